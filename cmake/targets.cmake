@@ -1,7 +1,5 @@
 # What every target of this project shares.
 
-option(TICKTREE_WERROR "Treat warnings as errors" OFF)
-
 function(ticktree_configure_target target)
   target_compile_features(${target} PRIVATE cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
@@ -10,6 +8,16 @@ function(ticktree_configure_target target)
     target_compile_options(${target} PRIVATE
       "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
       $<$<BOOL:${TICKTREE_WERROR}>:-Werror>)
+  endif()
+
+  # The runtime is loaded into users' programs, which bring no sanitizer library.
+  set(runtime_folder "${PROJECT_SOURCE_DIR}/runtime")
+  cmake_path(IS_PREFIX runtime_folder "${CMAKE_CURRENT_SOURCE_DIR}" in_runtime)
+  if(TICKTREE_SANITIZE AND NOT in_runtime)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PUBLIC -fsanitize=address,undefined)
   endif()
 endfunction()
 

@@ -1,0 +1,14 @@
+# Microbenchmarks, built on request: cmake --build --preset release --target benchmarks
+
+find_package(benchmark REQUIRED)
+
+add_custom_target(benchmarks)
+
+# ticktree_add_benchmark(NAME SOURCES... USES targets...): one Google Benchmark executable.
+function(ticktree_add_benchmark name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  ticktree_configure_target(${name})
+  target_link_libraries(${name} PRIVATE ${arg_USES} benchmark::benchmark_main)
+  add_dependencies(benchmarks ${name})
+endfunction()

@@ -1,0 +1,59 @@
+# Lays out the build tree like an installation, and installs it. Include after the targets exist.
+
+set(runtime_libraries ticktree_shared ticktree_static)
+if(TARGET ticktree_heap)
+  list(APPEND runtime_libraries ticktree_heap)
+endif()
+
+# $<1:...> keeps multi-configuration generators from adding a subfolder.
+set(tree "${PROJECT_BINARY_DIR}")
+set_target_properties(${runtime_libraries} PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "$<1:${tree}/${TICKTREE_LIBDIR}>"
+  ARCHIVE_OUTPUT_DIRECTORY "$<1:${tree}/${TICKTREE_LIBDIR}>"
+  RUNTIME_OUTPUT_DIRECTORY "$<1:${tree}/${TICKTREE_BINDIR}>")
+configure_file(runtime/include/ticktree.h "${tree}/${TICKTREE_INCLUDEDIR}/ticktree.h" COPYONLY)
+
+if(TARGET ticktree_cli)
+  set_target_properties(ticktree_cli PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "$<1:${tree}/${TICKTREE_BINDIR}>")
+  target_compile_definitions(ticktree_cli PRIVATE
+    TICKTREE_LIBDIR_FROM_BINDIR="${TICKTREE_LIBDIR_FROM_BINDIR}"
+    TICKTREE_INCLUDEDIR_FROM_BINDIR="${TICKTREE_INCLUDEDIR_FROM_BINDIR}")
+  add_dependencies(ticktree_cli ${runtime_libraries})
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/package/ticktree-instrument.cmake)
+  _ticktree_import_runtime("${tree}/${TICKTREE_INCLUDEDIR}" "${tree}/${TICKTREE_LIBDIR}")
+  add_dependencies(ticktree::ticktree ${runtime_libraries})
+  return()
+endif()
+
+include(CMakePackageConfigHelpers)
+set(pkgconfig_dir "${TICKTREE_LIBDIR}/pkgconfig")
+set(package_dir "${TICKTREE_LIBDIR}/cmake/ticktree")
+file(RELATIVE_PATH PREFIX_FROM_PKGCONFIG "${tree}/${pkgconfig_dir}" "${tree}")
+string(REGEX REPLACE "/$" "" PREFIX_FROM_PKGCONFIG "${PREFIX_FROM_PKGCONFIG}")
+configure_file(cmake/package/ticktree.pc.in "${tree}/${pkgconfig_dir}/ticktree.pc" @ONLY)
+configure_package_config_file(cmake/package/ticktree-config.cmake.in
+  "${tree}/${package_dir}/ticktree-config.cmake"
+  INSTALL_DESTINATION "${package_dir}" PATH_VARS TICKTREE_INCLUDEDIR TICKTREE_LIBDIR
+  NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+write_basic_package_version_file("${tree}/${package_dir}/ticktree-config-version.cmake"
+  COMPATIBILITY SameMajorVersion)
+configure_file(cmake/package/ticktree-instrument.cmake "${tree}/${package_dir}/" COPYONLY)
+
+install(TARGETS ${runtime_libraries}
+  LIBRARY DESTINATION "${TICKTREE_LIBDIR}"
+  ARCHIVE DESTINATION "${TICKTREE_LIBDIR}"
+  RUNTIME DESTINATION "${TICKTREE_BINDIR}")
+if(TARGET ticktree_cli)
+  install(TARGETS ticktree_cli RUNTIME DESTINATION "${TICKTREE_BINDIR}")
+endif()
+install(FILES runtime/include/ticktree.h DESTINATION "${TICKTREE_INCLUDEDIR}")
+install(FILES "${tree}/${pkgconfig_dir}/ticktree.pc" DESTINATION "${pkgconfig_dir}")
+install(DIRECTORY "${tree}/${package_dir}/" DESTINATION "${package_dir}")
+install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY docs/ DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
+
+include(cmake/packaging.cmake)

@@ -1,0 +1,189 @@
+#include "cli/compiler_command.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <span>
+#include <string_view>
+
+#include "cli/compiler_arguments.h"
+
+namespace ticktree::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+bool contains(const Words& words, std::string_view word) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+// "C:\VC\CL.EXE" is "cl".
+std::string program_name(const std::string& path) {
+  std::string name = path.substr(path.find_last_of("/\\") + 1);
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (name.ends_with(".exe")) name.resize(name.size() - 4);
+  return name;
+}
+
+// How many words come before the compiler's arguments.
+size_t compiler_length(const Words& command) {
+  const Words launchers = {"ccache", "sccache", "distcc", "icecc", "buildcache"};
+  size_t length = 1;
+  while (length < command.size() && contains(launchers, program_name(command[length - 1])) &&
+         !command[length].starts_with('-')) {
+    ++length;
+  }
+  return length;
+}
+
+struct Compiler {
+  bool is_clang = false;
+  bool has_return_hook = false;  // gcc's -minstrument-return, for a target that the runtime serves.
+  bool makes_elf = true;
+};
+
+// Names prove nothing (cc, mpicc, a script), so the compiler is asked for its predefined macros.
+Compiler identify(Words probe, const DriverWork& work, const CompilerHost& host) {
+  append(probe, work.target_flags);
+  append(probe, {"-dM", "-E", "-x", "c", "-"});
+  const std::string macros = host.output_of(probe);
+  const auto value = [&](const std::string& name) {
+    const std::string definition = "#define " + name + " ";
+    const size_t at = macros.find(definition);
+    return at == std::string::npos ? 0 : std::strtol(&macros[at + definition.size()], nullptr, 10);
+  };
+  const bool imitates_gcc =
+      value("__clang__") != 0 || value("__INTEL_COMPILER") != 0 || value("__NVCOMPILER") != 0;
+  return {.is_clang = value("__clang__") != 0,
+          .has_return_hook = !imitates_gcc && value("__GNUC__") >= 9 && value("__x86_64__") != 0 &&
+                             value("__LP64__") != 0 && value("__linux__") != 0,
+          .makes_elf = macros.empty() || value("__ELF__") != 0};
+}
+
+Words return_hook_flags() {
+  // -fprofile is -pg without gmon.out. The last three keep one entry and one exit for each call,
+  // under the right name: no tail jumps, no function split in two, no two functions merged.
+  return {"-fprofile",
+          "-mfentry",
+          "-minstrument-return=call",
+          "-fno-optimize-sibling-calls",
+          "-fno-partial-inlining",
+          "-fno-ipa-icf"};
+}
+
+Words portable_hook_flags(const Compiler& compiler, Instrumentation instrumentation) {
+  if (instrumentation == Instrumentation::kEveryFunction) return {"-finstrument-functions"};
+  if (compiler.is_clang) return {"-finstrument-functions-after-inlining"};
+  // The next best thing: most inlined calls are the standard library's. These match as substrings.
+  return {"-finstrument-functions",
+          "-finstrument-functions-exclude-file-list=/usr/include/,/include/c++/,/lib/gcc"};
+}
+
+// glibc exports empty hooks, which win if the linker may skip the runtime or meets libc first.
+Words runtime_library(bool return_hooks) {
+  Words flags = {"-Wl,-u,__cyg_profile_func_enter"};
+  if (return_hooks) flags.emplace_back("-Wl,-u,__fentry__,-u,__return__");
+  append(flags, {"-Wl,--push-state,--no-as-needed", "-lticktree", "-Wl,--pop-state"});
+  return flags;
+}
+
+Words gnu_command(Words command, size_t length, const Words& arguments,
+                  const InstallationPaths& paths, Instrumentation instrumentation,
+                  const CompilerHost& host) {
+  const DriverWork work = driver_work(arguments);
+  const auto first_argument = static_cast<std::ptrdiff_t>(length);
+  Words front;
+  Words back;
+  // Last in the search, so that other headers of the same prefix shadow nothing.
+  if (work.preprocesses) back = {"-idirafter", paths.include_dir.string()};
+
+  if ((work.compiles || work.link != LinkKind::kNone) && work.link != LinkKind::kFreestanding) {
+    const Compiler compiler =
+        identify({command.begin(), command.begin() + first_argument}, work, host);
+    const bool return_hooks = compiler.has_return_hook && !work.chooses_hooks &&
+                              instrumentation == Instrumentation::kAfterInlining;
+    if (return_hooks) {
+      append(back, return_hook_flags());  // When linking too, or LTO drops every hook.
+    } else if (work.compiles && !work.chooses_hooks) {
+      append(back, portable_hook_flags(compiler, instrumentation));
+    }
+
+    if (work.link == LinkKind::kStatic || work.link == LinkKind::kDynamic) {
+      back.push_back("-L" + paths.lib_dir.string());
+      if (compiler.makes_elf) {
+        // An rpath crashes -static-pie. -Wl would split a path at its commas.
+        if (work.link == LinkKind::kDynamic) {
+          append(back, {"-Xlinker", "-rpath=" + paths.lib_dir.string()});
+        }
+        if (!work.chooses_build_id) back.emplace_back("-Wl,--build-id");
+        if (work.names_libc) front = runtime_library(return_hooks);
+        append(back, runtime_library(return_hooks));
+      } else {
+        back.emplace_back("-lticktree");
+      }
+    }
+  }
+
+  command.insert(std::ranges::find(command, "--"), back.begin(), back.end());
+  command.insert(command.begin() + first_argument, front.begin(), front.end());
+  return command;
+}
+
+Words microsoft_command(Words command, bool is_clang, Words arguments,
+                        const InstallationPaths& paths, Instrumentation instrumentation) {
+  const auto ends_options = [](const std::string& word) {
+    return word == "/link" || word == "-link" || word == "--";
+  };
+  const auto has_option = [&](const std::string& name) {
+    return contains(arguments, "/" + name) || contains(arguments, "-" + name);
+  };
+  // Options start with a slash as paths may, but have no file suffix unless they name an output.
+  const bool has_input = std::ranges::any_of(arguments, [](const std::string& word) {
+    return !word.starts_with('-') && word.find('.') != std::string::npos;
+  });
+  if (!has_input) return command;
+
+  Words flags = {"/I" + paths.include_dir.string()};
+  if (!has_option("E") && !has_option("EP") && !has_option("P")) {
+    if (is_clang) {
+      // clang-cl accepts /Gh and /GH, and ignores them.
+      if (!driver_work(arguments).chooses_hooks) {
+        append(flags, {"-Xclang", portable_hook_flags({.is_clang = true}, instrumentation)[0]});
+      }
+    } else {
+      if (!has_option("Gh")) flags.emplace_back("/Gh");
+      if (!has_option("GH")) flags.emplace_back("/GH");
+      if (instrumentation == Instrumentation::kEveryFunction) flags.emplace_back("/Ob0");
+    }
+    if (!has_option("c") && !has_option("Zs")) {
+      flags.push_back((paths.lib_dir / "ticktree.lib").string());
+    }
+  }
+  command.insert(std::ranges::find_if(command, ends_options), flags.begin(), flags.end());
+  return command;
+}
+
+}  // namespace
+
+Words compiler_command(Words command, const InstallationPaths& paths,
+                       Instrumentation instrumentation, const CompilerHost& host) {
+  if (command.empty()) return command;
+  const size_t length = compiler_length(command);
+  const std::string name = program_name(command[length - 1]);
+  // Wrapped twice, as by CC and a compiler launcher together: the inner one does the work.
+  if (name == "ticktree") return command;
+
+  Words arguments = expand_response_files(std::span(command).subspan(length), host);
+  const bool is_clang_cl = name.starts_with("clang-cl") || contains(arguments, "--driver-mode=cl");
+  if (is_clang_cl || name == "cl") {
+    return microsoft_command(std::move(command), is_clang_cl, std::move(arguments), paths,
+                             instrumentation);
+  }
+  return gnu_command(std::move(command), length, arguments, paths, instrumentation, host);
+}
+
+}  // namespace ticktree::cli

@@ -38,7 +38,7 @@ NOINLINE void apply(Function function, std::integer_sequence<int, Values...>) {
 int main() {
   geometry::Shape shape;
   shape(1);
-  sink = shape < shape;
+  sink = shape < shape;  // NOLINT(misc-redundant-expression): the call is the point.
   shape.visit(f);
 
   auto lambda = [](auto count) NOINLINE {

@@ -21,7 +21,7 @@ def main() -> int:
                for module in pkgutil.iter_modules(comparisons.__path__)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="\n".join(f"{name:12}{module.__doc__}" for name, module in modules.items()))
+        epilog="\n".join(f"{name:16}{module.__doc__}" for name, module in modules.items()))
     parser.add_argument("names", nargs="*", metavar="COMPARISON", help="default: all")
     parser.add_argument("--prefix", type=Path, default=BENCH.parent / "build/release",
                         help="an installation or a build tree")

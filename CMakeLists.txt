@@ -8,6 +8,7 @@ include(cmake/targets.cmake)
 
 if(NOT TICKTREE_RUNTIME_ONLY)
   include(cmake/dependencies.cmake)
+  add_subdirectory(symbolizer)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING AND NOT TICKTREE_RUNTIME_ONLY)

@@ -1,0 +1,38 @@
+set(TICKTREE_LIBDWARF_ROOT "" CACHE PATH "Prefix of the libdwarf to use instead of the system's")
+option(TICKTREE_USE_LIBIBERTY "Demangle with libiberty, if found: it takes longer names" ON)
+
+# Not cached, so that changing the prefix takes effect.
+if(TICKTREE_LIBDWARF_ROOT)
+  set(where PATHS ${TICKTREE_LIBDWARF_ROOT}/include ${TICKTREE_LIBDWARF_ROOT}/lib
+                  ${TICKTREE_LIBDWARF_ROOT}/lib64 NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+endif()
+find_path(libdwarf_include libdwarf.h ${where} PATH_SUFFIXES libdwarf-2 libdwarf-0 libdwarf NO_CACHE)
+find_library(libdwarf_library NAMES dwarf dwarf-static ${where} NO_CACHE)
+if(NOT libdwarf_include OR NOT libdwarf_library)
+  message(FATAL_ERROR "libdwarf was not found. Install it (Debian: libdwarf-dev), or set "
+                      "TICKTREE_LIBDWARF_ROOT to its prefix.")
+endif()
+find_package(ZLIB REQUIRED)
+
+ticktree_offline_library(ticktree_symbolizer
+  declaration.cpp demangle.cpp names.cpp
+  elf.cpp image.cpp os.cpp pe.cpp
+  dwarf_api.cpp dwarf_info.cpp dwarf_tables.cpp dwarf_unit.cpp
+  linkage.cpp locate.cpp module.cpp symbol_table.cpp)
+target_include_directories(ticktree_symbolizer SYSTEM PRIVATE ${libdwarf_include})
+target_link_libraries(ticktree_symbolizer PRIVATE ${libdwarf_library} ZLIB::ZLIB ticktree_zstd)
+if(libdwarf_library MATCHES "(\\.a|static\\.lib)$" AND NOT libdwarf_library MATCHES "\\.dll\\.a$")
+  target_compile_definitions(ticktree_symbolizer PRIVATE LIBDWARF_STATIC)
+endif()
+
+if(TICKTREE_USE_LIBIBERTY)
+  find_path(LIBIBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
+  find_library(LIBIBERTY_LIBRARY iberty)
+endif()
+if(TICKTREE_USE_LIBIBERTY AND LIBIBERTY_INCLUDE_DIR AND LIBIBERTY_LIBRARY)
+  target_compile_definitions(ticktree_symbolizer PRIVATE TICKTREE_HAVE_LIBIBERTY)
+  target_include_directories(ticktree_symbolizer SYSTEM PRIVATE ${LIBIBERTY_INCLUDE_DIR})
+  target_link_libraries(ticktree_symbolizer PRIVATE ${LIBIBERTY_LIBRARY})
+else()
+  message(STATUS "Without libiberty, symbols over 1024 characters lose their template arguments")
+endif()

@@ -1,0 +1,41 @@
+// Source positions by address, from DWARF or from a PDB. Damaged data yields empty answers.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "symbolizer/image.h"
+#include "symbolizer/module.h"
+
+namespace ticktree::symbolizer {
+
+struct Definition {
+  SourceLine at;
+  bool is_external = false;  // Known to have external linkage.
+};
+
+class DebugInfo {
+ public:
+  virtual ~DebugInfo() = default;
+
+  virtual Definition definition_at(std::uint64_t function_start) = 0;
+  // Innermost first. The last frame's name is left to the symbol table.
+  virtual std::vector<InlineFrame> frames_at(std::uint64_t address) = 0;
+};
+
+// Reads nothing until it is asked, and then only the units that it is asked about.
+std::unique_ptr<DebugInfo> open_dwarf(std::shared_ptr<const Image> image,
+                                      const SearchPaths& search);
+
+struct Pdb {
+  std::unique_ptr<DebugInfo> lines;  // Null on failure. Owns the text of the symbols.
+  std::vector<Symbol> symbols;
+  std::string failure;  // The cause and the fix.
+};
+
+// Finds the PDB that `image` was linked with.
+Pdb open_pdb(const Image& image, const SearchPaths& search);
+
+}  // namespace ticktree::symbolizer

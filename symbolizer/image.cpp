@@ -1,0 +1,96 @@
+#include "symbolizer/image.h"
+
+#include <zlib.h>
+#include <zstd.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "symbolizer/cursor.h"
+#include "symbolizer/elf.h"
+#include "symbolizer/pe.h"
+
+namespace ticktree::symbolizer {
+namespace {
+
+constexpr std::uint32_t kZlib = 1;
+constexpr std::uint32_t kZstd = 2;
+constexpr std::uint64_t kMaxSectionBytes = 0xffff'ffff;
+constexpr std::uint64_t kMaxCompressionRatio = 2000;
+
+std::string_view decompress(std::uint32_t method, std::string_view packed, std::uint64_t size,
+                            std::vector<std::shared_ptr<const void>>& storage) {
+  if (size == 0 || size > kMaxSectionBytes || size / kMaxCompressionRatio > packed.size()) {
+    return {};
+  }
+  const std::shared_ptr<void> buffer(std::malloc(size), std::free);
+  if (!buffer) return {};
+  bool whole = false;
+  if (method == kZlib) {
+    auto written = static_cast<uLongf>(size);
+    whole = uncompress(static_cast<Bytef*>(buffer.get()), &written,
+                       reinterpret_cast<const Bytef*>(packed.data()),
+                       static_cast<uLong>(packed.size())) == Z_OK &&
+            written == size;
+  } else if (method == kZstd) {
+    whole = ZSTD_decompress(buffer.get(), size, packed.data(), packed.size()) == size;
+  }
+  if (!whole) return {};
+  storage.push_back(buffer);
+  return {static_cast<const char*>(buffer.get()), size};
+}
+
+}  // namespace
+
+const Section* Image::section(std::string_view name) const {
+  // Type units in a .dwo file come in sections of the same name, before the one with the code.
+  for (auto it = sections.rbegin(); it != sections.rend(); ++it) {
+    if (it->name == name && !it->bytes.empty()) return &*it;
+  }
+  return nullptr;
+}
+
+bool Image::has_dwarf() const {
+  return section(".debug_info") != nullptr || section(".zdebug_info") != nullptr;
+}
+
+std::string_view Image::debug_bytes(std::string_view name,
+                                    std::vector<std::shared_ptr<const void>>& storage) const {
+  if (const Section* found = section(name)) {
+    if (!found->is_compressed) return found->bytes;
+    Cursor header(found->bytes);
+    const auto method = static_cast<std::uint32_t>(header.number(word_size));
+    const std::uint64_t size = header.number(word_size);
+    return decompress(method, header.skip(word_size).rest(), size, storage);
+  }
+  if (const Section* found = section(std::string(".z").append(name.substr(1)))) {
+    Cursor header(found->bytes);
+    if (header.take(4) != "ZLIB") return {};
+    std::uint64_t size = 0;
+    for (int i = 0; i < 8; ++i) size = size << 8 | header.u8();
+    return decompress(kZlib, header.rest(), size, storage);
+  }
+  return {};
+}
+
+void Image::add_function_symbols(std::vector<Symbol>& symbols) const {
+  if (format == Format::kElf) {
+    elf::add_function_symbols(*this, symbols);
+  } else {
+    pe::add_function_symbols(*this, symbols);
+  }
+}
+
+std::shared_ptr<const Image> parse_image(MappedFile file, std::string path) {
+  auto image = std::make_shared<Image>();
+  image->file = std::move(file);
+  image->path = std::move(path);
+  if (elf::parse(*image) || pe::parse(*image)) return image;
+  return nullptr;
+}
+
+std::shared_ptr<const Image> open_image(const std::string& path) {
+  return parse_image(map_file(path), path);
+}
+
+}  // namespace ticktree::symbolizer

@@ -1,0 +1,126 @@
+#include "symbolizer/module.h"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+#include <utility>
+
+#include "symbolizer/debug_info.h"
+#include "symbolizer/locate.h"
+#include "symbolizer/pe.h"
+#include "symbolizer/symbol_table.h"
+
+namespace ticktree::symbolizer {
+
+struct Module::State {
+  Problem problem = Problem::kNone;
+  std::string explanation;
+  std::shared_ptr<const Image> image;
+  std::shared_ptr<const Image> debug_file;
+  std::unique_ptr<DebugInfo> debug_info;
+  SymbolTable symbols;
+  std::unordered_map<SymbolTable::Index, Function> described;
+
+  const Function& describe(SymbolTable::Index index) {
+    const auto [it, is_new] = described.try_emplace(index);
+    if (is_new) it->second = symbols.describe(index);
+    return it->second;
+  }
+};
+
+Module::Module(const ModuleIdentity& identity, const SearchPaths& search)
+    : state_(std::make_unique<State>()) {
+  State& state = *state_;
+  Located located = locate_module(identity, search);
+  state.problem = located.problem;
+  state.explanation = std::move(located.explanation);
+  state.image = std::move(located.image);
+  if (!state.image) return;
+
+  const Image& image = *state.image;
+  if (!image.has_dwarf() || !image.has_symbol_table) {
+    state.debug_file = locate_debug_file(image, identity.path, search);
+  }
+  Pdb pdb;
+  if (image.has_dwarf()) {
+    state.debug_info = open_dwarf(state.image, search);
+  } else if (state.debug_file && state.debug_file->has_dwarf()) {
+    state.debug_info = open_dwarf(state.debug_file, search);
+  }
+
+  std::vector<Symbol> symbols = std::move(pdb.symbols);
+  bool has_names = !symbols.empty();
+  if (!has_names) {
+    const bool use_debug_file =
+        !image.has_symbol_table && state.debug_file && state.debug_file->has_symbol_table;
+    const Image& source = use_debug_file ? *state.debug_file : image;
+    source.add_function_symbols(symbols);
+    has_names = source.has_symbol_table;
+  }
+  state.symbols = SymbolTable(std::move(symbols), pe::read_fragments(image));
+
+  if (!has_names) {
+    state.problem = Problem::kNoSymbols;
+    state.explanation = fmt::format(
+        "{} has no symbol table, so only exported functions have names: do not strip it, or name "
+        "its debug file's folder with --debug-dir",
+        image.path);
+  } else if (!state.debug_info) {
+    state.problem = Problem::kNoLines;
+    state.explanation = fmt::format(
+        "{} has no debug data, so files and lines are unknown: compile with -g, or name its debug "
+        "file's folder with --debug-dir",
+        image.path);
+  }
+  if (!pdb.failure.empty()) state.explanation = std::move(pdb.failure);
+}
+
+Module::Module(Module&&) noexcept = default;
+Module& Module::operator=(Module&&) noexcept = default;
+Module::~Module() = default;
+
+Problem Module::problem() const { return state_->problem; }
+
+std::string Module::explanation() const { return state_->explanation; }
+
+std::optional<Function> Module::function_at(std::uint64_t address) {
+  SymbolTable& symbols = state_->symbols;
+  const auto index = symbols.find(address);
+  if (!index) return std::nullopt;
+  Function function = state_->describe(*index);
+  if (state_->debug_info) {
+    Definition found =
+        state_->debug_info->definition_at(symbols.start(symbols.original_of(*index)));
+    function.defined_at = std::move(found.at);
+    if (found.is_external) function.is_local = false;
+  }
+  if (function.defined_at.file.empty()) function.defined_at = {symbols.source_hint(*index)};
+  return function;
+}
+
+std::vector<InlineFrame> Module::frames_at(std::uint64_t address) {
+  const auto index = state_->symbols.find(address);
+  if (!index) return {};
+  std::vector<InlineFrame> frames;
+  if (state_->debug_info) frames = state_->debug_info->frames_at(address);
+  if (frames.empty()) frames.emplace_back();
+  frames.back().name = state_->describe(*index).name;
+  return frames;
+}
+
+std::vector<Function> Module::functions() {
+  std::vector<Function> all;
+  all.reserve(state_->symbols.size());
+  for (SymbolTable::Index i = 0; i < state_->symbols.size(); ++i) {
+    all.push_back(state_->symbols.describe(i));
+  }
+  return all;
+}
+
+std::optional<ModuleIdentity> identify(const std::string& path) {
+  const auto image = open_image(path);
+  if (!image) return std::nullopt;
+  return ModuleIdentity{path, image->build_id, image->file.bytes.size(), image->file.modified_ns};
+}
+
+}  // namespace ticktree::symbolizer

@@ -12,3 +12,5 @@ function(ticktree_add_benchmark name)
   target_link_libraries(${name} PRIVATE ${arg_USES} benchmark::benchmark_main)
   add_dependencies(benchmarks ${name})
 endfunction()
+
+ticktree_add_benchmark(symbolizer_bench symbolizer_bench.cpp USES ticktree_symbolizer)

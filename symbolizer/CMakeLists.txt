@@ -18,7 +18,14 @@ ticktree_offline_library(ticktree_symbolizer
   declaration.cpp demangle.cpp names.cpp
   elf.cpp image.cpp os.cpp pe.cpp
   dwarf_api.cpp dwarf_info.cpp dwarf_tables.cpp dwarf_unit.cpp
-  linkage.cpp locate.cpp module.cpp symbol_table.cpp)
+  linkage.cpp locate.cpp module.cpp pdb.cpp symbol_table.cpp)
+if(WIN32)
+  target_sources(ticktree_symbolizer PRIVATE pdb_dbghelp.cpp)
+  target_compile_definitions(ticktree_symbolizer PRIVATE NOMINMAX)
+  target_link_libraries(ticktree_symbolizer PRIVATE dbghelp)
+else()
+  target_sources(ticktree_symbolizer PRIVATE pdb_llvm.cpp tool.cpp)
+endif()
 target_include_directories(ticktree_symbolizer SYSTEM PRIVATE ${libdwarf_include})
 target_link_libraries(ticktree_symbolizer PRIVATE ${libdwarf_library} ZLIB::ZLIB ticktree_zstd)
 if(libdwarf_library MATCHES "(\\.a|static\\.lib)$" AND NOT libdwarf_library MATCHES "\\.dll\\.a$")

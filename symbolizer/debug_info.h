@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
@@ -30,7 +31,8 @@ std::unique_ptr<DebugInfo> open_dwarf(std::shared_ptr<const Image> image,
                                       const SearchPaths& search);
 
 struct Pdb {
-  std::unique_ptr<DebugInfo> lines;  // Null on failure. Owns the text of the symbols.
+  std::unique_ptr<DebugInfo> lines;  // Null on failure.
+  std::deque<std::string> names;     // The text of the symbols.
   std::vector<Symbol> symbols;
   std::string failure;  // The cause and the fix.
 };

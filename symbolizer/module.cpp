@@ -18,6 +18,7 @@ struct Module::State {
   std::shared_ptr<const Image> image;
   std::shared_ptr<const Image> debug_file;
   std::unique_ptr<DebugInfo> debug_info;
+  std::deque<std::string> pdb_names;
   SymbolTable symbols;
   std::unordered_map<SymbolTable::Index, Function> described;
 
@@ -46,6 +47,10 @@ Module::Module(const ModuleIdentity& identity, const SearchPaths& search)
     state.debug_info = open_dwarf(state.image, search);
   } else if (state.debug_file && state.debug_file->has_dwarf()) {
     state.debug_info = open_dwarf(state.debug_file, search);
+  } else if (!image.pdb_path.empty()) {
+    pdb = open_pdb(image, search);
+    state.debug_info = std::move(pdb.lines);
+    state.pdb_names = std::move(pdb.names);
   }
 
   std::vector<Symbol> symbols = std::move(pdb.symbols);

@@ -17,14 +17,15 @@ namespace {
 constexpr std::size_t kMaxFoldedNames = 64;
 
 bool is_cpp(std::string_view name) {
-  return name.starts_with("_Z") || name.starts_with('?') || name.ends_with(')') ||
-         name.find("::") != std::string_view::npos;
+  return name.starts_with("_Z") || name.starts_with('?') ||
+         name.find('(') != std::string_view::npos || name.find("::") != std::string_view::npos;
 }
 
 // Lower is better: the name that a programmer would have called it by.
 auto rank(const Symbol& symbol) {
   const bool cpp = is_cpp(symbol.name);
-  return std::tuple(without_clone_suffix(symbol.name).size() != symbol.name.size(),
+  return std::tuple(symbol.name.empty(),
+                    without_clone_suffix(symbol.name).size() != symbol.name.size(),
                     !cpp && symbol.name.starts_with('_'), symbol.binding == Binding::kLocal,
                     !cpp && symbol.binding == Binding::kWeak, symbol.name);
 }
@@ -32,6 +33,7 @@ auto rank(const Symbol& symbol) {
 // A symbol table does not say which names are aliases, but their authors follow conventions.
 // When in doubt both names are shown, which is never wrong.
 bool is_alias(const Symbol& symbol, const Symbol& best) {
+  if (symbol.name.empty()) return true;
   if (is_cpp(symbol.name)) return false;  // Variants of a constructor demangle alike.
   if (symbol.binding == Binding::kWeak) return true;
   if (symbol.name.starts_with('_') && !is_cpp(best.name)) return true;

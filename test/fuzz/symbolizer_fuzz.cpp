@@ -1,0 +1,41 @@
+// Feeds any bytes to the symbolizer's own parsers: ELF, PE, DWARF's address tables, and names.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "symbolizer/declaration.h"
+#include "symbolizer/dwarf_tables.h"
+#include "symbolizer/elf.h"
+#include "symbolizer/pe.h"
+#include "symbolizer/symbol_table.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace ticktree::symbolizer;
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  if (const auto image = parse_image({bytes}, "input")) {
+    std::vector<Symbol> symbols;
+    image->add_function_symbols(symbols);
+    SymbolTable table(symbols, pe::read_fragments(*image));
+    for (SymbolTable::Index i = 0; i < table.size(); ++i) {
+      table.find(table.describe(i).start);
+      table.source_hint(i);
+    }
+    std::vector<std::shared_ptr<const void>> storage;
+    dwarf::LineTable(image->debug_bytes(".debug_line", storage)).first_row_at(0x1140);
+    if (image->format == Image::Format::kElf) {
+      elf::read_dynamic(*image);
+      elf::defines(*image, "main");
+    } else {
+      pe::defines(*image, "main");
+    }
+    return 0;
+  }
+  dwarf::LineTable(bytes).first_row_at(size);
+  std::vector<Range> ranges;
+  for (const unsigned version : {4U, 5U}) {
+    dwarf::AddressSpace{version, 8, 4, 0, bytes, bytes}.read_list(0, ranges);
+  }
+  is_standard_library(bytes);
+  shorten({demangle(bytes), split_declaration(bytes)}, size % 50);
+  return 0;
+}

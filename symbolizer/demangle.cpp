@@ -81,14 +81,14 @@ void skip_template_arguments(std::string_view& rest) {
   const auto skip_past = [&](char c) {
     rest.remove_prefix(std::min(rest.find(c), rest.size() - 1) + 1);
   };
-  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
-  for (int depth = 0; rest.size() > 1;) {
+  const auto lower_follows = [&] { return rest.size() > 1 && rest[1] >= 'a' && rest[1] <= 'z'; };
+  for (int depth = 0; !rest.empty();) {
     const char c = rest[0];
     if (is_digit(c)) {
       take_identifier(rest);
-    } else if (c == 'L' && is_lower(rest[1])) {
+    } else if (c == 'L' && lower_follows()) {
       skip_past('E');
-    } else if (c == 'A' || c == 'T' || (c == 'S' && !is_lower(rest[1]))) {
+    } else if (c == 'A' || c == 'T' || (c == 'S' && !lower_follows())) {
       skip_past('_');
     } else if (c == 'E' &&
                rest.substr(1, 4).find('_') == rest.find_first_not_of("0123456789", 1) - 1) {

@@ -196,7 +196,10 @@ void add_function_symbols(const Image& image, std::vector<Symbol>& symbols) {
       symbol.size = section.size - (entry.value - section.address);
       symbol.size_is_bound = true;
     }
-    if (entry.binding == kWeak) symbol.binding = Binding::kWeak;
+    // "cfree@GLIBC_2.2.5", with one "@", is an old name kept for old programs.
+    const std::string_view version = entry.name().substr(symbol.name.size());
+    const bool is_retired = !version.empty() && !version.starts_with("@@");
+    if (entry.binding == kWeak || is_retired) symbol.binding = Binding::kWeak;
     // Linkers make hidden symbols local. GNU ld lists those under a file with no name.
     if (entry.binding == kLocal && entry.visibility == 0 && (!file.empty() || files_seen.empty())) {
       symbol.binding = Binding::kLocal;

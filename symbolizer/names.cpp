@@ -124,6 +124,28 @@ std::string fit(std::string_view label, std::size_t width) {
       .append(kEllipsis);
 }
 
+// "ns::f(std::string, ns::Key)" gives "ns::f(string, Key)".
+std::string without_inner_scopes(std::string_view label) {
+  std::string out;
+  for (std::size_t at = 0, end = 0; at < label.size(); at = end) {
+    end = token_end(label, at);
+    const std::string_view token = label.substr(at, end - at);
+    std::size_t word = out.size();
+    for (std::size_t i = 0; i < token.size(); ++i) {
+      if (token.substr(i).starts_with("::") && word < out.size()) {
+        out.resize(word);
+        ++i;
+        continue;
+      }
+      out += token[i];
+      if (std::string_view("<>(){}, *&:").find(token[i]) != std::string_view::npos) {
+        word = out.size();
+      }
+    }
+  }
+  return out;
+}
+
 // Each level says more than the one before, or says something else.
 constexpr int kLevels = 6;
 std::string label_at(const Name& name, int level) {
@@ -131,11 +153,11 @@ std::string label_at(const Name& name, int level) {
     case 0:
       return without_lambda_parameters(trimmed(familiar(name.name), 0));
     case 1:
-      return without_lambda_parameters(trimmed(familiar(name.name), 1));
+      return without_inner_scopes(without_lambda_parameters(trimmed(familiar(name.name), 1)));
     case 2:
-      return without_lambda_parameters(trimmed(familiar(name.signature), 0));
+      return without_inner_scopes(without_lambda_parameters(trimmed(familiar(name.signature), 0)));
     case 3:
-      return trimmed(familiar(name.signature), 1);
+      return without_inner_scopes(trimmed(familiar(name.signature), 2));
     case 4:
       return trimmed(familiar(name.signature), 3);
     default:

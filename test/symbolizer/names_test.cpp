@@ -26,6 +26,7 @@ TEST(Demangle, GivesTheQualifiedNameAlone) {
            {"_ZZ3runiENKUliE_clEi", "run::{lambda(int)#1}::operator()"},
            {"_ZThn8_N1A1gEv", "non-virtual thunk to A::g"},
            {"?get@C@ns@@QEBAHH@Z", "ns::C::get"},
+           {"_ZN1AI", "A<...>"},
            {"_Z", "_Z"}}) {
     EXPECT_EQ(demangle(symbol).name, name);
   }
@@ -61,7 +62,7 @@ TEST(Names, OnlyTheStandardLibraryCountsAsIt) {
 TEST(Shorten, SaysOnlyWhatTellsFunctionsApart) {
   std::vector<Name> names;
   for (const char* text :
-       {"V<int>::push(int)", "g(int)", "g(char)", "h<A>()", "h<B>()", "g(int)"}) {
+       {"V<int>::push(int)", "g(int)", "g(char)", "h<ns::A>()", "h<B>()", "g(int)"}) {
     names.push_back(split_declaration(text));
   }
   EXPECT_THAT(shorten(names, 40),

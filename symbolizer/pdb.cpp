@@ -72,6 +72,12 @@ Pdb open_pdb(const Image& image, const SearchPaths& search) {
             "{} belongs to another build of {}: name the right one's folder with --debug-dir", path,
             file_name(image.path));
         break;
+      case PdbContents::Status::kRefused:
+        failed.failure = fmt::format(
+            "{} is of another build, or DbgHelp cannot read it: name the right one's folder with "
+            "--debug-dir",
+            path);
+        break;
       case PdbContents::Status::kUnreadable:
         failed.failure = fmt::format("{} is damaged or is not a PDB: copy it again", path);
         break;

@@ -124,8 +124,8 @@ PdbContents read_pdb(const Image& image, const std::string& path) {
       !SymGetModuleInfoW64(session, kBase, &module)) {
     return {PdbContents::Status::kUnreadable};
   }
-  // DbgHelp compares the GUID and the age.
-  if (module.SymType != SymPdb || module.PdbUnmatched) return {PdbContents::Status::kOtherBuild};
+  // DbgHelp compares the GUID and the age, but does not say why it refuses a file.
+  if (module.SymType != SymPdb || module.PdbUnmatched) return {PdbContents::Status::kRefused};
 
   PdbContents contents{PdbContents::Status::kRead};
   SymEnumSymbols(session, kBase, "*", collect, &contents);

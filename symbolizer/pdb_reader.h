@@ -18,7 +18,13 @@ struct PdbSymbol {
 };
 
 struct PdbContents {
-  enum class Status { kRead, kOtherBuild, kUnreadable, kNoReader } status = Status::kUnreadable;
+  enum class Status {
+    kRead,
+    kOtherBuild,
+    kRefused,
+    kUnreadable,
+    kNoReader
+  } status = Status::kUnreadable;
   std::vector<PdbSymbol> procedures;
   std::vector<PdbSymbol> publics;
   std::unique_ptr<DebugInfo> lines;

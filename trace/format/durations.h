@@ -1,0 +1,104 @@
+// Histograms of call durations: 16 buckets to a doubling, so a percentile is within about 3%.
+#pragma once
+
+#include "trace/format/array.h"
+
+#ifndef __GNUC__
+#include <intrin.h>
+#endif
+
+namespace ticktree::format {
+
+constexpr uint32_t kBucketsPerOctave = 16;
+constexpr uint32_t kOctaves = 46;
+constexpr uint32_t kBuckets = kOctaves * kBucketsPerOctave;
+constexpr uint64_t kLongestBucketed = (uint64_t{1} << (kOctaves + 3)) - 1;
+
+inline uint32_t bucket_of(uint64_t duration) {
+  if (duration > kLongestBucketed) duration = kLongestBucketed;
+#ifdef __GNUC__
+  const auto top_bit = static_cast<uint32_t>(63 ^ __builtin_clzll(duration | kBucketsPerOctave));
+#else
+  uint32_t top_bit = 4;
+  while (duration >> (top_bit + 1)) ++top_bit;
+#endif
+  const uint32_t shift = top_bit - 4;
+  return shift * kBucketsPerOctave + static_cast<uint32_t>(duration >> shift);
+}
+
+// The shortest duration in the bucket.
+constexpr uint64_t bucket_start(uint32_t bucket) {
+  if (bucket < kBucketsPerOctave) return bucket;
+  return uint64_t{kBucketsPerOctave + bucket % kBucketsPerOctave}
+         << (bucket / kBucketsPerOctave - 1);
+}
+
+// Many functions' histograms. Each takes room only for the octaves that it has seen.
+template <typename Memory>
+class DurationTable {
+ public:
+  struct Row {
+    uint64_t min;
+    uint64_t max;
+    uint64_t sum;
+    uint32_t key;
+    uint32_t octaves[kOctaves];  // Offsets into `counts_`; 0 for none.
+  };
+
+  // Row 0 takes the durations that nobody wants, and those for which there is no memory.
+  [[nodiscard]] bool start() { return rows_.grow_to(1) && counts_.grow_to(kBucketsPerOctave); }
+
+  uint32_t add_row(uint32_t key) {
+    if (!rows_.grow_to(rows_.size() + 1)) return 0;
+    rows_.end()[-1].min = ~uint64_t{0};
+    rows_.end()[-1].key = key;
+    return static_cast<uint32_t>(rows_.size() - 1);
+  }
+
+  void add(uint32_t row, uint64_t duration) {
+    widen(row, duration, duration, duration);
+    add_to_bucket(row, bucket_of(duration), 1);
+  }
+
+  void widen(uint32_t row, uint64_t min, uint64_t max, uint64_t sum) {
+    rows_[row].sum += sum;
+    if (min < rows_[row].min) rows_[row].min = min;
+    if (max > rows_[row].max) rows_[row].max = max;
+  }
+
+  void add_to_bucket(uint32_t row, uint32_t bucket, uint64_t count) {
+    uint32_t& octave = rows_[row].octaves[bucket / kBucketsPerOctave];
+    if (!octave) [[unlikely]]
+      octave = add_octave();
+    counts_[octave + bucket % kBucketsPerOctave] += count;
+  }
+
+  template <typename Visit>
+  void for_each_bucket(const Row& row, Visit visit) const {
+    for (uint32_t octave = 0; octave < kOctaves; ++octave) {
+      if (!row.octaves[octave]) continue;
+      for (uint32_t i = 0; i < kBucketsPerOctave; ++i) {
+        if (const uint64_t count = counts_[row.octaves[octave] + i])
+          visit(octave * kBucketsPerOctave + i, count);
+      }
+    }
+  }
+
+  const Array<Row, Memory>& rows() const { return rows_; }
+
+  void release() {
+    rows_.release();
+    counts_.release();
+  }
+
+ private:
+  uint32_t add_octave() {
+    const size_t offset = counts_.size();
+    return counts_.grow_to(offset + kBucketsPerOctave) ? static_cast<uint32_t>(offset) : 0;
+  }
+
+  Array<Row, Memory> rows_;
+  Array<uint64_t, Memory> counts_;
+};
+
+}  // namespace ticktree::format

@@ -1,0 +1,266 @@
+// Folds one stream into a calling-context tree, in raw ticks. The runtime's summary mode and every
+// reader run this same code, which is why a summary equals the folded trace.
+//
+// It is a visitor of decoder.h. `Host` is a Memory of array.h that also answers:
+//
+//   function_of(site)            the key of the site's nodes: its function's first site
+//   state_below(state, key)      16 bits that a node derives from its parent's; the root's are 0
+//   measures(state)              whether such a node's calls enter the durations and site totals
+//   ended(key, ticks, began)     told of each call that ends: its duration, and when it began
+//
+// A value or marker is a node too. It must not share its key with a function.
+//
+// Self times stay raw. A duration is corrected here, because the number of hooks that ran within
+// one call is not kept.
+#pragma once
+
+#include "trace/format/chunk.h"
+#include "trace/format/decoder.h"
+#include "trace/format/durations.h"
+#include "trace/format/values.h"
+
+namespace ticktree::format {
+
+struct TreeNode {
+  uint64_t self;
+  uint64_t calls;
+  uint64_t overhead;  // The runtime's pauses here, which `self` leaves out.
+  uint64_t allocations;
+  uint64_t allocated_bytes;
+  uint32_t parent;  // Lower than the node's own index. Node 0 is the root.
+  uint32_t key;
+  uint32_t detail;  // A row of the durations, or for a value or marker 1 + its index.
+  uint16_t state;
+  uint8_t is_note;
+  uint8_t is_flat;  // Under an overflow node, whose children hold all deeper calls too.
+};
+
+struct SiteTotals {
+  uint64_t calls;
+  int64_t time;  // Corrected, recursion counted once, in 256ths of a tick.
+  uint32_t open;
+  uint32_t last_parent;  // 1 + the node that `last_child` was looked up under.
+  uint32_t last_child;
+  uint32_t durations;  // Of the function whose key this site is.
+};
+
+template <typename Host>
+class Folder {
+ public:
+  struct Frame {
+    uint32_t caller;  // The node to return to.
+    uint32_t site;    // 0 if not measured.
+    int64_t entered;  // On the corrected clock.
+    uint64_t entered_ticks;
+  };
+  static constexpr int64_t kNeverEntered = INT64_MIN;
+
+  // With `raw`, durations are left as measured. After `max_nodes`, new paths overflow.
+  Folder(Host host, HookCost cost, bool raw, uint32_t max_nodes)
+      : host_(host), cost_(raw ? HookCost{} : cost), raw_(raw), max_nodes_(max_nodes) {
+    failed_ = !nodes_.grow_to(1) || !durations_.start() || !index_.grow_to(64);
+  }
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder() {
+    nodes_.release();
+    index_.release();
+    sites_.release();
+    used_sites_.release();
+    values_.release();
+    frames_.release();
+    durations_.release();
+  }
+
+  // Makes room for a visit of so many sites and further frames. False if memory ran out, now or
+  // earlier: the totals are then incomplete.
+  [[nodiscard]] bool prepare(uint32_t site_count, size_t more_frames) {
+    failed_ = failed_ || !sites_.grow_to(site_count) || !frames_.grow_to(depth_ + more_frames);
+    return !failed_;
+  }
+
+  void advance(uint64_t ticks) {
+    nodes_[node_].self += ticks;
+    now_ += ticks;
+  }
+
+  void overhead(uint64_t ticks) {
+    nodes_[node_].overhead += ticks;
+    now_ += ticks;
+    if (!raw_) taken_ += ticks << 8;
+  }
+
+  void enter(uint32_t site) {
+    taken_ += cost_.outside;
+    const uint32_t measured = push(site, corrected_now(), now_);
+    ++nodes_[node_].calls;
+    ++sites_[measured].calls;
+  }
+
+  void resume(uint32_t site, uint64_t age) {
+    const uint64_t ticks = age - 1;
+    push(site, age ? difference(corrected_now(), ticks << 8) : kNeverEntered, now_ - ticks);
+  }
+
+  void leave(Code how) {
+    if (how == kExit) taken_ += cost_.inside;
+    const Frame& frame = frames_[--depth_];
+    SiteTotals& site = sites_[frame.site];
+    if (--site.open == 0)
+      site.time = difference(site.time, 0 - static_cast<uint64_t>(corrected_now()));
+    if (how != kSuspend && frame.entered != kNeverEntered) {
+      const int64_t time = difference(corrected_now(), static_cast<uint64_t>(frame.entered));
+      const uint64_t ticks = time > 0 ? static_cast<uint64_t>(time) >> 8 : 0;
+      durations_.add(nodes_[node_].detail, ticks);
+      host_.ended(nodes_[node_].key, ticks, frame.entered_ticks);
+    }
+    repaired_ += how == kRepairedExit;
+    node_ = frame.caller;
+  }
+
+  void note(uint32_t code, const Fields& fields) {
+    if (code == kAllocate) {
+      ++nodes_[node_].allocations;
+      nodes_[node_].allocated_bytes += fields[1];
+    } else if (code == kValue || code == kMarker) {
+      const Number number = code == kValue
+                                ? Number{static_cast<NumberType>(fields[1] % 3), fields[2]}
+                                : Number{NumberType::kUnsigned, fields[1]};
+      add_value(child(node_, host_.function_of(static_cast<uint32_t>(fields[0])), true),
+                ValueTotals::of(number, now_));
+    }
+  }
+
+  // Sets the clock that values are stamped with, when a stream starts or goes on after a gap.
+  void jump_to(uint64_t ticks) {
+    taken_ += (ticks - now_) << 8;
+    now_ = ticks;
+  }
+
+  // The payload of kTotals. `FieldWriter& out` receives it.
+  template <typename Writer>
+  void save(Writer& out) const;
+  // Adds saved totals to these, and takes over their open frames. There must be none open here.
+  [[nodiscard]] bool absorb(FieldReader& in, uint32_t site_count);
+
+  const Array<TreeNode, Host>& nodes() const { return nodes_; }
+  const DurationTable<Host>& durations() const { return durations_; }
+  const ValueTotals& value_of(const TreeNode& node) const { return values_[node.detail - 1]; }
+  const Array<uint32_t, Host>& used_sites() const { return used_sites_; }
+  const SiteTotals& site(uint32_t id) const { return sites_[id]; }
+  uint64_t repaired() const { return repaired_; }
+  uint64_t now() const { return now_; }
+  uint32_t node() const { return node_; }
+  uint32_t depth() const { return depth_; }
+  Host& host() { return host_; }
+
+ private:
+  // Damaged input may hold any times, so their arithmetic wraps.
+  static int64_t difference(int64_t from, uint64_t amount) {
+    return static_cast<int64_t>(static_cast<uint64_t>(from) - amount);
+  }
+  int64_t corrected_now() const { return static_cast<int64_t>((now_ << 8) - taken_); }
+
+  uint32_t push(uint32_t id, int64_t entered, uint64_t entered_ticks) {
+    SiteTotals& site = sites_[id];
+    if (site.last_parent != node_ + 1) [[unlikely]]
+      look_up(id);
+    const uint32_t measured = nodes_[site.last_child].detail ? id : 0;
+    frames_[depth_++] = {node_, measured, entered, entered_ticks};
+    node_ = site.last_child;
+    SiteTotals& totals = sites_[measured];
+    if (totals.open++ == 0)
+      totals.time = difference(totals.time, static_cast<uint64_t>(corrected_now()));
+    return measured;
+  }
+
+  void look_up(uint32_t id) {
+    use_site(id);
+    sites_[id].last_child = child(node_, host_.function_of(id), false);
+    sites_[id].last_parent = node_ + 1;
+  }
+
+  void use_site(uint32_t id) {
+    if (sites_[id].last_parent) return;
+    sites_[id].last_parent = ~0U;
+    failed_ |= !used_sites_.push(id);
+  }
+
+  uint32_t& index_entry(uint32_t parent, uint32_t key) const {
+    const uint64_t hash = (uint64_t{parent} << 32 | key) * 0x9E3779B97F4A7C15;
+    for (size_t at = static_cast<size_t>(hash >> 32);; ++at) {
+      uint32_t& entry = index_[at & (index_.size() - 1)];
+      if (!entry || (nodes_[entry].parent == parent && nodes_[entry].key == key)) return entry;
+    }
+  }
+
+  uint32_t child(uint32_t parent, uint32_t key, bool is_note) {
+    if (nodes_[parent].is_flat) parent = nodes_[parent].parent;
+    if (const uint32_t found = index_entry(parent, key))
+      return nodes_[found].is_note == is_note ? found : parent;
+    const bool overflowing = nodes_[parent].key == kOverflowSite;
+    if (overflowing && nodes_.size() >= 3 * size_t{max_nodes_}) return parent;
+    if (!overflowing && key != kOverflowSite && nodes_.size() >= max_nodes_)
+      return child(child(parent, kOverflowSite, false), key, is_note);
+    return add_node(parent, key, is_note, overflowing);
+  }
+
+  uint32_t add_node(uint32_t parent, uint32_t key, bool is_note, bool is_flat) {
+    TreeNode node = {};
+    node.parent = parent;
+    node.key = key;
+    node.is_note = is_note;
+    node.is_flat = is_flat;
+    node.state = host_.state_below(nodes_[parent].state, key);
+    if (is_note) {
+      failed_ |= !values_.grow_to(values_.size() + 1);
+      node.detail = static_cast<uint32_t>(values_.size());
+    } else if (host_.measures(node.state)) {
+      node.detail = durations_of(key);
+    }
+    failed_ = failed_ || !grow_index() || !nodes_.push(node);
+    if (failed_) return parent;
+    return index_entry(parent, key) = static_cast<uint32_t>(nodes_.size() - 1);
+  }
+
+  uint32_t durations_of(uint32_t key) {
+    if (!sites_[key].durations) sites_[key].durations = durations_.add_row(key);
+    return sites_[key].durations;
+  }
+
+  bool grow_index() {
+    if (2 * nodes_.size() < index_.size()) return true;
+    Array<uint32_t, Host> larger;
+    if (!larger.grow_to(2 * index_.size())) return false;
+    index_.release();
+    index_ = larger;
+    for (uint32_t i = 1; i < nodes_.size(); ++i) index_entry(nodes_[i].parent, nodes_[i].key) = i;
+    return true;
+  }
+
+  void add_value(uint32_t node, const ValueTotals& totals) {
+    if (nodes_[node].is_note) values_[nodes_[node].detail - 1].add(totals);
+  }
+
+  bool absorb_nodes(FieldReader& in, uint32_t site_count);
+
+  Host host_;
+  HookCost cost_;
+  bool raw_;
+  bool failed_ = false;
+  uint32_t max_nodes_;
+  uint32_t node_ = 0;
+  uint32_t depth_ = 0;
+  uint64_t now_ = 0;
+  uint64_t taken_ = 0;  // By hooks and pauses so far, in 256ths of a tick.
+  uint64_t repaired_ = 0;
+  Array<TreeNode, Host> nodes_;
+  Array<uint32_t, Host> index_;  // Open addressing, by parent and key.
+  Array<SiteTotals, Host> sites_;
+  Array<uint32_t, Host> used_sites_;
+  Array<ValueTotals, Host> values_;
+  Array<Frame, Host> frames_;
+  DurationTable<Host> durations_;
+};
+
+}  // namespace ticktree::format

@@ -1,0 +1,52 @@
+// What the numbers in a process's events stand for. The runtime writes a record before any event
+// that needs it, and never changes one.
+//
+//   record = u32 size, u32 low half of the checksum, `size` bytes of fields, padding to 4
+//
+// The first field is the RecordType. A zero size ends the chunk; it is written last.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace ticktree::format {
+
+constexpr size_t kMaxTextBytes = 96U << 10;  // A path, a command line or a rules file.
+constexpr size_t kMaxNameBytes = 1024;       // A region, value or marker; longer ones are cut.
+
+struct RecordHeader {
+  uint32_t size;
+  uint32_t checksum;
+};
+
+constexpr size_t record_extent(size_t size) { return sizeof(RecordHeader) + (size + 3) / 4 * 4; }
+
+enum class RecordType : uint32_t {
+  kProperty = 1,  // name, value: "command", "host", "rank", "rules" and so on.
+  kModule = 2,    // id (from 1), load bias, file size, modified time in ns, path, build-id
+  kSite = 3,      // id, SiteKind, function's first site, three CodeAddresses as in Site, name
+};
+
+enum class SiteKind : uint32_t {
+  kFunction,
+  kRegion,
+  kValue,
+  kMarker,
+};
+
+// Module 0 is code outside any file, and `address` is then absolute.
+struct CodeAddress {
+  uint32_t module;
+  uint64_t address;
+};
+
+struct Site {
+  SiteKind kind;
+  // The first site of the same function, or of the same kind and name. Trees are keyed by it.
+  uint32_t first;
+  CodeAddress function;
+  CodeAddress hook;    // Where the call into the runtime returns to.
+  CodeAddress caller;  // Where the function returns to; zero for a body inlined into its caller.
+};
+
+}  // namespace ticktree::format

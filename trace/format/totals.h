@@ -1,0 +1,153 @@
+// The payload of kTotals: a Folder, saved after some chunks of its stream. A reader goes on from
+// it with the chunks that follow. All fields are those of fields.h:
+//
+//   TotalsHeader
+//   time, repaired frames
+//   nodes:      count, then {index - parent, key * 2 + is_note, calls, self, overhead, allocations,
+//               bytes}; a note goes on {count, min, max, last (each type, bits), time, sum's bits}
+//   durations:  count, then {key, min, max, sum, {bucket + 1, count}..., 0}
+//   sites:      count, then {site, calls, time}
+//   frames:     count, then {site, 1 + corrected age or 0, raw age}, outermost first
+#pragma once
+
+#include "trace/format/folder.h"
+
+namespace ticktree::format {
+
+struct TotalsHeader {
+  uint32_t first_sequence;  // Covers the chunks from this one up to the ChunkHeader's sequence.
+  uint64_t first_ticks;
+  uint32_t thread_id;
+  uint32_t earlier_threads;
+  Text thread_name;
+  uint64_t gaps;
+  Decoder decoder;
+
+  template <typename Writer>
+  void save(Writer& out) const {
+    out.numbers(first_sequence, first_ticks, thread_id, earlier_threads);
+    out.text(thread_name);
+    out.numbers(gaps, decoder.now, decoder.floor, decoder.hidden, decoder.faults);
+  }
+
+  // The decoder's depth is that of the folder, once it has absorbed what follows.
+  static TotalsHeader read(FieldReader& in) {
+    TotalsHeader header = {in.number32(), in.number(), in.number32(),
+                           in.number32(), in.text(),   in.number()};
+    header.decoder = {in.number(), 0, in.number32(), in.number(), in.number()};
+    return header;
+  }
+};
+
+template <typename Host>
+template <typename Writer>
+void Folder<Host>::save(Writer& out) const {
+  out.numbers(now_, repaired_, nodes_.size());
+  for (uint32_t i = 0; i < nodes_.size(); ++i) {
+    const TreeNode& node = nodes_[i];
+    out.numbers(i - node.parent, node.key * 2 + node.is_note, node.calls, node.self, node.overhead,
+                node.allocations, node.allocated_bytes);
+    if (!node.is_note) continue;
+    const ValueTotals& value = value_of(node);
+    out.numbers(value.count, value.min.type, value.min.bits, value.max.type, value.max.bits,
+                value.last.type, value.last.bits, value.last_time, bits_of_double(value.sum));
+  }
+
+  out.number(durations_.rows().size() - 1);
+  for (size_t i = 1; i < durations_.rows().size(); ++i) {
+    const auto& row = durations_.rows()[i];
+    out.numbers(row.key, row.min, row.max, row.sum);
+    durations_.for_each_bucket(
+        row, [&](uint32_t bucket, uint64_t count) { out.numbers(bucket + 1, count); });
+    out.number(0);
+  }
+
+  out.number(used_sites_.size());
+  for (const uint32_t id : used_sites_) {
+    const SiteTotals& site = sites_[id];
+    const uint64_t open_since = site.open ? 0 - static_cast<uint64_t>(corrected_now()) : 0;
+    out.numbers(id, site.calls, zigzag(difference(site.time, open_since)));
+  }
+
+  out.number(depth_);
+  for (uint32_t i = 0; i < depth_; ++i) {
+    const Frame& frame = frames_[i];
+    const uint32_t node = i + 1 < depth_ ? frames_[i + 1].caller : node_;
+    const int64_t age = difference(corrected_now(), static_cast<uint64_t>(frame.entered));
+    out.numbers(frame.site ? frame.site : nodes_[node].key,
+                frame.entered == kNeverEntered ? 0 : zigzag(age) + 1, now_ - frame.entered_ticks);
+  }
+}
+
+template <typename Host>
+bool Folder<Host>::absorb_nodes(FieldReader& in, uint32_t site_count) {
+  const size_t count = in.count();
+  Array<uint32_t, Host> ours;
+  if (!ours.grow_to(count)) return false;
+  for (size_t i = 0; i < count && in.ok(); ++i) {
+    const uint64_t back = in.number();
+    const uint64_t tagged_key = in.number();
+    const uint64_t key = tagged_key / 2;
+    const bool is_note = tagged_key & 1;
+    if (i && (back == 0 || back > i || key < kFirstSite || nodes_[ours[i - back]].is_note)) {
+      in.fail();
+      break;
+    }
+    if (i)
+      ours[i] = child(ours[i - back], key < site_count ? static_cast<uint32_t>(key) : kUnknownSite,
+                      is_note);
+    TreeNode& node = nodes_[ours[i]];
+    node.calls += in.number();
+    node.self += in.number();
+    node.overhead += in.number();
+    node.allocations += in.number();
+    node.allocated_bytes += in.number();
+    if (!is_note) continue;
+    const auto number = [&in] {
+      return Number{static_cast<NumberType>(in.number() % 3), in.number()};
+    };
+    add_value(ours[i], {in.number(), number(), number(), number(), in.number(),
+                        double_from_bits(in.number())});
+  }
+  ours.release();
+  return in.ok();
+}
+
+template <typename Host>
+bool Folder<Host>::absorb(FieldReader& in, uint32_t site_count) {
+  const auto site_id = [&]() -> uint32_t {
+    const uint64_t id = in.number();
+    return id >= kFirstSite && id < site_count ? static_cast<uint32_t>(id) : kUnknownSite;
+  };
+  jump_to(in.number());
+  repaired_ += in.number();
+  if (!prepare(site_count, 0) || !absorb_nodes(in, site_count)) return false;
+
+  for (size_t rows = in.count(); rows; --rows) {
+    const uint32_t row = durations_of(site_id());
+    const uint64_t min = in.number();
+    const uint64_t max = in.number();
+    durations_.widen(row, min, max, in.number());
+    while (const uint64_t bucket = in.number())
+      durations_.add_to_bucket(row, static_cast<uint32_t>((bucket - 1) % kBuckets), in.number());
+  }
+
+  for (size_t sites = in.count(); sites; --sites) {
+    const uint32_t id = site_id();
+    use_site(id);
+    sites_[id].calls += in.number();
+    sites_[id].time = difference(sites_[id].time, 0 - static_cast<uint64_t>(unzigzag(in.number())));
+  }
+
+  const size_t frames = in.count();
+  if (frames > kMaxDepth || !prepare(site_count, frames)) return false;
+  for (size_t i = 0; i < frames; ++i) {
+    const uint32_t id = site_id();
+    const uint64_t age = in.number();
+    const auto corrected_age = static_cast<uint64_t>(unzigzag(age - 1));
+    push(id, age ? difference(corrected_now(), corrected_age) : kNeverEntered, now_ - in.number());
+  }
+  return in.ok() && !failed_;
+}
+
+}  // namespace ticktree::format

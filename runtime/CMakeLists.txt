@@ -1,0 +1,40 @@
+# The part that lives in the user's process. It depends on libc and trace/format alone.
+
+set(sources
+  calibration.cpp dispatch.cpp drain.cpp float_value.cpp hooks.cpp journal.cpp markup.cpp
+  modules.cpp plan.cpp process.cpp protected.cpp repair.cpp settings.cpp sites.cpp slots.cpp
+  slowest.cpp snapshot.cpp stacks.cpp storage.cpp stream.cpp summary.cpp threads.cpp
+  os/linux/file.cpp os/linux/loader.cpp os/linux/process.cpp os/linux/unwind_table.cpp)
+
+# Bare hooks run with arguments in vector registers, and save only the general ones.
+set(without_vectors ${sources})
+list(REMOVE_ITEM without_vectors float_value.cpp summary.cpp)
+set_source_files_properties(${without_vectors} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+list(APPEND sources arch/x86_64_sysv.S)
+
+# A parent project's flags would instrument or sanitize the runtime itself.
+set(CMAKE_CXX_FLAGS "")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+
+add_library(ticktree_shared SHARED ${sources} os/linux/abort.cpp)
+add_library(ticktree_static STATIC ${sources})
+foreach(library ticktree_shared ticktree_static)
+  ticktree_configure_target(${library})
+  set_target_properties(${library} PROPERTIES
+    OUTPUT_NAME ticktree POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+    INTERPROCEDURAL_OPTIMIZATION OFF LINKER_LANGUAGE C)
+  # Optimised in every configuration: unoptimised, it would call libc to copy a struct.
+  target_compile_options(${library} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-exceptions;\
+-fno-rtti;-fno-threadsafe-statics;-fno-builtin;-fno-stack-protector;-fno-plt;-fno-strict-aliasing;\
+-fasynchronous-unwind-tables;-U_FORTIFY_SOURCE>")
+endforeach()
+
+set_target_properties(ticktree_shared PROPERTIES SOVERSION 1 LINK_DEPENDS
+  "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_compile_definitions(ticktree_shared PRIVATE
+  TICKTREE_SHARED TICKTREE_GLIBC_VERSION="GLIBC_2.2.5")
+# nodelete: threads keep pointers into the runtime after the last plugin has gone.
+target_link_options(ticktree_shared PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+  "LINKER:-z,now,-z,nodelete,-z,defs,--as-needed")
+target_link_libraries(ticktree_shared PRIVATE -pthread ${CMAKE_DL_LIBS})

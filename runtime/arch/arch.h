@@ -1,0 +1,24 @@
+// What differs between processors. Each one's header defines, in ticktree::arch:
+//
+//   read_counter()                  the cycle counter, unordered
+//   counter_is_invariant()          whether it runs at one rate in every power state
+//   swap_if(place, from, to)        compare-and-swap, atomic against this thread's signal handlers
+//   copy_bytes, zero_bytes          without libc
+//   VectorState                     keeps the vector and float state for a scope
+//   kPageBytes                      the largest page size
+//   kDwarfSp, kDwarfFp              register numbers in unwind tables
+//   strip_signature(address)        a saved return address, as a plain one
+#pragma once
+
+#include "runtime/arch/compiler.h"
+
+#if defined(__x86_64__)
+#include "runtime/arch/x86_64.h"
+#else
+#error "Ticktree's runtime does not support this processor."
+#endif
+
+extern "C" {
+// Calls `function(argument)` with the stack pointer at `top`. Unwinders stop there.
+TICKTREE_HIDDEN void ticktree_call_on_stack(void* argument, void (*function)(void*), void* top);
+}

@@ -1,0 +1,58 @@
+// The compiler's attributes and atomics, under names of our own. The runtime avoids <atomic>: the
+// linker could give it the host's instrumented copy of an inline function.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define TICKTREE_ALWAYS_INLINE inline __attribute__((always_inline))
+#define TICKTREE_NOINLINE __attribute__((noinline))
+#define TICKTREE_EXPORT extern "C" __attribute__((visibility("default")))
+#define TICKTREE_HIDDEN __attribute__((visibility("hidden")))
+
+// The caller's registers as they will be on return from the function that this is written in.
+#define TICKTREE_CALLER_REGISTERS()                                                      \
+  (::ticktree::arch::Registers{reinterpret_cast<uintptr_t>(__builtin_return_address(0)), \
+                               reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()),       \
+                               *static_cast<const uintptr_t*>(__builtin_frame_address(0))})
+
+namespace ticktree::arch {
+
+struct Registers {
+  uintptr_t pc;
+  uintptr_t sp;
+  uintptr_t fp;
+};
+
+template <typename T>
+TICKTREE_ALWAYS_INLINE T load(const T& from) {
+  return __atomic_load_n(&from, __ATOMIC_ACQUIRE);
+}
+
+template <typename T, typename Value>
+TICKTREE_ALWAYS_INLINE void store(T& to, Value value) {
+  __atomic_store_n(&to, static_cast<T>(value), __ATOMIC_RELEASE);
+}
+
+// These three are also full fences.
+template <typename T, typename Value>
+inline T exchange(T& place, Value value) {
+  return __atomic_exchange_n(&place, static_cast<T>(value), __ATOMIC_SEQ_CST);
+}
+
+template <typename T, typename Value>
+inline T fetch_add(T& place, Value amount) {
+  return __atomic_fetch_add(&place, static_cast<T>(amount), __ATOMIC_SEQ_CST);
+}
+
+inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
+// Hides a pointer's origin, so that a loop over it does not become a call to memcpy or memset,
+// which the host may have replaced.
+template <typename T>
+TICKTREE_ALWAYS_INLINE T* opaque(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
+}  // namespace ticktree::arch

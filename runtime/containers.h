@@ -1,0 +1,77 @@
+// The runtime's lock and containers. All are valid as zeros and have no destructor, because hooks
+// run before constructors and after destructors.
+#pragma once
+
+#include "runtime/os/os.h"
+#include "trace/format/array.h"
+#include "trace/format/checksum.h"
+
+namespace ticktree::runtime {
+
+template <typename T>
+using Array = format::Array<T, os::Memory>;
+
+// Only ever held with signals blocked, and never by the hot path.
+class Lock {
+ public:
+  explicit Lock(uint32_t& word) : word_(word) {
+    for (unsigned attempt = 0; arch::load(word_) || arch::exchange(word_, 1); ++attempt)
+      os::back_off(attempt);
+  }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() { arch::store(word_, 0); }
+
+ private:
+  uint32_t& word_;
+};
+
+template <typename... Values>
+uint64_t hash_of(Values... values) {
+  const uint64_t words[] = {static_cast<uint64_t>(values)...};
+  return format::checksum(words, sizeof words);
+}
+
+// From a well-mixed 64-bit key. A new value is zero; none is ever removed.
+template <typename Value>
+class Map {
+ public:
+  // Null if memory ran out. Valid until the next call.
+  Value* at(uint64_t key) {
+    if (2 * used_ >= entries_.size() && !grow()) return nullptr;
+    Entry& entry = probe(entries_, key | 1);
+    used_ += !entry.key;
+    entry.key = key | 1;
+    return &entry.value;
+  }
+
+ private:
+  struct Entry {
+    uint64_t key;
+    Value value;
+  };
+
+  static Entry& probe(const Array<Entry>& entries, uint64_t key) {
+    for (auto at = static_cast<size_t>(key >> 32);; ++at) {
+      Entry& entry = entries[at & (entries.size() - 1)];
+      if (!entry.key || entry.key == key) return entry;
+    }
+  }
+
+  bool grow() {
+    Array<Entry> larger;
+    if (!larger.grow_to(entries_.size() ? 2 * entries_.size() : 256)) return false;
+    for (const Entry& entry : entries_) {
+      if (entry.key) probe(larger, entry.key) = entry;
+    }
+    Array<Entry> smaller = entries_;
+    entries_ = larger;
+    smaller.release();
+    return true;
+  }
+
+  Array<Entry> entries_;
+  size_t used_ = 0;
+};
+
+}  // namespace ticktree::runtime

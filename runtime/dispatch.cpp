@@ -1,0 +1,120 @@
+#include "runtime/dispatch.h"
+
+#include "runtime/protected.h"
+#include "runtime/repair.h"
+
+namespace ticktree::runtime {
+namespace {
+
+// The call that follows a longjmp overwrites the outermost dead frame's return address, but may
+// leave the inner ones' alone. Deeper jumps than this are caught by the next direct call.
+constexpr int kFramesChecked = 24;
+
+bool are_intact(const Frame* frame) {
+  for (int i = 0; i < kFramesChecked && frame->id; ++i, --frame) {
+    if (!frame->is_intact()) return false;
+  }
+  return true;
+}
+
+bool is_open_on_same_cfa(const Frame* top, uint32_t id) {
+  for (const Frame* frame = top; frame->id && frame->cfa == top->cfa; --frame) {
+    if (frame->id == id) return true;
+  }
+  return false;
+}
+
+TICKTREE_NOINLINE bool is_still_loaded(const Site& site, const Call& call) {
+  if (call.function) return os::fingerprint_at(call.at.pc) == site.fingerprint;
+  const arch::VectorState arguments;
+  return os::fingerprint_at(call.at.pc) == site.fingerprint;
+}
+
+bool try_enter(Thread& thread, const Call& call) {
+  const State state = thread.load_state();
+  Frame* const top = state.top();
+  const Site* site = find_site(call.at.pc, call.key, call.function);
+  if (!site) return false;
+  const uintptr_t cfa = site->rule.true_cfa(call.at);
+  if (site->flags & top->ignores) return is_surely_beneath(thread, *top, *site, cfa);
+  if (!is_under(thread, top, *site, call) || top[1].key == kCeiling) return false;
+  if (cfa == top->cfa && is_open_on_same_cfa(top, site->id)) return false;
+  const Event event(thread, thread.is_paused ? 0 : read_clock(), site->id);
+  fill_frame(top, *site, cfa, call.at.sp, thread.is_paused ? 0 : event.ticks);
+  return try_commit(thread, state, event, +1);
+}
+
+bool try_leave(Thread& thread, const Call& call, bool is_tail) {
+  const State state = thread.load_state();
+  const Frame& top = *state.top();
+  const bool is_same_function = top.function == call.function && top.id && !(top.flags & kRegion);
+  if (!is_same_function || (is_tail ? top.cfa : top.sp) != call.at.sp) {
+    const Site* site = find_site(call.at.pc, call.key, call.function);
+    if (!site || (site->flags & kGuessed)) return false;
+    const uintptr_t cfa = is_tail ? call.at.sp : site->rule.true_cfa(call.at);
+    if (!is_same_function || cfa != top.cfa) {
+      const bool was_dropped = (site->flags & kMuted) || (top.ignores & kPlain);
+      return was_dropped && cfa >= thread.low && cfa < top.cfa + (top.function != call.function);
+    }
+  }
+  return try_commit(thread, state,
+                    Event(thread, thread.is_paused ? 0 : read_clock(), format::kExit), -1);
+}
+
+HookShape shape_of(uintptr_t function) {
+  return function ? HookShape::kArguments : HookShape::kBare;
+}
+
+}  // namespace
+
+bool is_under(const Thread& thread, const Frame* top, const Site& site, const Call& call) {
+  const uintptr_t cfa = site.rule.true_cfa(call.at);
+  if (top->key == cfa + site.parent_distance) return true;
+  return (site.flags & kRoams) && is_surely_beneath(thread, *top, site, cfa) && are_intact(top) &&
+         (!(site.flags & kUnloadable) || is_still_loaded(site, call));
+}
+
+Event::Event(const Thread& thread, uint64_t now, uint32_t code, const uint64_t* fields,
+             size_t field_count)
+    : ticks(now > thread.last_ticks ? now : thread.last_ticks) {
+  format::Word* out = words;
+  if (code == format::kClock || ticks - thread.last_ticks > format::kTimeMask) {
+    *out++ = format::event_word(format::kClock, ticks);
+    out = format::encode_field(out, format::clock_field(ticks, thread.ring->header.start_ticks));
+  }
+  if (code != format::kClock) *out++ = format::event_word(code, ticks);
+  for (size_t i = 0; i < field_count; ++i) out = format::encode_field(out, fields[i]);
+  size = static_cast<uint32_t>(out - words);
+}
+
+bool try_commit(Thread& thread, State state, const Event& event, int frames) {
+  if (thread.is_paused && frames)
+    return arch::swap_if(thread.state, state.bits,
+                         state.renewed(state.top() + frames, state.index()).bits);
+  format::Ring& ring = *thread.ring;
+  if (state.index() >= (thread.is_paused ? kRingLimit : arch::load(ring.header.limit)))
+    return false;
+  // The first word goes in last: a reader of a killed process stops at the first zero.
+  for (uint32_t i = event.size; i--;) {
+    if (!arch::swap_if(ring.words[state.index() + i], 0U, event.words[i])) return false;
+  }
+  if (!arch::swap_if(thread.state, state.bits, state.after(event.size, frames).bits)) return false;
+  thread.last_ticks = event.ticks;
+  return true;
+}
+
+void enter_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t key, uintptr_t function) {
+  const Call call = {{pc, sp, fp}, key, function};
+  Thread* const thread = this_thread;
+  if (is_in_order(thread) && try_enter(*thread, call)) return;
+  protect(shape_of(function), [&call](Thread& owner) { enter_with_repair(owner, call); });
+}
+
+void leave_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function, bool is_tail) {
+  const Call call = {{pc, sp, fp}, kExitKey, function};
+  Thread* const thread = this_thread;
+  if (is_in_order(thread) && try_leave(*thread, call, is_tail)) return;
+  protect(shape_of(function), [&](Thread& owner) { leave_with_repair(owner, call, is_tail); });
+}
+
+}  // namespace ticktree::runtime

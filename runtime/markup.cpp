@@ -1,0 +1,150 @@
+// The functions behind <ticktree.h>.
+#include "runtime/markup.h"
+
+#include "runtime/include/ticktree.h"
+#include "runtime/protected.h"
+#include "runtime/repair.h"
+#include "runtime/snapshot.h"
+#include "runtime/stacks.h"
+#include "runtime/stream.h"
+#include "runtime/text.h"
+#include "runtime/threads.h"
+
+namespace ticktree::runtime {
+namespace {
+
+using format::SiteKind;
+
+constexpr uintptr_t kRegionEndKey = 3;
+
+// A region lives as long as the recorded function around it, even if an unrecorded one began it.
+void fill_region(Frame* top, const Site& site, uint64_t now) {
+  top[1] = *top;
+  top[1].key = top->key - 1;
+  top[1].sp = 0;
+  top[1].entered = now;
+  top[1].id = site.id;
+  top[1].flags = kRegion | (top->flags & kUnloadable);
+  top[1].ignores = site.flags & kPlain ? top->ignores : site.ignores;
+}
+
+bool is_region(const Frame& frame, uint32_t wanted) {
+  return (frame.flags & kRegion) && (!wanted || frame.id == wanted);
+}
+
+uint32_t begin_region(const NamedCall& named) {
+  if (const Settled here = try_settle(named.call);
+      here.site && here.state.top()[1].key != kCeiling) {
+    const Event event(*here.thread, here.thread->is_paused ? 0 : read_clock(), here.site->id);
+    fill_region(here.state.top(), *here.site, here.thread->is_paused ? 0 : event.ticks);
+    if (try_commit(*here.thread, here.state, event, +1)) return here.site->id;
+  }
+  uint32_t id = format::kUnknownSite;
+  protect([&](Thread& thread) {
+    const Site& site = settle(thread, named.call, named.request());
+    id = site.id;
+    if (!grow_stack(thread)) return count(Diagnostic::kLostEvents);
+    catch_up(thread);
+    fill_region(thread.top(), site, thread.is_paused ? 0 : thread.now);
+    emit(thread, id, +1);
+  });
+  return id;
+}
+
+void end_region(const Call& call, uint32_t wanted) {
+  if (const Settled here = try_settle(call); here.site && is_region(*here.state.top(), wanted)) {
+    const Event event(*here.thread, here.thread->is_paused ? 0 : read_clock(), format::kExit);
+    if (try_commit(*here.thread, here.state, event, -1)) return;
+  }
+  protect([&](Thread& thread) {
+    settle(thread, call, {SiteRequest::kAnonymous});
+    for (const Frame* frame = thread.top(); frame->id && frame->cfa == thread.top()->cfa; --frame) {
+      if (!is_region(*frame, wanted)) continue;
+      pop_dead_frames(thread, frame);
+      return emit(thread, format::kExit, -1);
+    }
+    count(Diagnostic::kUnmatchedRegionEnds);
+  });
+}
+
+void set_paused(bool paused) {
+  protect([paused](Thread& thread) {
+    if ((arch::load(process->paused) != 0) == paused) return;
+    arch::store(process->switched_ticks, thread.now);
+    arch::exchange(process->paused, paused);
+    for (Thread* other = first_thread(); other; other = other->next)
+      arch::store(other->ring->header.limit, 0);
+    follow_pause(thread);
+  });
+}
+
+}  // namespace
+
+NamedCall::NamedCall(const arch::Registers& at, SiteKind site_kind, const char* text,
+                     bool is_literal)
+    : call{at, reinterpret_cast<uintptr_t>(text), 0},
+      kind(site_kind),
+      name(text && *text ? text : "(unnamed)") {
+  if (is_literal) return;
+  const Text content = text_of(name, format::kMaxNameBytes + 1);
+  call.key = static_cast<uintptr_t>(format::checksum(content.data, content.size));
+}
+
+SiteRequest NamedCall::request() const {
+  return {SiteRequest::kNamed, kind, text_of(name, format::kMaxNameBytes + 1)};
+}
+
+void note(const NamedCall& named, format::Code code, uint64_t first, uint64_t second) {
+  // Markers are kept even so: they say where readers should start and stop.
+  const auto is_unwanted = [code](const Thread& thread) {
+    return code == format::kValue && (thread.is_paused || (thread.top()->ignores & kPlain));
+  };
+  if (const Settled here = try_settle(named.call); here.site) {
+    if (is_unwanted(*here.thread)) return;
+    const uint64_t fields[] = {here.site->id, first, second};
+    if (try_commit(*here.thread, here.state, Event(*here.thread, read_clock(), code, fields, 3), 0))
+      return;
+  }
+  protect([&](Thread& thread) {
+    const uint64_t fields[] = {settle(thread, named.call, named.request()).id, first, second};
+    if (!is_unwanted(thread)) emit(thread, code, 0, fields, 3);
+  });
+}
+
+TICKTREE_EXPORT uint32_t ticktree_region_begin_(const char* name, int is_literal) {
+  return begin_region({TICKTREE_CALLER_REGISTERS(), SiteKind::kRegion, name, is_literal != 0});
+}
+
+TICKTREE_EXPORT void ticktree_region_end_(uint32_t region) {
+  end_region({TICKTREE_CALLER_REGISTERS(), kRegionEndKey, 0}, region);
+}
+
+TICKTREE_EXPORT void ticktree_value_signed_(const char* name, int is_literal, int64_t number) {
+  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kValue, name, is_literal != 0}, format::kValue,
+       static_cast<uint64_t>(format::NumberType::kSigned), format::zigzag(number));
+}
+
+TICKTREE_EXPORT void ticktree_value_unsigned_(const char* name, int is_literal, uint64_t number) {
+  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kValue, name, is_literal != 0}, format::kValue,
+       static_cast<uint64_t>(format::NumberType::kUnsigned), number);
+}
+
+TICKTREE_EXPORT void ticktree_marker_(const char* name, int is_literal, uint32_t color) {
+  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kMarker, name, is_literal != 0}, format::kMarker,
+       color <= 0xFFFFFF ? color + 1 : 0, 0);
+}
+
+TICKTREE_EXPORT void ticktree_pause() { set_paused(true); }
+TICKTREE_EXPORT void ticktree_resume() { set_paused(false); }
+
+TICKTREE_EXPORT void ticktree_set_thread_name(const char* name) {
+  protect([name](Thread& thread) {
+    thread.has_own_name = name && *name;
+    TextBuilder(thread.ring->header.thread_name) << name;
+    refresh_name(thread);
+  });
+}
+
+TICKTREE_EXPORT int ticktree_snapshot(const char* path) { return take_snapshot(path) ? 0 : -1; }
+
+}  // namespace ticktree::runtime

@@ -1,0 +1,40 @@
+// Calls that the program makes on purpose, as opposed to the compiler's hooks.
+#pragma once
+
+#include "runtime/dispatch.h"
+
+namespace ticktree::runtime {
+
+// A call with a name. Its site is known by the literal's address, or else by the name's content.
+struct NamedCall {
+  NamedCall(const arch::Registers& at, format::SiteKind site_kind, const char* text,
+            bool is_literal);
+  SiteRequest request() const;
+
+  Call call;
+  format::SiteKind kind;
+  const char* name;
+};
+
+struct Settled {
+  Thread* thread;
+  State state;
+  const Site* site;  // Null if the caller has to go protected, and `settle`.
+};
+
+// Whether the frame that the call is made under is already on top.
+TICKTREE_ALWAYS_INLINE Settled try_settle(const Call& call) {
+  Thread* const thread = this_thread;
+  if (!is_in_order(thread)) return {};
+  const State state = thread->load_state();
+  const Site* const site = find_site(call.at.pc, call.key, call.function);
+  const bool is_settled =
+      site && (state.top()->key == site->rule.cfa(call.at) + site->parent_distance ||
+               is_under(*thread, state.top(), *site, call));
+  return {thread, state, is_settled ? site : nullptr};
+}
+
+// Records an event whose fields are its site and these two.
+void note(const NamedCall& named, format::Code code, uint64_t first, uint64_t second);
+
+}  // namespace ticktree::runtime

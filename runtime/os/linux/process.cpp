@@ -1,0 +1,229 @@
+// Memory, signals, clocks, threads and the process's own life, on Linux.
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "runtime/os/linux/syscall.h"
+#include "runtime/os/os.h"
+#include "runtime/text.h"
+#include "trace/format/chunk.h"
+
+namespace ticktree::os {
+namespace {
+
+constexpr int kWipeOnFork = 18;  // MADV_WIPEONFORK, which older headers lack.
+constexpr uint64_t kSecond = 1000000000;
+
+pthread_key_t thread_exit_key;
+bool has_thread_exit_key;
+struct stat first_stderr;
+
+struct ProtectedCall {
+  void (*function)(void*);
+  void* argument;
+};
+
+void keep_state_and_call(void* argument) {
+  const arch::VectorState vectors;
+  const int saved_errno = errno;
+  const auto* call = static_cast<const ProtectedCall*>(argument);
+  call->function(call->argument);
+  errno = saved_errno;
+}
+
+uint64_t to_ns(const timespec& time) {
+  return static_cast<uint64_t>(time.tv_sec) * kSecond + static_cast<uint64_t>(time.tv_nsec);
+}
+
+// Before libc's own constructor has run, only the kernel knows the environment.
+const char* early_environment(Text name) {
+  constexpr size_t kCapacity = 1U << 20;
+  static char* block;
+  if (!block && (block = static_cast<char*>(Memory::allocate(kCapacity))))
+    read_small_file("/proc/self/environ", block, kCapacity - 2);
+  for (const char* entry = block; entry && *entry; entry += text_of(entry).size + 1) {
+    if (starts_with(text_of(entry), name) && entry[name.size] == '=') return entry + name.size + 1;
+  }
+  return nullptr;
+}
+
+int signal_number(const char* name) {
+  int number = 0;
+  for (; *name >= '0' && *name <= '9' && number < 100; ++name) number = number * 10 + (*name - '0');
+  if (number) return *name ? 0 : number;
+  if ((name[0] | 0x20) == 's' && (name[1] | 0x20) == 'i' && (name[2] | 0x20) == 'g') name += 3;
+  static const struct {
+    char name[6];
+    int number;
+  } known[] = {{"usr1", SIGUSR1}, {"usr2", SIGUSR2},   {"hup", SIGHUP},   {"quit", SIGQUIT},
+               {"urg", SIGURG},   {"winch", SIGWINCH}, {"prof", SIGPROF}, {"pwr", SIGPWR}};
+  for (const auto& signal : known) {
+    if (equals_ignoring_case(name, signal.name)) return signal.number;
+  }
+  return 0;
+}
+
+__attribute__((constructor(101))) void load() { runtime::on_load(); }
+__attribute__((destructor(101))) void unload() { runtime::on_exit(); }
+
+}  // namespace
+
+void* Memory::allocate(size_t bytes) {
+  const long block = system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return block < 0 ? nullptr : reinterpret_cast<void*>(block);
+}
+
+void Memory::release(void* block, size_t bytes) { system_call(SYS_munmap, block, bytes); }
+
+void call_protected(void (*function)(void*), void* argument, void* stack_top) {
+  const uint64_t all = ~uint64_t{0};
+  uint64_t before = 0;
+  ProtectedCall call = {function, argument};
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+  if (stack_top) {
+    ticktree_call_on_stack(&call, keep_state_and_call, stack_top);
+  } else {
+    keep_state_and_call(&call);
+  }
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &before, nullptr, sizeof before);
+}
+
+void back_off(unsigned attempt) {
+  if (attempt < 200) return;
+  // Only a real sleep lets a holder of lower priority run.
+  const timespec pause = {0, attempt < 220 ? 1000 : 200000};
+  system_call(SYS_nanosleep, &pause, nullptr);
+}
+
+uint64_t clock_ns() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);  // libc's, for the sake of the vDSO.
+  return to_ns(time);
+}
+
+uint64_t unix_ns() {
+  timespec time = {};
+  system_call(SYS_clock_gettime, CLOCK_REALTIME, &time);
+  return to_ns(time);
+}
+
+bool counter_is_fit() {
+  int access = PR_TSC_ENABLE;
+  system_call(SYS_prctl, PR_GET_TSC, &access);
+  if (access != PR_TSC_ENABLE) return false;
+  // The kernel has compared the cores, and withdraws a counter that drifts.
+  char sources[256];
+  const size_t size =
+      read_small_file("/sys/devices/system/clocksource/clocksource0/available_clocksource", sources,
+                      sizeof sources);
+  for (size_t i = 0; i < size; ++i) {
+    const Text rest = {sources + i, size - i};
+    if (i && sources[i - 1] != ' ') continue;
+    if (starts_with(rest, text_of("tsc ")) || starts_with(rest, text_of("arch_sys_counter")))
+      return true;
+  }
+  return size == 0 && arch::counter_is_invariant();
+}
+
+uint32_t process_id() { return static_cast<uint32_t>(system_call(SYS_getpid)); }
+uint32_t parent_process_id() { return static_cast<uint32_t>(system_call(SYS_getppid)); }
+uint32_t thread_id() { return static_cast<uint32_t>(system_call(SYS_gettid)); }
+
+bool thread_is_gone(uint32_t id) { return system_call(SYS_tgkill, process_id(), id, 0) == -ESRCH; }
+
+void read_thread_name(uint32_t id, char* name) {
+  char found[17] = {};
+  if (id == thread_id()) {
+    system_call(SYS_prctl, PR_GET_NAME, found);
+  } else {
+    char path[48];
+    TextBuilder(path) << "/proc/self/task/" << id << "/comm";
+    if (const size_t size = read_small_file(path, found, 16)) found[size - 1] = 0;
+  }
+  if (found[0]) TextBuilder(name, format::kThreadNameBytes) << found;
+}
+
+const char* environment(const char* name) {
+  if (getauxval(AT_SECURE)) return nullptr;
+  const Text wanted = text_of(name);
+  if (!__environ) return early_environment(wanted);
+  for (char** entry = __environ; *entry; ++entry) {
+    if (starts_with(text_of(*entry, wanted.size), wanted) && (*entry)[wanted.size] == '=')
+      return *entry + wanted.size + 1;
+  }
+  return nullptr;
+}
+
+Text program_name() {
+  const Text path = text_of(reinterpret_cast<const char*>(getauxval(AT_EXECFN)));
+  size_t start = path.size;
+  while (start && path.data[start - 1] != '/') --start;
+  return start < path.size ? Text{path.data + start, path.size - start} : text_of("program");
+}
+
+size_t read_command_line(char* text, size_t capacity) {
+  return read_small_file("/proc/self/cmdline", text, capacity);
+}
+
+size_t read_host_name(char* text, size_t capacity) {
+  utsname names;
+  if (system_call(SYS_uname, &names) != 0) return 0;
+  TextBuilder(text, capacity) << names.nodename;
+  return text_of(text).size;
+}
+
+size_t read_current_folder(char* text, size_t capacity) {
+  const long size = system_call(SYS_getcwd, text, capacity);
+  return size > 0 && text[0] == '/' ? static_cast<size_t>(size - 1) : 0;
+}
+
+bool is_absolute(const char* path) { return path[0] == '/'; }
+
+void warn(const char* text) {
+  struct stat now;
+  if (system_call(SYS_fstat, STDERR_FILENO, &now) != 0 || now.st_dev != first_stderr.st_dev ||
+      now.st_ino != first_stderr.st_ino)
+    return;
+  const long result = system_call(SYS_write, STDERR_FILENO, text, text_of(text).size);
+  if (result != -EPIPE && result != -EFBIG) return;
+  // Take back the signal that the failed write raised.
+  const uint64_t raised = uint64_t{1} << ((result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
+  const timespec at_once = {};
+  system_call(SYS_rt_sigtimedwait, &raised, nullptr, &at_once, sizeof raised);
+}
+
+void watch_process(void* wiped, size_t size) {
+  system_call(SYS_fstat, STDERR_FILENO, &first_stderr);
+  // The wipe also catches _Fork and clone; the handler also serves kernels that lack the wipe.
+  system_call(SYS_madvise, wiped, size, kWipeOnFork);
+  pthread_atfork(nullptr, nullptr, runtime::on_fork_child);
+  has_thread_exit_key =
+      pthread_key_create(&thread_exit_key, [](void*) { runtime::on_thread_exit(); }) == 0;
+}
+
+void watch_this_thread() {
+  if (has_thread_exit_key) pthread_setspecific(thread_exit_key, &thread_exit_key);
+}
+
+bool call_on_signal(const char* signal, void (*handler)(int)) {
+  struct sigaction action;
+  arch::zero_bytes(&action, sizeof action);
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  return sigaction(signal_number(signal), &action, nullptr) == 0;
+}
+
+bool is_readable(uintptr_t address) {
+  // The kernel reads the set before it rejects the request.
+  return system_call(SYS_rt_sigprocmask, -1, address, nullptr, sizeof(uint64_t)) != -EFAULT;
+}
+
+}  // namespace ticktree::os

@@ -1,0 +1,135 @@
+// All that the runtime asks of the operating system. Nothing here allocates from the host's heap,
+// is a cancellation point or raises a signal. Unless marked "anywhere", a function may only be
+// called under `call_protected`.
+#pragma once
+
+#include "runtime/arch/arch.h"
+#include "runtime/frame_rule.h"
+#include "trace/format/fields.h"
+
+// Initial-exec, since any other model may allocate on a thread's first access.
+#define TICKTREE_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+namespace ticktree::os {
+
+constexpr size_t kMaxPath = 4096;
+constexpr size_t kMapAlignment = 64U << 10;
+
+// Zeroed pages, or null. Anywhere.
+struct Memory {
+  static void* allocate(size_t bytes);
+  static void release(void* block, size_t bytes);
+};
+
+// Calls `function` on the given stack, which may be null for the current one, with no signal
+// handler able to run, and with errno and the vector state kept. Anywhere.
+void call_protected(void (*function)(void*), void* argument, void* stack_top);
+
+// Waits a little, and longer as `attempt` grows. Anywhere.
+void back_off(unsigned attempt);
+
+uint64_t clock_ns();  // Monotonic. Anywhere.
+uint64_t unix_ns();
+bool counter_is_fit();  // Steady, the same on every core, and ours to read.
+
+// --- The process and its threads
+
+uint32_t process_id();
+uint32_t parent_process_id();
+uint32_t thread_id();
+bool thread_is_gone(uint32_t id);
+// `name` holds format::kThreadNameBytes. It stays as it is if the thread has none.
+void read_thread_name(uint32_t id, char* name);
+
+const char* environment(const char* name);  // Null if unset, or if the program is privileged.
+format::Text program_name();
+size_t read_command_line(char* text, size_t capacity);  // Arguments end in zeros.
+size_t read_host_name(char* text, size_t capacity);
+size_t read_current_folder(char* text, size_t capacity);
+bool is_absolute(const char* path);
+
+// One line on the standard error that the process started with, if it still has that.
+void warn(const char* text);
+
+// Has the OS call the on_* functions below, and clear `wiped` in a forked child.
+void watch_process(void* wiped, size_t size);
+void watch_this_thread();
+// Takes a number or a name such as "USR2". False if no such signal can be caught.
+bool call_on_signal(const char* signal, void (*handler)(int));
+
+// --- Files
+
+// Survives a host that closes or reuses descriptors. Writes may come from several threads.
+class File {
+ public:
+  enum class Created { kYes, kExists, kNoFolder, kFailed };
+
+  // Never replaces a file. While we live, others can tell that it is in use.
+  Created create(const char* path);
+  bool open(const char* path, bool writable);
+  void close();
+  bool is_open() const { return path_[0] != 0; }
+
+  bool write(uint64_t offset, const void* data, size_t size);
+  size_t read(uint64_t offset, void* data, size_t size);
+  bool reserve(uint64_t offset, uint64_t size);  // So that later writes there find room.
+  void* map(uint64_t offset, size_t size);       // Shared with the file; null if it cannot be.
+  uint64_t size();
+  void cut(uint64_t size);  // Never into a part that is mapped.
+  bool is_in_use();         // By a process that created it.
+
+ private:
+  intptr_t handle();
+  bool adopt(intptr_t handle, const char* path);
+  bool is_ours(intptr_t handle) const;
+
+  intptr_t handle_;
+  uint64_t device_;
+  uint64_t serial_;
+  char path_[kMaxPath];
+};
+
+void unmap(void* block, size_t size);
+void make_private(void* block, size_t size);  // Swaps a mapping for zeros that go nowhere.
+bool rename_file(const char* from, const char* to);
+void remove_file(const char* path);
+
+// --- Code
+
+struct LoadedModule {
+  uintptr_t start;
+  uintptr_t end;
+  uintptr_t bias;
+  uint64_t fingerprint;  // Differs between modules that take the same address in turn.
+  const uint8_t* build_id;
+  size_t build_id_size;
+  const void* unwind_table;
+  const char* loader_name;
+  bool is_permanent;
+};
+
+struct ModuleFile {
+  char path[kMaxPath];
+  uint64_t size;
+  uint64_t modified_ns;
+};
+
+bool find_module(uintptr_t address, LoadedModule& module);
+void describe_module(const LoadedModule& module, ModuleFile& file);
+// Of the module that holds `address` now. Anywhere, but it may use vector registers.
+uint64_t fingerprint_at(uintptr_t address);
+
+// How to find the frame of the code that a call returns to, and where that function starts.
+FrameRule frame_rule(uintptr_t return_address, uintptr_t& function_start);
+bool is_readable(uintptr_t address);
+
+}  // namespace ticktree::os
+
+// What the runtime does when the OS layer tells it of these.
+namespace ticktree::runtime {
+void on_load();
+void on_exit();
+void on_fork_child();
+void on_thread_exit();
+void on_abort();
+}  // namespace ticktree::runtime

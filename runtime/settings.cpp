@@ -1,0 +1,126 @@
+#include "runtime/settings.h"
+
+#include "runtime/journal.h"
+#include "runtime/plan.h"
+#include "runtime/snapshot.h"
+#include "runtime/text.h"
+#include "trace/format/sizes.h"
+
+namespace ticktree::runtime {
+namespace {
+
+const char* setting(const char* name) {
+  const char* value = os::environment(name);
+  return value && *value ? value : nullptr;
+}
+
+void reject(const char* name, const char* advice) {
+  char line[512];
+  TextBuilder(line) << "ticktree: ignoring " << name << "=" << text_of(setting(name), 200) << ": "
+                    << advice << ".\n";
+  os::warn(line);
+  ++settings.rejected;
+}
+
+// The position of the variable's value among `choices`; 0 if it has none.
+template <size_t kCount>
+size_t choose(const char* name, const char* const (&choices)[kCount], const char* advice) {
+  const char* value = setting(name);
+  if (!value) return 0;
+  for (size_t i = 0; i < kCount; ++i) {
+    if (equals_ignoring_case(value, choices[i])) return i;
+  }
+  reject(name, advice);
+  return 0;
+}
+
+bool is_on(const char* name) {
+  return choose(name, {"0", "1", "off", "on", "no", "yes", "false", "true"}, "use 1 or 0") % 2;
+}
+
+void read_output() {
+  const char* chosen = setting("TICKTREE_OUTPUT");
+  settings.output_is_chosen = chosen;
+  char folder[os::kMaxPath];
+  TextBuilder output(settings.output);
+  if (!chosen || !os::is_absolute(chosen))
+    output << Text{folder, os::read_current_folder(folder, sizeof folder)} << "/";
+  if (chosen) {
+    output << chosen;
+  } else {
+    output << os::program_name() << ".ticks";
+  }
+  TextBuilder(settings.raw_folder) << setting("TICKTREE_RAW_FOLDER");
+}
+
+void read_max_size() {
+  const bool flight = settings.mode == format::Mode::kFlight;
+  settings.max_size = flight ? format::kDefaultFlightSize : format::kDefaultMaxSize;
+  const char* text = setting("TICKTREE_MAX_SIZE");
+  if (!text) return;
+  const uint64_t size = format::parse_size(text);
+  if (size >= format::kSmallestMaxSize) {
+    settings.max_size = size;
+  } else {
+    reject("TICKTREE_MAX_SIZE", "use a size of 1M or more, such as 500M or 2G");
+  }
+}
+
+// Readers parse the rules; the runtime only carries them.
+void carry_rules() {
+  if (const char* path = setting("TICKTREE_RULES")) {
+    const Text rules = load_file(path);
+    if (rules.data && rules.size <= format::kMaxTextBytes) {
+      journal_property("rules", rules);
+    } else {
+      reject("TICKTREE_RULES", "it must name a readable file of at most 96K");
+    }
+  }
+  if (choose("TICKTREE_DEFAULT", {"", "on", "off"}, "use on or off"))
+    journal_property("default", text_of(setting("TICKTREE_DEFAULT")));
+  journal_property("collect", text_of(setting("TICKTREE_COLLECT")));
+  journal_property("skip", text_of(setting("TICKTREE_SKIP")));
+  journal_property("hide", text_of(setting("TICKTREE_HIDE")));
+}
+
+void describe_process() {
+  char text[os::kMaxPath];
+  journal_property("command", {text, os::read_command_line(text, sizeof text)});
+  journal_property("program", os::program_name());
+  journal_property("host", {text, os::read_host_name(text, sizeof text)});
+  static const char* const rank_variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                               "SLURM_PROCID"};
+  for (const char* name : rank_variables) {
+    if (setting(name)) return journal_property("rank", text_of(setting(name)));
+  }
+}
+
+}  // namespace
+
+Settings settings;
+
+void read_settings() {
+  read_output();
+  settings.mode = static_cast<format::Mode>(
+      choose("TICKTREE_MODE", {"trace", "summary", "flight"}, "use trace, summary or flight"));
+  read_max_size();
+  const size_t clock = choose("TICKTREE_CLOCK", {"auto", "tsc", "os"}, "use auto, tsc or os");
+  settings.wants_counter = clock == 1;
+  settings.wants_os_clock = clock == 2;
+  settings.starts_paused = is_on("TICKTREE_PAUSED");
+  const char* signal = setting("TICKTREE_SNAPSHOT_SIGNAL");
+  if (signal && !os::call_on_signal(signal, [](int) { take_snapshot(nullptr); }))
+    reject("TICKTREE_SNAPSHOT_SIGNAL", "use a signal that can be caught, such as USR2");
+
+  const char* plan = setting("TICKTREE_PLAN");
+  if (plan) load_plan(plan);
+  if (plan) {
+    journal_property("keep_slowest", text_of(setting("TICKTREE_KEEP_SLOWEST")));
+  } else if (setting("TICKTREE_KEEP_SLOWEST")) {
+    reject("TICKTREE_KEEP_SLOWEST", "it needs `ticktree run`, which resolves the name");
+  }
+  carry_rules();
+  describe_process();
+}
+
+}  // namespace ticktree::runtime

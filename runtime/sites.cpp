@@ -1,0 +1,232 @@
+#include "runtime/sites.h"
+
+#include "runtime/journal.h"
+#include "runtime/modules.h"
+#include "runtime/plan.h"
+#include "trace/format/events.h"
+
+namespace ticktree::runtime {
+namespace {
+
+using format::SiteKind;
+
+constexpr unsigned kFirstTableBits = 8;
+constexpr unsigned kLastTableBits = 22;
+constexpr size_t kSpareEntries = 64;
+constexpr uintptr_t kForgotten = 1;  // No code is at this address.
+// Past this many, a function's further callers share its first site, to leave ids for functions.
+constexpr uint32_t kCallerLimit = format::kSiteLimit / 4 * 3;
+constexpr uint32_t kKeepsSlowestBit = 1U << 31;
+
+size_t used_entries;
+uint32_t next_id = format::kFirstRealSite;
+uint32_t* first_sites;  // By id. Reserved whole, so that it never moves under a reader.
+Map<uint32_t> ids;      // By a hash of what an id stands for.
+Map<uintptr_t> opening_hooks;
+
+Site* entries_of(uintptr_t table) { return reinterpret_cast<Site*>(table & ~uintptr_t{63}); }
+unsigned bits_of(uintptr_t table) { return 64 - (table & 63); }
+size_t size_of(uintptr_t table) { return (size_t{1} << bits_of(table)) + kSpareEntries; }
+
+Site* place(uintptr_t table, const Site& site) {
+  Site* entry = entries_of(table) + site_index(site.pc, site.key, table);
+  while (entry->pc > kForgotten) ++entry;
+  if (entry == entries_of(table) + size_of(table) - 1) return nullptr;
+  Site unpublished = site;
+  unpublished.pc = entry->pc;
+  used_entries += !entry->pc;
+  *entry = unpublished;
+  arch::store(entry->pc, site.pc);
+  return entry;
+}
+
+bool rebuild(unsigned bits) {
+  const size_t size = (size_t{1} << bits) + kSpareEntries;
+  const auto table =
+      reinterpret_cast<uintptr_t>(os::Memory::allocate(size * sizeof(Site))) | (64 - bits);
+  if (!entries_of(table)) return false;
+  used_entries = 0;
+  for (size_t i = 0; site_table && i < size_of(site_table); ++i) {
+    const Site& site = entries_of(site_table)[i];
+    if (site.pc > kForgotten) place(table, site);
+  }
+  arch::store(site_table, table);
+  return true;
+}
+
+Site& insert(const Site& site, Site& overflow) {
+  const unsigned bits = bits_of(site_table);
+  // Small tables are kept sparser: a second probe costs a mispredicted branch.
+  const size_t limit = size_t{1} << (bits < 16 ? bits - 2 : bits - 1);
+  Site* placed = used_entries < limit ? place(site_table, site) : nullptr;
+  if (!placed && bits < kLastTableBits && rebuild(bits + 1)) placed = place(site_table, site);
+  return placed ? *placed : overflow = site;
+}
+
+uint32_t define(format::Site site, format::Text name, uint32_t effect) {
+  if (next_id == format::kSiteLimit) {
+    count(Diagnostic::kTooManySites);
+    return format::kUnknownSite;
+  }
+  const uint32_t id = next_id;
+  if (!site.first) site.first = id;
+  first_sites[id] = site.first | (effect & format::kKeepsSlowest ? kKeepsSlowestBit : 0);
+  JournalRecord record(format::RecordType::kSite);
+  record.out.numbers(id, site.kind, site.first, site.function.module, site.function.address,
+                     site.hook.module, site.hook.address, site.caller.module, site.caller.address);
+  record.out.text(name);
+  arch::store(next_id, id + 1);
+  return id;
+}
+
+uint32_t id_of(format::Site site, format::Text name, uint32_t effect) {
+  const uint64_t function_key = hash_of(site.kind, site.function.module, site.function.address,
+                                        format::checksum(name.data, name.size));
+  const uint64_t site_key = hash_of(function_key, site.hook.module, site.hook.address,
+                                    site.caller.module, site.caller.address);
+  const auto recall = [](uint64_t key) {
+    const uint32_t* id = next_id < format::kSiteLimit ? ids.at(key) : nullptr;
+    return id ? *id : 0;
+  };
+  if (const uint32_t known = recall(site_key)) return known;
+  site.first = recall(function_key);
+  if (site.first && next_id >= kCallerLimit) return site.first;
+  const uint32_t id = define(site, name, effect);
+  if (id == format::kUnknownSite) return id;
+  if (uint32_t* entry = ids.at(site_key)) *entry = id;
+  if (uint32_t* entry = site.first ? nullptr : ids.at(function_key)) *entry = id;
+  return id;
+}
+
+// With no unwind table, an entry's frame ends at the first copy of its return address.
+void guess_rule(const Call& call, bool is_entry, Site& site) {
+  constexpr int32_t kWord = sizeof(uintptr_t);
+  constexpr int32_t kLargestFrame = 1 << 20;
+  site.flags |= kGuessed;
+  site.rule = {kWord, -kWord, 0, false, FrameRule::kUnknown};
+  if (!is_entry) return;
+  count(Diagnostic::kGuessedFrames);
+  for (int32_t offset = 0; offset < kLargestFrame; offset += kWord) {
+    const uintptr_t address = call.at.sp + offset;
+    if (address % 4096 == 0 && !os::is_readable(address)) return;
+    if (arch::strip_signature(*reinterpret_cast<const uintptr_t*>(address)) != call.key) continue;
+    site.rule.cfa_offset = offset + kWord;
+    return;
+  }
+}
+
+void apply(uint32_t effect, Site& site) {
+  if (effect & format::kCollects) site.flags |= kCollects;
+  if (effect & format::kSkips) site.ignores |= kPlain;
+  if (!(effect & (format::kCollects | format::kSkips))) site.flags |= kPlain;
+}
+
+void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, Site& site) {
+  // A function's own entry is the first of its hooks to run; later ones are recursion, inlined.
+  uintptr_t* const opener =
+      call.function == code_start
+          ? opening_hooks.at(hash_of(code_start, module_at(code_start).fingerprint))
+          : nullptr;
+  if (opener && !*opener) *opener = call.at.pc;
+  if (!call.function || (opener && *opener == call.at.pc)) site.flags |= kOpensFrame;
+
+  const bool is_inlined = !(site.flags & kOpensFrame) && site.rule.true_cfa(call.at) == open_cfa;
+  const uintptr_t function = call.function ? call.function : call.at.pc - 1;
+  const Module module = module_at(function);
+  const uint32_t effect = function_effect(module.plan, function - module.bias);
+  apply(effect, site);
+  site.id = id_of({SiteKind::kFunction, 0, code_address(function), code_address(call.at.pc),
+                   code_address(is_inlined ? 0 : call.key)},
+                  {}, effect);
+}
+
+void describe_name(const Call& call, const SiteRequest& request, Site& site) {
+  format::Text name = request.name;
+  if (name.size > format::kMaxNameBytes) {
+    name.size = format::kMaxNameBytes;
+    count(Diagnostic::kCutNames);
+  }
+  const uint32_t effect = request.kind == SiteKind::kRegion ? region_effect(name) : 0;
+  apply(effect, site);
+  if (request.kind == SiteKind::kRegion) site.flags |= kRegion;
+  site.id = id_of({request.kind, 0, {}, code_address(call.at.pc), {}}, name, effect);
+}
+
+Site locate(const Call& call, uintptr_t& code_start) {
+  Site site = {call.at.pc, call.key, call.function, kNoDistance};
+  site.ignores = kMuted;
+  site.rule = os::frame_rule(call.at.pc, code_start);
+  return site;
+}
+
+}  // namespace
+
+uintptr_t site_table;
+
+bool open_sites() {
+  if (!first_sites)
+    first_sites =
+        static_cast<uint32_t*>(os::Memory::allocate(format::kSiteLimit * sizeof(uint32_t)));
+  return first_sites && (site_table || rebuild(kFirstTableBits));
+}
+
+Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow) {
+  Site* known = find_site(call.at.pc, call.key, call.function);
+  if (known &&
+      (!(known->flags & kUnloadable) || os::fingerprint_at(call.at.pc) == known->fingerprint))
+    return *known;
+
+  const Lock lock(gate.sites_lock);
+  const Module module = module_at(call.at.pc);
+  if ((known = find_site(call.at.pc, call.key, call.function))) return *known;
+  uintptr_t code_start = 0;
+  Site site = locate(call, code_start);
+  if (site.rule.kind != FrameRule::kExact && site.rule.kind != FrameRule::kRealigned)
+    guess_rule(call, request.role == SiteRequest::kEntry, site);
+  if (!module.is_permanent) {
+    site.flags |= kUnloadable;
+    site.fingerprint = module.fingerprint;
+  }
+  if (request.role == SiteRequest::kEntry) describe_entry(call, request.open_cfa, code_start, site);
+  if (request.role == SiteRequest::kNamed) describe_name(call, request, site);
+  return insert(site, overflow);
+}
+
+Site& learn_probe_site(const Call& call, Site& overflow) {
+  const Lock lock(gate.sites_lock);
+  if (Site* known = find_site(call.at.pc, call.key, call.function)) return *known;
+  uintptr_t code_start = 0;
+  Site site = locate(call, code_start);
+  if (site.rule.kind != FrameRule::kExact)
+    site.rule = {sizeof(uintptr_t), -int32_t{sizeof(uintptr_t)}};
+  site.id = format::kUnknownSite;
+  site.flags = kOpensFrame;
+  return insert(site, overflow);
+}
+
+FrameRule rule_at(uintptr_t return_address) {
+  if (return_address <= kForgotten) return {.kind = FrameRule::kOutermost};
+  if (const Site* known = find_site(return_address, kRuleKey, 0)) return known->rule;
+  const Lock lock(gate.sites_lock);
+  uintptr_t code_start = 0;
+  Site overflow;
+  return insert(locate({{return_address, 0, 0}, kRuleKey, 0}, code_start), overflow).rule;
+}
+
+void forget_sites(uintptr_t start, uintptr_t end) {
+  for (size_t i = 0; i < size_of(site_table); ++i) {
+    Site& site = entries_of(site_table)[i];
+    if ((site.pc >= start && site.pc < end) || (site.pc && site.key >= start && site.key < end))
+      arch::store(site.pc, kForgotten);
+  }
+}
+
+uint32_t site_count() { return arch::load(next_id); }
+
+uint32_t first_site_of(uint32_t id) {
+  return id < format::kFirstRealSite ? id : first_sites[id] & ~kKeepsSlowestBit;
+}
+
+bool keeps_slowest(uint32_t id) { return first_sites[id] & kKeepsSlowestBit; }
+
+}  // namespace ticktree::runtime

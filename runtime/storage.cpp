@@ -1,0 +1,217 @@
+#include "runtime/storage.h"
+
+#include "runtime/containers.h"
+#include "runtime/settings.h"
+#include "runtime/slots.h"
+#include "runtime/text.h"
+
+namespace ticktree::runtime {
+namespace {
+
+using Created = os::File::Created;
+using format::ChunkHeader;
+using format::kBlockBytes;
+
+struct FileStart {
+  format::FileHeader file;
+  ChunkHeader chunk;
+  format::ProcessHeader process;
+};
+
+os::File file;
+bool is_ready;
+bool is_child;
+bool has_warned;
+bool header_is_mapped;
+uint64_t end;
+uint64_t own_usage;
+uint64_t* usage;  // Under `ticktree run`, shared by all of its processes.
+
+Created create_numbered(os::File& created, Text stem, const char* suffix) {
+  Created result = Created::kExists;
+  for (uint32_t attempt = 0; result == Created::kExists && attempt < 10000; ++attempt) {
+    char path[os::kMaxPath];
+    TextBuilder name(path);
+    name << stem << os::process_id() << suffix;
+    if (attempt) name << "-" << attempt + 1;
+    name << ".ticks";
+    result = created.create(path);
+  }
+  return result;
+}
+
+// An earlier trace makes way, unless it is in use or comes from this process before an exec.
+bool set_aside(const char* path) {
+  os::File earlier = {};
+  if (!earlier.open(path, true)) return false;
+  FileStart start;
+  const bool is_own = earlier.read(0, &start, sizeof start) == sizeof start && !start.file.sealed &&
+                      start.process.pid == os::process_id();
+  char old[os::kMaxPath];
+  TextBuilder(old) << path << ".old";
+  const bool moved = !is_own && !earlier.is_in_use() && os::rename_file(path, old);
+  earlier.close();
+  return moved;
+}
+
+Created create_file() {
+  if (settings.raw_folder[0]) {
+    char folder[os::kMaxPath];
+    TextBuilder(folder) << settings.raw_folder << "/";
+    const Created result = create_numbered(file, text_of(folder), "");
+    // Without its folder, the launcher has finished and this process has outlived it.
+    if (result != Created::kNoFolder) return result;
+  } else if (settings.output_is_chosen && !is_child) {
+    Created result = file.create(settings.output);
+    if (result == Created::kExists && set_aside(settings.output))
+      result = file.create(settings.output);
+    if (result != Created::kExists) return result;
+  }
+  return create_beside_output(file, "");
+}
+
+void share_usage() {
+  usage = &own_usage;
+  if (!settings.raw_folder[0] || settings.mode != format::Mode::kTrace) return;
+  char path[os::kMaxPath];
+  TextBuilder(path) << settings.raw_folder << "/usage";
+  os::File shared = {};
+  if (!shared.open(path, true)) return;
+  if (shared.size() == sizeof *usage) {
+    if (void* mapped = shared.map(0, sizeof *usage)) usage = static_cast<uint64_t*>(mapped);
+  }
+  shared.close();
+}
+
+void warn_once() {
+  if (has_warned) return;
+  has_warned = true;
+  char line[os::kMaxPath + 256];
+  TextBuilder(line) << "ticktree: cannot write a trace to "
+                    << (settings.raw_folder[0] ? settings.raw_folder : settings.output)
+                    << ". The program goes on; check the folder, the free space and ulimit, or set "
+                       "TICKTREE_OUTPUT.\n";
+  os::warn(line);
+}
+
+bool ensure_file() {
+  if (arch::load(is_ready)) return true;
+  const Lock lock(gate.file_lock);
+  if (is_ready) return true;
+  FileStart start = {{format::kMagic, format::kVersion, 0},
+                     {.type = format::ChunkType::kProcess, .flags = format::kLive}};
+  arch::copy_bytes(&start.process, process, sizeof *process);
+  format::finish(start.chunk, nullptr, sizeof start.process);
+  if ((!file.is_open() && create_file() != Created::kYes) || !file.write(0, &start, sizeof start)) {
+    warn_once();
+    return false;
+  }
+  end = (sizeof start + 7) / 8 * 8;
+  arch::store(is_ready, true);
+  return true;
+}
+
+// Returns 0 at the size limit.
+uint64_t claim(uint64_t size, uint64_t alignment, bool is_essential) {
+  const Lock lock(gate.file_lock);
+  const uint64_t offset = (end + alignment - 1) / alignment * alignment;
+  const uint64_t growth = offset + size - end;
+  const uint64_t used = arch::fetch_add(*usage, growth) + growth;
+  if (used > settings.max_size) {
+    if (!is_essential) {
+      arch::fetch_add(*usage, 0 - growth);
+      return 0;
+    }
+    count(Diagnostic::kOverSizeLimit,
+          used - settings.max_size < growth ? used - settings.max_size : growth);
+  }
+  end = offset + size;
+  return offset;
+}
+
+// Gives back what a failed write claimed, so that a smaller one can still fit.
+bool settle(uint64_t offset, uint64_t size, bool written) {
+  const Lock lock(gate.file_lock);
+  if (written && process->written_size < offset + size) process->written_size = offset + size;
+  if (!written && end == offset + size) {
+    file.cut(offset);
+    end = offset;
+    arch::fetch_add(*usage, 0 - size);
+  }
+  return written;
+}
+
+}  // namespace
+
+Created create_beside_output(os::File& created, const char* suffix) {
+  Text output = text_of(settings.output);
+  const Text extension = text_of(".ticks");
+  if (ends_with(output, extension)) output.size -= extension.size;
+  char stem[os::kMaxPath];
+  TextBuilder(stem) << output << ".";
+  return create_numbered(created, text_of(stem), suffix);
+}
+
+void open_storage(bool is_forked_child) {
+  // The parent's lock is kept until ours is taken, so that the launcher always sees one.
+  os::File inherited;
+  arch::copy_bytes(&inherited, &file, sizeof file);
+  arch::zero_bytes(&file, sizeof file);
+  is_child = is_forked_child;
+  is_ready = false;
+  own_usage = 0;
+  if (!usage) share_usage();
+  void* const start = ensure_file() ? file.map(0, sizeof(FileStart)) : nullptr;
+  header_is_mapped = start;
+  if (start) process = &static_cast<FileStart*>(start)->process;
+  inherited.close();
+}
+
+Block create_block(format::ChunkType type) {
+  auto* chunk = static_cast<ChunkHeader*>(os::Memory::allocate(kBlockBytes));
+  if (!chunk) return {};
+  chunk->type = type;
+  chunk->flags = format::kLive;
+  format::finish(*chunk, nullptr, kBlockBytes - sizeof *chunk);
+
+  uint64_t offset = 0;
+  if (header_is_mapped) offset = take_slot_for_good();
+  // Writing it all has the file system find room now, and not by a SIGBUS later.
+  void* const mapped =
+      offset && file.write(offset, chunk, kBlockBytes) ? file.map(offset, kBlockBytes) : nullptr;
+  if (!mapped) {
+    flag(Diagnostic::kUnmappedTrace);
+    return {chunk + 1, 0};
+  }
+  os::Memory::release(chunk, kBlockBytes);
+  return {static_cast<ChunkHeader*>(mapped) + 1, offset};
+}
+
+bool append_chunk(const ChunkHeader& chunk, bool is_essential) {
+  const uint64_t size = sizeof chunk + chunk.size;
+  const uint64_t offset = ensure_file() ? claim(size, 8, is_essential) : 0;
+  return offset && settle(offset, size, file.write(offset, &chunk, static_cast<size_t>(size)));
+}
+
+bool write_chunk_at(uint64_t offset, const ChunkHeader& chunk) {
+  return file.write(offset, &chunk, sizeof chunk + chunk.size);
+}
+
+uint64_t reserve_blocks(uint32_t count, bool is_essential) {
+  const uint64_t size = uint64_t{count} * kBlockBytes;
+  const uint64_t offset = ensure_file() ? claim(size, os::kMapAlignment, is_essential) : 0;
+  return offset && settle(offset, size, file.reserve(offset, size)) ? offset : 0;
+}
+
+void flush_process_header() {
+  if (!header_is_mapped && ensure_file())
+    file.write(offsetof(FileStart, process), process, sizeof *process);
+}
+
+uint64_t storage_size() { return file.size(); }
+
+size_t read_storage(uint64_t offset, void* data, size_t size) {
+  return file.read(offset, data, size);
+}
+
+}  // namespace ticktree::runtime

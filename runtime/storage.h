@@ -1,0 +1,42 @@
+// This process's trace file: its name, its size, and writing to it. Protected.
+//
+// Nothing here fails loudly. Where there is no file yet, each write tries again to create it.
+#pragma once
+
+#include "runtime/process.h"
+
+namespace ticktree::runtime {
+
+// A live chunk. If it could not be mapped it is plain memory, and its owner must write it out.
+struct Block {
+  void* payload;
+  uint64_t offset;  // 0 if it is plain memory.
+
+  bool is_mapped() const { return offset != 0; }
+};
+
+// Creates the file, and moves `process` into it. A forked child leaves its parent's file here.
+void open_storage(bool is_forked_child);
+
+// Zeroed, of format::kBlockBytes with its header. The payload is null if memory ran out.
+Block create_block(format::ChunkType type);
+
+// `chunk` is followed in memory by its payload. False at the size limit, or if the write fails.
+// What is essential may pass the limit.
+bool append_chunk(const format::ChunkHeader& chunk, bool is_essential);
+
+bool write_chunk_at(uint64_t offset, const format::ChunkHeader& chunk);
+
+// Space for `count` blocks that a full disk cannot take back. Returns its offset, or 0.
+uint64_t reserve_blocks(uint32_t count, bool is_essential);
+
+// Where `process` could not be mapped, writes it out.
+void flush_process_header();
+
+uint64_t storage_size();
+size_t read_storage(uint64_t offset, void* data, size_t size);
+
+// "OUTPUT.PID" + `suffix` + ".ticks", numbered if that is taken.
+os::File::Created create_beside_output(os::File& file, const char* suffix);
+
+}  // namespace ticktree::runtime

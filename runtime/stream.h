@@ -1,0 +1,33 @@
+// Writes a thread's events while it is protected, and empties its ring when that is full.
+#pragma once
+
+#include "runtime/thread.h"
+
+namespace ticktree::runtime {
+
+// Gives a new thread, a reused one or the survivor of a fork its stream. False if memory ran out.
+bool open_stream(Thread& thread);
+
+// An event at `thread.now`. `frames` is +1 for the frame filled in above the top, or -1.
+// While paused, those that push or pop leave no trace.
+void emit(Thread& thread, uint32_t code, int frames, const uint64_t* fields = nullptr,
+          size_t field_count = 0);
+
+// Emits the frame above the top as one that is back on the stack.
+void emit_resume(Thread& thread);
+
+// Records the time since `thread.now` as the runtime's, and moves that to the present.
+void catch_up(Thread& thread);
+
+// If collection has been paused or resumed, takes the thread's frames off its stream or puts them
+// back. They stay on its shadow stack, so that callers are right afterwards.
+void follow_pause(Thread& thread);
+
+void leave_protection(Thread& thread);
+
+void refresh_name(Thread& thread);
+
+// At exit, for another thread whose ring is plain memory: writes what it has so far.
+void rescue_ring(const Thread& thread);
+
+}  // namespace ticktree::runtime

@@ -1,0 +1,23 @@
+// All the threads of the process, and the reuse of those that have ended.
+#pragma once
+
+#include "runtime/containers.h"
+#include "runtime/thread.h"
+
+namespace ticktree::runtime {
+
+// Gives the two stand-in threads their ring and stack. Before the gate opens.
+void prepare_stand_ins();
+
+// A Thread for the caller, or null. The memory below it is its protected stack. Protected.
+Thread* adopt_thread();
+
+// Offers the thread for reuse once it is really gone: its destructors may still make calls.
+void retire_thread(Thread& thread);
+
+// Cuts every thread off from the parent's file. Each opens a new stream at its next event.
+void disown_threads();
+
+Thread* first_thread();  // Follow `next`. The list only grows.
+
+}  // namespace ticktree::runtime

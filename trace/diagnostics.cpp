@@ -1,0 +1,75 @@
+#include "trace/diagnostics.h"
+
+#include <algorithm>
+
+#include "trace/format/chunk.h"
+
+namespace ticktree::trace {
+namespace {
+
+struct Declaration {
+  std::string_view name;
+  format::Severity severity;
+  std::string_view message;
+};
+
+constexpr std::array kTable = {
+#define TICKTREE_DECLARATION(id, name, severity, message) \
+  Declaration{name, format::Severity::severity, message},
+    TICKTREE_DIAGNOSTICS(TICKTREE_DECLARATION)
+#undef TICKTREE_DECLARATION
+};
+static_assert(kTable.size() <= format::kMaxCounters);
+
+constexpr std::size_t kMostDetails = 5;
+
+}  // namespace
+
+void Diagnostics::add(Diagnostic diagnostic, std::uint64_t count, const std::string& detail) {
+  std::vector<std::string>& details = details_.at(index(diagnostic));
+  // The same module or rule, met again in another process, is still one.
+  if (!detail.empty() && std::ranges::find(details, detail) != details.end()) return;
+  counts_.at(index(diagnostic)) += count;
+  if (!detail.empty() && details.size() < kMostDetails) details.push_back(detail);
+}
+
+void Diagnostics::add(const Diagnostics& other) {
+  for (std::size_t i = 0; i < kKinds; ++i) {
+    const auto diagnostic = static_cast<Diagnostic>(i);
+    const std::uint64_t detailed =
+        std::min<std::uint64_t>(other.details_[i].size(), other.counts_[i]);
+    for (std::size_t d = 0; d < detailed; ++d) add(diagnostic, 1, other.details_[i][d]);
+    add(diagnostic, other.counts_[i] - detailed);
+  }
+}
+
+std::vector<Diagnostics::Entry> Diagnostics::entries() const {
+  std::vector<Entry> entries;
+  for (std::size_t i = 0; i < kKinds; ++i) {
+    if (!counts_[i]) continue;
+    std::string message(kTable[i].message);
+    if (const std::size_t at = message.find("{}"); at != std::string::npos)
+      message.replace(at, 2, with_commas(counts_[i]));
+    for (const std::string& detail : details_[i]) message += "\n" + detail;
+    entries.push_back({kTable[i].name, kTable[i].severity, counts_[i], std::move(message)});
+  }
+  std::ranges::stable_partition(
+      entries, [](const Entry& entry) { return entry.severity == format::Severity::kLoss; });
+  return entries;
+}
+
+Diagnostics Diagnostics::losses() const {
+  Diagnostics losses = *this;
+  for (std::size_t i = 0; i < kKinds; ++i) {
+    if (kTable[i].severity != format::Severity::kLoss) losses.counts_[i] = 0;
+  }
+  return losses;
+}
+
+std::string with_commas(std::uint64_t number) {
+  std::string text = std::to_string(number);
+  for (std::size_t at = text.size(); at > 3; at -= 3) text.insert(at - 3, ",");
+  return text;
+}
+
+}  // namespace ticktree::trace

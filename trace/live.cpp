@@ -1,0 +1,43 @@
+#include "trace/live.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "trace/error.h"
+#include "trace/scanner.h"
+
+namespace ticktree::trace {
+namespace {
+
+using format::ProcessHeader;
+
+constexpr std::uint64_t kHeaderOffset = sizeof(format::FileHeader) + sizeof(format::ChunkHeader);
+
+template <typename T>
+bool poke(const std::filesystem::path& path, std::uint64_t offset, T value) {
+  std::fstream file(path, std::ios::binary | std::ios::in | std::ios::out);
+  file.seekp(static_cast<std::streamoff>(offset));
+  return file.write(reinterpret_cast<const char*>(&value), sizeof value).flush().good();
+}
+
+}  // namespace
+
+Hold::Hold(std::filesystem::path path) : path_(std::move(path)) {
+  poke(path_, kHeaderOffset + offsetof(ProcessHeader, holds), std::uint32_t{1});
+}
+
+Hold::~Hold() { poke(path_, kHeaderOffset + offsetof(ProcessHeader, holds), std::uint32_t{0}); }
+
+void set_paused(const std::filesystem::path& path, bool paused) {
+  if (!poke(path, kHeaderOffset + offsetof(ProcessHeader, switched_ticks), std::uint64_t{0}) ||
+      !poke(path, kHeaderOffset + offsetof(ProcessHeader, paused), std::uint32_t{paused}))
+    throw Error(fmt::format("cannot write to {}. Run this as the program's user.", path.string()));
+  InputFile file(path);
+  for (const Chunk& chunk : scan_chunks(file, false).chunks) {
+    if (chunk.header.type == format::ChunkType::kRing)
+      poke(path, chunk.offset + offsetof(format::EventsHeader, limit), std::uint32_t{0});
+  }
+}
+
+}  // namespace ticktree::trace

@@ -1,0 +1,14 @@
+// What reading and sealing traces needs from the operating system.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+namespace ticktree::trace {
+
+// Whether a process that records to this raw file, or one forked from it, is still alive.
+bool is_in_use(const std::filesystem::path& path);
+
+std::uint32_t own_process_id();
+
+}  // namespace ticktree::trace

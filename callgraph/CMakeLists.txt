@@ -1,0 +1,5 @@
+# Of the symbolizer it uses names.h alone, which is about strings.
+ticktree_offline_library(ticktree_callgraph
+  builder.cpp durations.cpp fold.cpp function.cpp graft.cpp loaded_process.cpp moments.cpp parallel.cpp
+  pattern.cpp profile.cpp recording.cpp rules.cpp sealing.cpp timeline.cpp typed_text.cpp
+  USES ticktree_trace ticktree_symbolizer Threads::Threads)

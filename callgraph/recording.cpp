@@ -1,0 +1,73 @@
+#include "callgraph/recording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "callgraph/fold.h"
+#include "trace/error.h"
+
+namespace ticktree::callgraph {
+
+Recording::Recording(const std::vector<std::filesystem::path>& paths, Resolver resolver,
+                     Progress on_progress)
+    : functions(std::make_shared<FunctionTable>()),
+      resolve(std::move(resolver)),
+      progress(std::move(on_progress)) {
+  for (const std::filesystem::path& path : paths) {
+    trace::Trace opened = trace::open_trace(path);
+    damage.add(opened.damage);
+    std::ranges::move(opened.processes, std::back_inserter(processes));
+  }
+  for (const trace::Process& process : processes) {
+    const std::uint64_t started = process.header.started_unix_ns;
+    if (started && (!origin_unix_ns || started < origin_unix_ns)) origin_unix_ns = started;
+  }
+}
+
+bool Recording::has_timeline() const {
+  return std::ranges::any_of(processes, callgraph::has_timeline);
+}
+
+void check_filters(const Recording& recording, const Query& query) {
+  constexpr std::size_t kLongestList = 300;
+  if (query.processes.empty() && query.threads.empty()) return;
+  std::string processes;
+  std::string threads;
+  const auto list = [](std::string& names, const std::string& name) {
+    if (names.size() < kLongestList) names += (names.empty() ? "" : ", ") + name;
+    if (names.size() >= kLongestList && !names.ends_with("...")) names += ", ...";
+  };
+  for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
+    const LoadedProcess loaded(recording, query, index);
+    const ProcessInfo& info = loaded.info;
+    list(processes, fmt::format("{} ({}{})", info.program, info.pid,
+                                info.rank ? fmt::format(", rank:{}", *info.rank) : ""));
+    for (std::uint32_t stream = 0; loaded.is_selected() && stream < loaded.process.streams.size();
+         ++stream) {
+      const ThreadInfo thread = identify_thread(loaded, stream);
+      if (loaded.selects(thread)) return;
+      list(threads, fmt::format("{} ({})", thread.name, thread.thread_id));
+    }
+  }
+  if (threads.empty())
+    throw Error(fmt::format("no process matches --process. The trace has {}.", processes));
+  throw Error(fmt::format("no thread matches --thread. The trace has {}.", threads));
+}
+
+WorkCounter::WorkCounter(const Recording& recording, std::uint64_t passes)
+    : progress_(recording.progress) {
+  for (const trace::Process& process : recording.processes) {
+    for (const trace::Stream& stream : process.streams) total_ += passes * stream.events.size();
+  }
+}
+
+WorkCounter::~WorkCounter() {
+  if (progress_) progress_(total_, total_);
+}
+
+void WorkCounter::count_chunk() {
+  if (progress_) progress_(std::min<std::uint64_t>(++done_, total_ - 1), total_);
+}
+
+}  // namespace ticktree::callgraph

@@ -1,0 +1,76 @@
+// Stands between a decoder and its visitor, and passes on only what happens between two ticks.
+// Calls that are open at either edge are resumed and suspended there.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "trace/format/events.h"
+
+namespace ticktree::callgraph {
+
+template <typename Visitor>
+class Window {
+ public:
+  Window(Visitor& visitor, std::uint64_t from, std::uint64_t to)
+      : visitor_(visitor), from_(from), to_(to) {}
+
+  void jump_to(std::uint64_t ticks) {
+    now_ = ticks;
+    if (phase_ == kInside) visitor_.jump_to(ticks);
+    advance(0);
+  }
+  void advance(std::uint64_t ticks) {
+    pass(ticks, [this](std::uint64_t inside) { visitor_.advance(inside); });
+  }
+  void overhead(std::uint64_t ticks) {
+    pass(ticks, [this](std::uint64_t inside) { visitor_.overhead(inside); });
+  }
+  void enter(std::uint32_t site) {
+    frames_.push_back(site);
+    if (phase_ == kInside) visitor_.enter(site);
+  }
+  void resume(std::uint32_t site, std::uint64_t age) {
+    frames_.push_back(site);
+    if (phase_ == kInside) visitor_.resume(site, age && age - 1 <= now_ - from_ ? age : 0);
+  }
+  void leave(format::Code how) {
+    frames_.pop_back();
+    if (phase_ == kInside) visitor_.leave(how);
+  }
+  void note(std::uint32_t code, const format::Fields& fields) {
+    if (phase_ == kInside) visitor_.note(code, fields);
+  }
+
+  bool is_past() const { return phase_ == kPast; }
+
+ private:
+  enum Phase { kBefore, kInside, kPast };
+
+  template <typename Forward>
+  void pass(std::uint64_t ticks, Forward forward) {
+    const std::uint64_t start = std::max(now_, from_);
+    now_ += ticks;
+    if (phase_ == kBefore && now_ >= from_) {
+      phase_ = kInside;
+      visitor_.jump_to(start);
+      // With no age: a call that is not wholly inside has no duration here.
+      for (const std::uint32_t site : frames_) visitor_.resume(site, 0);
+    }
+    if (phase_ != kInside) return;
+    forward(std::min(now_, std::max(to_, start)) - std::min(start, now_));
+    if (now_ <= to_) return;
+    phase_ = kPast;
+    for (std::size_t i = 0; i < frames_.size(); ++i) visitor_.leave(format::kSuspend);
+  }
+
+  Visitor& visitor_;
+  std::uint64_t from_;
+  std::uint64_t to_;
+  std::uint64_t now_ = 0;
+  Phase phase_ = kBefore;
+  std::vector<std::uint32_t> frames_;
+};
+
+}  // namespace ticktree::callgraph

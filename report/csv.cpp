@@ -1,0 +1,45 @@
+// One row per function, as RFC 4180 has it. A field that was not measured is empty.
+#include <fmt/core.h>
+
+#include "report/formats.h"
+
+namespace ticktree::report {
+namespace {
+
+std::string field(std::string text) {
+  // A spreadsheet would take these as the start of a formula.
+  if (!text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos)
+    text.insert(0, "'");
+  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+}  // namespace
+
+void write_csv(const Job& job, std::ostream& out) {
+  const callgraph::Profile& profile = job.profile;
+  out << "name,kind,signature,module,file,line,calls,self_ns,total_ns,self_percent,min_ns,mean_ns,"
+         "p50_ns,p99_ns,max_ns,"
+         "allocations,allocated_bytes\n";
+  for (const callgraph::Row* row : sorted_rows(profile, job.options.sort)) {
+    const callgraph::Function& function = profile.function(row->function);
+    const callgraph::Durations& durations = row->durations;
+    const auto whole = static_cast<double>(profile.total().time);
+    out << fmt::format("{},{},{},{},{},{},{},{},{},{:.3f},", field(function.name),
+                       kind_name(function.kind), field(function.signature), field(function.module),
+                       field(function.file), function.line ? std::to_string(function.line) : "",
+                       row->calls, row->self.time, row->total.time,
+                       whole > 0 ? 100 * static_cast<double>(row->self.time) / whole : 0);
+    out << (durations.count() ? fmt::format("{},{},{},{},{},", durations.min(), durations.mean(),
+                                            durations.percentile(0.5), durations.percentile(0.99),
+                                            durations.max())
+                              : ",,,,,");
+    out << (profile.has_allocations
+                ? fmt::format("{},{}\n", row->self.allocations, row->self.allocated_bytes)
+                : ",\n");
+  }
+}
+
+}  // namespace ticktree::report

@@ -1,0 +1,80 @@
+#include "report/labels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "callgraph/pattern.h"
+#include "symbolizer/names.h"
+#include "trace/error.h"
+
+namespace ticktree::report {
+
+using callgraph::Function;
+using callgraph::FunctionId;
+using callgraph::Kind;
+
+Labels::Labels(const callgraph::FunctionTable& functions, std::vector<FunctionId> shown,
+               std::size_t width) {
+  std::ranges::sort(shown);
+  shown.erase(std::unique(shown.begin(), shown.end()), shown.end());
+  // Only C++ names can be shortened without harm.
+  std::erase_if(shown, [&](FunctionId id) {
+    const Function& function = functions[id];
+    if (function.kind == Kind::kFunction) return false;
+    labels_[id] = function.kind == Kind::kRegion ? "[" + function.name + "]" : function.name;
+    return true;
+  });
+  std::vector<symbolizer::Name> names;
+  names.reserve(shown.size());
+  for (const FunctionId id : shown) names.push_back({functions[id].name, functions[id].signature});
+  const std::vector<std::string> labels = symbolizer::shorten(names, width);
+  for (std::size_t i = 0; i < shown.size(); ++i) labels_[shown[i]] = labels[i];
+}
+
+std::string place_of(const Function& function) {
+  if (function.file.empty()) return function.module;
+  const std::string name = function.file.substr(function.file.find_last_of("/\\") + 1);
+  return function.line ? fmt::format("{}:{}", name, function.line) : name;
+}
+
+std::string process_label(const callgraph::ProcessInfo& process) {
+  if (process.rank) return fmt::format("rank {} on {}", *process.rank, process.host);
+  return fmt::format("{} {}", process.program, process.pid);
+}
+
+std::string thread_label(const callgraph::ThreadInfo& thread, const callgraph::ProcessInfo& process,
+                         bool names_process) {
+  return fmt::format(
+      "{} (thread {}{}{})", thread.name, thread.thread_id,
+      thread.earlier_threads ? fmt::format(" and {} before it", thread.earlier_threads) : "",
+      names_process ? " of " + process_label(process) : "");
+}
+
+std::vector<FunctionId> find_functions(const callgraph::Profile& profile, const std::string& text) {
+  for (const std::string& attempt : {text, "*::" + text}) {
+    const callgraph::Pattern pattern(attempt);
+    std::vector<FunctionId> found;
+    for (const callgraph::Row& row : profile.rows) {
+      const Function& function = profile.function(row.function);
+      if (pattern.matches(function) || function.name == text || "[" + function.name + "]" == text)
+        found.push_back(row.function);
+    }
+    if (!found.empty()) return found;
+  }
+  const callgraph::Pattern pattern(text);
+  for (FunctionId id = 0; id < profile.functions->size(); ++id) {
+    if (!pattern.matches(profile.function(id))) continue;
+    throw Error(fmt::format("\"{}\" is in the trace, but {}.", text,
+                            profile.function(id).is_standard
+                                ? "folded into its callers. Add --no-fold"
+                                : "the rules or filters leave it out"));
+  }
+  const std::string advice = callgraph::suggest(text, *profile.functions);
+  throw Error(fmt::format("no function or region matches \"{}\". {}", text,
+                          advice.empty()
+                              ? "It may have been inlined; `ticktree top` lists what was recorded."
+                              : advice));
+}
+
+}  // namespace ticktree::report

@@ -1,0 +1,55 @@
+// The text views. Each is given a finished profile, or replays the recording itself.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "callgraph/recording.h"
+#include "report/table.h"
+
+namespace ticktree::report {
+
+struct ViewOptions {
+  Terminal terminal;
+  std::string sort = "self";  // One of sort_keys().
+  std::size_t limit = 0;      // Rows; 0 for all.
+  std::size_t depth = 0;      // Levels; 0 for all.
+  double min_share = 0;       // Percent of the total time.
+  bool is_inverted = false;
+  bool is_wide = false;    // Also min, mean and max.
+  std::string trace_name;  // For the commands that are suggested; empty if none is needed.
+};
+
+// The line that every view opens with.
+void write_headline(const callgraph::Profile& profile, const ViewOptions& options,
+                    std::ostream& out);
+void write_diagnostics(const trace::Diagnostics& diagnostics, const Terminal& terminal,
+                       std::ostream& out);
+void write_next_steps(const callgraph::Profile& profile, const ViewOptions& options,
+                      std::ostream& out);
+
+std::vector<std::string> sort_keys();
+std::vector<const callgraph::Row*> sorted_rows(const callgraph::Profile& profile,
+                                               const std::string& key);
+
+void write_top(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
+void write_spread(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
+void write_tree(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
+void write_callers(const callgraph::Profile& profile, const std::string& function,
+                   const ViewOptions& options, std::ostream& out);
+
+// All of the above in short, with threads, values and markers.
+void write_text_report(const callgraph::Profile& profile, const ViewOptions& options,
+                       std::ostream& out);
+
+// These return what they found to be missing.
+trace::Diagnostics write_calls(callgraph::Recording& recording, const callgraph::Query& query,
+                               const ViewOptions& options, std::ostream& out);
+trace::Diagnostics write_last_calls(callgraph::Recording& recording, const callgraph::Query& query,
+                                    std::size_t count, const ViewOptions& options,
+                                    std::ostream& out);
+
+}  // namespace ticktree::report

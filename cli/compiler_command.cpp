@@ -88,6 +88,8 @@ Words runtime_library(bool return_hooks) {
   Words flags = {"-Wl,-u,__cyg_profile_func_enter"};
   if (return_hooks) flags.emplace_back("-Wl,-u,__fentry__,-u,__return__");
   append(flags, {"-Wl,--push-state,--no-as-needed", "-lticktree", "-Wl,--pop-state"});
+  // gcc leaves the index of the unwind tables out of static programs unless asked.
+  append(flags, {"-Wl,--eh-frame-hdr"});
   return flags;
 }
 

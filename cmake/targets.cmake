@@ -9,6 +9,10 @@ function(ticktree_configure_target target)
       "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
       $<$<BOOL:${TICKTREE_WERROR}>:-Werror>)
   endif()
+  # gcc 12 finds overlaps that are not there in std::string's operators.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+  endif()
 
   # The runtime is loaded into users' programs, which bring no sanitizer library.
   set(runtime_folder "${PROJECT_SOURCE_DIR}/runtime")

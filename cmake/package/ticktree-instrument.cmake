@@ -31,7 +31,7 @@ function(_ticktree_import_runtime include_dir lib_dir)
     "LINKER:--undefined=__cyg_profile_func_enter"
     "LINKER:--build-id")
   target_link_libraries(ticktree::ticktree INTERFACE
-    "-Wl,--push-state,--no-as-needed,-lticktree,--pop-state")
+    "-Wl,--push-state,--no-as-needed,-lticktree,--pop-state,--eh-frame-hdr")
 endfunction()
 
 function(_ticktree_hook_flags language every_function compile_out link_out)

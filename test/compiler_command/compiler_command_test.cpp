@@ -25,7 +25,8 @@ const std::string kInclude = " -idirafter /p/include";
 const std::string kReturnHooks =
     " -fprofile -mfentry -minstrument-return=call -fno-optimize-sibling-calls"
     " -fno-partial-inlining -fno-ipa-icf";
-const std::string kRuntime = " -Wl,--push-state,--no-as-needed -lticktree -Wl,--pop-state";
+const std::string kRuntime =
+    " -Wl,--push-state,--no-as-needed -lticktree -Wl,--pop-state -Wl,--eh-frame-hdr";
 
 std::string joined(const Words& words) {
   std::string line;

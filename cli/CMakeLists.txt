@@ -1,0 +1,12 @@
+add_executable(ticktree_cli
+  main.cpp command.cpp console.cpp installation.cpp reading.cpp resolver.cpp
+  compiler_arguments.cpp compiler_command.cpp compiler_host.cpp
+  diagnosis.cpp planner.cpp probe.cpp raw_folder.cpp recording_options.cpp os/posix.cpp
+  callers.cpp calls.cpp cc.cpp control.cpp doctor.cpp report.cpp run.cpp seal.cpp top.cpp tree.cpp)
+ticktree_configure_target(ticktree_cli)
+set_target_properties(ticktree_cli PROPERTIES OUTPUT_NAME ticktree)
+target_compile_definitions(ticktree_cli PRIVATE TICKTREE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ticktree_cli PRIVATE ticktree_report CLI11::CLI11)
+# CLI11 takes long to optimise, and runs once.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${MSVC}>>:-O0>)
+set_source_files_properties(probe.cpp PROPERTIES COMPILE_OPTIONS -finstrument-functions)

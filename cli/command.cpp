@@ -1,0 +1,122 @@
+#include "cli/command.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "callgraph/typed_text.h"
+#include "trace/error.h"
+
+namespace ticktree::cli {
+
+// Each is defined in the file of its name; pause, resume and snapshot in control.cpp.
+std::unique_ptr<Command> make_cc();
+std::unique_ptr<Command> make_run();
+std::unique_ptr<Command> make_report();
+std::unique_ptr<Command> make_top();
+std::unique_ptr<Command> make_tree();
+std::unique_ptr<Command> make_callers();
+std::unique_ptr<Command> make_calls();
+std::unique_ptr<Command> make_seal();
+std::unique_ptr<Command> make_merge();
+std::unique_ptr<Command> make_snapshot();
+std::unique_ptr<Command> make_pause();
+std::unique_ptr<Command> make_resume();
+std::unique_ptr<Command> make_doctor();
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make : {
+           make_cc,  //
+           make_run,
+           make_report,
+           make_top,
+           make_tree,
+           make_callers,
+           make_calls,
+           make_seal,
+           make_merge,
+           make_snapshot,
+           make_pause,
+           make_resume,
+           make_doctor,
+       })
+    commands.push_back(make());
+  return commands;
+}
+
+namespace {
+
+[[noreturn]] void refuse(const std::string& names, const std::string& wanted,
+                         const std::string& value) {
+  throw Error(
+      fmt::format("{} takes {}, not \"{}\".", names.substr(names.rfind(',') + 1), wanted, value),
+      Error::kWrongUsage);
+}
+
+template <typename T>
+bool parse_whole(std::string_view text, T& target) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), target);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+}  // namespace
+
+Option& Options::add(Option option) {
+  option.group = group;
+  return all.emplace_back(std::move(option));
+}
+
+Option& Options::flag(std::string names, bool& target, std::string help) {
+  return add({std::move(names), "", std::move(help),
+              [&target](const std::string& /*value*/) { target = true; }});
+}
+
+Option& Options::text(std::string names, std::string value_name, std::string& target,
+                      std::string help) {
+  return add({std::move(names), std::move(value_name), std::move(help),
+              [&target](const std::string& value) { target = value; }});
+}
+
+Option& Options::choice(std::string names, std::vector<std::string> choices, std::string& target,
+                        std::string help) {
+  const auto take = [&target, names, choices](const std::string& value) {
+    target = callgraph::lower_case(value);
+    if (std::ranges::find(choices, target) == choices.end())
+      refuse(names, fmt::format("one of {}", fmt::join(choices, ", ")), value);
+  };
+  std::string value_name = fmt::format("{}", fmt::join(choices, "|"));
+  if (value_name.size() > 24) {
+    help += fmt::format(": {}", fmt::join(choices, ", "));
+    value_name = "WORD";
+  }
+  return add({std::move(names), std::move(value_name), std::move(help), take, std::move(choices)});
+}
+
+Option& Options::count(std::string names, std::size_t& target, std::string help) {
+  const auto take = [&target, names](const std::string& value) {
+    if (!parse_whole(value, target)) refuse(names, "a whole number", value);
+  };
+  return add({std::move(names), "N", std::move(help), take});
+}
+
+Option& Options::percent(std::string names, double& target, std::string help) {
+  const auto take = [&target, names](const std::string& value) {
+    const bool parses =
+        parse_whole(std::string_view(value).substr(0, value.size() - value.ends_with('%')), target);
+    if (!parses || !(target >= 0 && target <= 100))
+      refuse(names, "a percentage from 0 to 100", value);
+  };
+  return add({std::move(names), "PERCENT", std::move(help), take});
+}
+
+Option& Options::list(std::string names, std::string value_name, std::vector<std::string>& target,
+                      std::string help) {
+  Option& option = add({std::move(names), std::move(value_name), std::move(help),
+                        [&target](const std::string& value) { target.push_back(value); }});
+  option.repeats = true;
+  return option;
+}
+
+}  // namespace ticktree::cli

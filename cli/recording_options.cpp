@@ -1,0 +1,118 @@
+#include "cli/recording_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "callgraph/typed_text.h"
+#include "cli/os.h"
+#include "cli/reading.h"
+#include "trace/error.h"
+#include "trace/format/sizes.h"
+
+namespace ticktree::cli {
+namespace {
+
+using callgraph::Rules;
+
+constexpr std::size_t kMostSlowest = 1000;
+
+// "--max-size" has the twin TICKTREE_MAX_SIZE.
+std::string variable_of(const std::string& option) {
+  std::string name = "TICKTREE_" + option.substr(2);
+  for (char& letter : name) letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  return name;
+}
+
+bool is_on(const std::string& name, const std::string& value) {
+  const std::string word = callgraph::lower_case(value);
+  if (word == "1" || word == "on" || word == "yes" || word == "true") return true;
+  if (word == "0" || word == "off" || word == "no" || word == "false") return false;
+  throw Error(fmt::format("{} is 1 or 0, not \"{}\".", name, value), Error::kWrongUsage);
+}
+
+}  // namespace
+
+void RecordingOptions::declare(Options& options) {
+  const auto value = [this](const std::string& option) -> std::string& {
+    return values_[variable_of(option)];
+  };
+  const auto flag = [&](const std::string& option, const std::string& help) {
+    twins_.add({option, "", help,
+                [&target = value(option)](const std::string& /*none*/) { target = "1"; }});
+  };
+  twins_.choice("--mode", {"trace", "summary", "flight"}, value("--mode"),
+                "Keep every call (the default), totals only, or the recent past");
+  twins_.text("--max-size", "SIZE", value("--max-size"),
+              "The most disk to take (8G; in flight mode 16M)");
+  twins_.text("--keep-slowest", "FUNCTION:N", value("--keep-slowest"),
+              "Keep totals, and its N slowest calls in full");
+  twins_.choice("--clock", {"auto", "tsc", "os"}, value("--clock"),
+                "The processor's counter, or the slower OS clock");
+  flag("--paused", "Collect nothing until ticktree_resume() or `ticktree resume`");
+  twins_.text("--snapshot-signal", "SIGNAL", value("--snapshot-signal"),
+              "Save a snapshot on this signal, such as USR2");
+  options.group = "Recording";
+  for (const Option& option : twins_.all) options.add(option);
+  declare_rules(options, rules);
+}
+
+void RecordingOptions::read_slowest() {
+  const std::string& text = values_["TICKTREE_KEEP_SLOWEST"];
+  if (text.empty()) return;
+  const std::size_t colon = text.rfind(':');
+  const char* const end = text.data() + text.size();
+  const bool has_count = colon != std::string::npos && colon > 0 &&
+                         std::from_chars(&text[colon + 1], end, slowest_count).ptr == end;
+  if (!has_count || slowest_count == 0 || slowest_count > kMostSlowest) {
+    throw Error(
+        fmt::format(
+            "--keep-slowest takes FUNCTION:N with N from 1 to {}, as in handle:5, not \"{}\".",
+            kMostSlowest, text),
+        Error::kWrongUsage);
+  }
+  slowest.emplace(text.substr(0, colon));
+  std::string& chosen = values_["TICKTREE_MODE"];
+  if (!chosen.empty() && chosen != "summary")
+    throw Error(
+        fmt::format("--keep-slowest is a kind of summary, and does not go with --mode {}.", chosen),
+        Error::kWrongUsage);
+  chosen = "summary";
+}
+
+void RecordingOptions::read_rules_from_environment() {
+  if (const auto path = os::variable("TICKTREE_RULES"))
+    rules.parse(callgraph::read_typed_file(*path, Rules::kMaxBytes), *path);
+  rules.add_variables([](const std::string& keyword) {
+    return os::variable(variable_of("--" + keyword)).value_or("");
+  });
+}
+
+void RecordingOptions::complete() {
+  for (const Option& option : twins_.all) {
+    const std::string name = variable_of(option.names);
+    const std::optional<std::string> value = os::variable(name);
+    if (value && values_[name].empty() && (!option.value_name.empty() || is_on(name, *value)))
+      option.take(*value);
+  }
+  if (rules.empty()) read_rules_from_environment();
+  if (rules.text().size() > Rules::kMaxBytes)
+    throw Error("the rules are larger than 96 KiB. Use globs to shorten them.", Error::kWrongUsage);
+  const std::string& size = values_["TICKTREE_MAX_SIZE"];
+  if (!size.empty() && format::parse_size(size.c_str()) < format::kSmallestMaxSize)
+    throw Error(
+        fmt::format("--max-size takes a size of 1M or more, such as 500M or 2G, not \"{}\".", size),
+        Error::kWrongUsage);
+  read_slowest();
+  mode = values_["TICKTREE_MODE"];
+}
+
+std::map<std::string, std::string> RecordingOptions::variables() const {
+  std::map<std::string, std::string> variables = values_;
+  for (const char* name : {"--rules", "--default", "--collect", "--skip", "--hide", "--plan"})
+    variables[variable_of(name)] = "";
+  return variables;
+}
+
+}  // namespace ticktree::cli

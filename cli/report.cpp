@@ -1,0 +1,85 @@
+#include <iostream>
+
+#include "callgraph/typed_text.h"
+#include "cli/console.h"
+#include "cli/reading.h"
+#include "report/formats.h"
+#include "trace/error.h"
+
+namespace ticktree::cli {
+namespace {
+
+// The longest extension that fits wins, so that ".perfetto.json" could differ from ".json".
+const report::Format& choose_format(const std::string& name, const std::string& output) {
+  const std::string path = callgraph::lower_case(output);
+  if (path.ends_with(".ticks"))
+    throw Error("-o " + output + " would replace a trace. Name the trace last, without -o.",
+                Error::kWrongUsage);
+  const report::Format* chosen = nullptr;
+  std::size_t longest = 0;
+  for (const report::Format& format : report::formats()) {
+    if (format.name == name) return format;
+    for (std::string_view left = format.extensions; !left.empty();) {
+      const std::string_view extension = left.substr(0, left.find(' '));
+      left.remove_prefix(extension.size() + 1);
+      if (extension.size() <= longest || !path.ends_with(extension)) continue;
+      chosen = &format;
+      longest = extension.size();
+    }
+  }
+  if (chosen) return *chosen;
+  if (!std::filesystem::path(output).has_extension()) return report::formats().front();
+  throw Error("cannot tell the format of " + output + " from its extension. Add --format.",
+              Error::kWrongUsage);
+}
+
+class Report : public Command {
+ public:
+  Report()
+      : Command("report", "The call-graph report, as text or in another format",
+                "  ticktree report\n"
+                "  ticktree report -o app.html\n"
+                "  ticktree report --format json --no-fold before.ticks") {}
+
+  void declare(Options& options) override {
+    std::vector<std::string> names;
+    for (const report::Format& format : report::formats()) names.emplace_back(format.name);
+    options.text("-o,--output", "FILE", output_,
+                 "Write here, in the format that the extension says");
+    options.choice("--format", names, format_, "Or in this one");
+    options.choice("--sort", report::sort_keys(), view_.sort, "Order functions by");
+    options.count("-n,--limit", view_.limit, "In text, show this many functions (20); 0 for all");
+    options.count("--depth", view_.depth, "In text, show this many levels of the tree");
+    options.percent("--min-share", view_.min_share,
+                    "In text, merge branches with less of the time (1)");
+    options.flag("--wide", view_.is_wide, "In text, also show min, mean and max");
+    reader_.declare(options);
+    reader_.declare_traces(options);
+  }
+
+  int run() override {
+    const report::Format& format = choose_format(format_, output_);
+    Reading reading = reader_.open();
+    report::ViewOptions view = reader_.view(view_);
+    if (!output_.empty()) view.terminal = {};
+    write_output(output_, [&](std::ostream& out) {
+      const callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
+      format.write({reading.recording, reading.query, profile, view}, out);
+      if (!format.shows_diagnostics)
+        report::write_diagnostics(profile.diagnostics, standard_error(), std::cerr);
+    });
+    return 0;
+  }
+
+ private:
+  ReaderOptions reader_;
+  report::ViewOptions view_ = {.limit = 20, .min_share = 1};
+  std::string output_;
+  std::string format_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_report() { return std::make_unique<Report>(); }
+
+}  // namespace ticktree::cli

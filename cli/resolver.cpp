@@ -1,0 +1,177 @@
+#include "cli/resolver.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+namespace ticktree::cli {
+namespace {
+
+using symbolizer::Problem;
+using trace::SymbolTable;
+
+// A module, with the answers so far: forked processes ask the same questions.
+struct KnownModule {
+  symbolizer::Module module;
+  std::unordered_map<std::uint64_t, std::optional<symbolizer::Function>> functions;
+  std::unordered_map<std::uint64_t, std::vector<symbolizer::InlineFrame>> frames;
+
+  const std::optional<symbolizer::Function>& function_at(std::uint64_t address) {
+    const auto [entry, is_new] = functions.try_emplace(address);
+    if (is_new) entry->second = module.function_at(address);
+    return entry->second;
+  }
+
+  // A return address may be the first of the next line, or of the next function.
+  const std::vector<symbolizer::InlineFrame>& frames_of_call(std::uint64_t return_address) {
+    const auto [entry, is_new] = frames.try_emplace(return_address);
+    if (is_new) entry->second = module.frames_at(return_address - 1);
+    return entry->second;
+  }
+};
+
+class Modules {
+ public:
+  explicit Modules(symbolizer::SearchPaths search) : search_(std::move(search)) {}
+
+  KnownModule& open(const trace::Module& module, const std::filesystem::path& trace) {
+    const std::string folder = trace.has_parent_path() ? trace.parent_path().string() : ".";
+    const auto key = std::tuple(module.path, module.build_id, module.modified_ns, folder);
+    if (const auto known = known_.find(key); known != known_.end()) return known->second;
+    symbolizer::SearchPaths search = search_;
+    search.module_dirs.push_back(folder);
+    symbolizer::Module opened({module.path, module.build_id, module.file_size, module.modified_ns},
+                              search);
+    return known_.emplace(key, KnownModule{std::move(opened)}).first->second;
+  }
+
+  std::mutex mutex;
+
+ private:
+  symbolizer::SearchPaths search_;
+  std::map<std::tuple<std::string, std::string, std::int64_t, std::string>, KnownModule> known_;
+};
+
+class TableBuilder {
+ public:
+  TableBuilder(Modules& modules, const trace::Process& process, const trace::Journal& journal,
+               std::optional<SymbolTable> embedded)
+      : modules_(modules),
+        process_(process),
+        journal_(journal),
+        is_embedded_(embedded),
+        table_(std::move(embedded).value_or(SymbolTable())) {
+    table_.modules.resize(journal.modules.size());
+    table_.sites.resize(journal.sites.size());
+    opened_.resize(journal.modules.size());
+    for (std::uint32_t i = 0; i < table_.files.size(); ++i) files_.emplace(table_.files[i], i);
+  }
+
+  SymbolTable build() && {
+    // Callers' lines come second, and only from modules that have sites: the others are the
+    // system's, and opening them would take longer than all the rest.
+    for (std::uint32_t id = 0; id < journal_.sites.size(); ++id) {
+      const trace::Site& site = journal_.sites[id];
+      if (!site.is_defined) continue;
+      open(site.hook.module);
+      if (site.kind == format::SiteKind::kFunction) name_function(id);
+    }
+    for (std::uint32_t id = 0; id < journal_.sites.size(); ++id) {
+      if (journal_.sites[id].is_defined) find_line(id);
+    }
+    return std::move(table_);
+  }
+
+ private:
+  // Null if it has nothing to add.
+  KnownModule* open(std::uint32_t id) {
+    std::optional<KnownModule*>& opened = opened_[id];
+    if (opened) return *opened;
+    opened = nullptr;
+    SymbolTable::Module& state = table_.modules[id];
+    if (journal_.modules[id].path.empty() ||
+        (is_embedded_ && state.problem == SymbolTable::Problem::kNone))
+      return nullptr;
+    KnownModule& known = modules_.open(journal_.modules[id], process_.path);
+    const Problem problem = known.module.problem();
+    const auto found = problem == Problem::kNone      ? SymbolTable::Problem::kNone
+                       : problem == Problem::kNoLines ? SymbolTable::Problem::kNoLines
+                                                      : SymbolTable::Problem::kNoNames;
+    if (is_embedded_ && found >= state.problem) return nullptr;
+    state = {found, known.module.explanation()};
+    return *(opened = &known);
+  }
+
+  std::uint32_t file_index(const std::string& file) {
+    const auto [entry, is_new] =
+        files_.try_emplace(file, static_cast<std::uint32_t>(table_.files.size()));
+    if (is_new) table_.files.push_back(file);
+    return entry->second;
+  }
+
+  void name_function(std::uint32_t id) {
+    const trace::Site& site = journal_.sites[id];
+    if (site.first != id) {
+      table_.sites[id].function = table_.sites[site.first].function;
+      return;
+    }
+    KnownModule* const module = open(site.function.module);
+    if (!module || !module->function_at(site.function.address)) return;
+    const symbolizer::Function& function = *module->function_at(site.function.address);
+    table_.functions.push_back({function.name, function.signature,
+                                file_index(function.defined_at.file), function.defined_at.line,
+                                site.function.module, function.start, function.size,
+                                function.is_local});
+    table_.sites[id].function = static_cast<std::uint32_t>(table_.functions.size());
+  }
+
+  const symbolizer::SourceLine* line_at(const format::CodeAddress& address, std::size_t level) {
+    KnownModule* const module = opened_[address.module].value_or(nullptr);
+    if (!module || !address.address) return nullptr;
+    const std::vector<symbolizer::InlineFrame>& frames = module->frames_of_call(address.address);
+    return level < frames.size() ? &frames[level].at : nullptr;
+  }
+
+  void find_line(std::uint32_t id) {
+    const trace::Site& site = journal_.sites[id];
+    const bool is_function = site.kind == format::SiteKind::kFunction;
+    // An inlined body is called from the frame around its hook. A bare hook is never in one.
+    const bool is_bare = site.function.address + 1 == site.hook.address;
+    const symbolizer::SourceLine* line =
+        is_function && is_bare ? nullptr : line_at(site.hook, is_function);
+    if (!line && is_function) line = line_at(site.caller, 0);
+    if (!line) return;
+    table_.sites[id].file = file_index(line->file);
+    table_.sites[id].line = line->line;
+  }
+
+  Modules& modules_;
+  const trace::Process& process_;
+  const trace::Journal& journal_;
+  bool is_embedded_;
+  SymbolTable table_;
+  std::vector<std::optional<KnownModule*>> opened_;
+  std::unordered_map<std::string, std::uint32_t> files_;
+};
+
+}  // namespace
+
+void declare_search_paths(Options& options, symbolizer::SearchPaths& search) {
+  options.group = "Names";
+  options.list("--debug-dir", "FOLDER", search.debug_dirs,
+               "Also look here for separate debug files");
+  options.text("--sysroot", "FOLDER", search.sysroot,
+               "Look for the program's files under this root");
+}
+
+callgraph::Resolver make_resolver(const symbolizer::SearchPaths& search) {
+  return [modules = std::make_shared<Modules>(search)](const trace::Process& process,
+                                                       const trace::Journal& journal,
+                                                       std::optional<SymbolTable> embedded) {
+    const std::lock_guard lock(modules->mutex);
+    return TableBuilder(*modules, process, journal, std::move(embedded)).build();
+  };
+}
+
+}  // namespace ticktree::cli

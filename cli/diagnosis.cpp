@@ -111,7 +111,7 @@ std::optional<std::string> find_obstacle(const std::string& name) {
   if (auto obstacle = find_linking_obstacle(name, program)) return obstacle;
   for (const fs::path& module : modules_of(path)) {
     const Linkage linkage(module.string());
-    if (calls_hooks(linkage) || calls_markup(linkage) || linkage.is_static()) return std::nullopt;
+    if (calls_hooks(linkage) || calls_markup(linkage) || program.is_static()) return std::nullopt;
   }
   return fmt::format("{} is not instrumented, and nor are the libraries that it needs.\n{}", name,
                      kRebuild);

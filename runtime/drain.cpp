@@ -24,8 +24,7 @@ bool dispose(Thread& thread, uint32_t size) {
     // A short thread's last words are no reason to set megabytes aside.
     if (size > format::kRingWords / 2) keep_spare_slots();
     if (append_chunk(prepare_outgoing(*thread.ring, size, 0), false)) return true;
-    // With no file to write to, a later chunk may still find one.
-    if (!storage_size()) return false;
+
     arch::store(timeline_has_stopped, true);
     flag(Diagnostic::kTimelineStopped);
     if (!process->stopped_ticks) process->stopped_ticks = thread.ring->header.start_ticks;
@@ -57,7 +56,7 @@ const format::ChunkHeader& prepare_outgoing(format::Ring& ring, uint32_t size, u
 
 void drain(Thread& thread, uint32_t size) {
   flush_journal();
-  if (!dispose(thread, size)) count(Diagnostic::kLostEvents, size);
+  if (!dispose(thread, size)) count_lost_events(size);
   flush_process_header();
 }
 

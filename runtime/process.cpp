@@ -11,6 +11,7 @@
 #include "runtime/slowest.h"
 #include "runtime/stacks.h"
 #include "runtime/stream.h"
+#include "runtime/summary.h"
 #include "runtime/threads.h"
 
 namespace ticktree::runtime {
@@ -143,7 +144,10 @@ void on_exit() {
   if (!arch::load(gate.started)) return;
   if (this_thread == &unknown_thread)
     return os::call_protected([](void*) { note_exit(); }, nullptr, nullptr);
-  protect([](Thread& /*thread*/) { note_exit(); });
+  protect([](Thread& thread) {
+    retry_save(thread);
+    note_exit();
+  });
 }
 
 void on_fork_child() {

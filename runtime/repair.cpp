@@ -38,7 +38,9 @@ class Unwinder {
     if (rule_.kind == FrameRule::kRealigned && (!read(frame, frame) || !read(fp, fp))) return false;
     uintptr_t saved = 0;
     if (frame <= at_.sp || !read(frame + rule_.return_offset, saved)) return false;
-    if (rule_.saved_fp_offset && !read(frame + rule_.saved_fp_offset, fp)) return false;
+    // After an epilogue the table still names the slot, which is then below the stack pointer.
+    const uintptr_t saved_fp = frame + rule_.saved_fp_offset;
+    if (rule_.saved_fp_offset && saved_fp >= at_.sp && !read(saved_fp, fp)) return false;
     return_address = saved;
     at_ = {arch::strip_signature(saved), frame, fp};
     return true;

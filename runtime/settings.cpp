@@ -43,8 +43,9 @@ void read_output() {
   settings.output_is_chosen = chosen;
   char folder[os::kMaxPath];
   TextBuilder output(settings.output);
-  if (!chosen || !os::is_absolute(chosen))
-    output << Text{folder, os::read_current_folder(folder, sizeof folder)} << "/";
+  // A folder that has been deleted has no name, and the path stays relative.
+  const size_t size = os::read_current_folder(folder, sizeof folder);
+  if (size && (!chosen || !os::is_absolute(chosen))) output << Text{folder, size} << "/";
   if (chosen) {
     output << chosen;
   } else {

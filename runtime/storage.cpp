@@ -208,6 +208,11 @@ void flush_process_header() {
     file.write(offsetof(FileStart, process), process, sizeof *process);
 }
 
+void count_lost_events(uint64_t words) {
+  count(Diagnostic::kLostEvents, words);
+  if (!header_is_mapped || file.size() < kBlockBytes) warn_once();
+}
+
 uint64_t storage_size() { return file.size(); }
 
 size_t read_storage(uint64_t offset, void* data, size_t size) {

@@ -33,6 +33,9 @@ uint64_t reserve_blocks(uint32_t count, bool is_essential);
 // Where `process` could not be mapped, writes it out.
 void flush_process_header();
 
+// Also says so on the standard error, once, if the file is in no state to tell.
+void count_lost_events(uint64_t words);
+
 uint64_t storage_size();
 size_t read_storage(uint64_t offset, void* data, size_t size);
 

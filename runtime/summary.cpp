@@ -33,6 +33,9 @@ struct Summary {
   RecentChunks recent = {};
   format::Folder<Host> folder;
   format::TotalsHeader header = {};
+  uint32_t next_sequence = 0;
+  uint64_t words_in_memory_only = 0;
+  uint64_t words_counted_lost = 0;
   Array<uint8_t> bytes;     // The last tree saved, after room for a chunk header.
   Array<uint64_t> saved;    // The slots that hold it.
   Array<uint64_t> saving;   // Those of the next one.
@@ -80,7 +83,7 @@ bool write_parts(Summary& summary, const format::EventsHeader& ring) {
     chunk = {.type = format::ChunkType::kTotals,
              .flags = format::kFillsBlock,
              .stream = ring.stream,
-             .sequence = ring.sequence + 1,
+             .sequence = summary.next_sequence,
              .part = part,
              .parts = parts,
              .written = read_clock_pair()};
@@ -111,6 +114,17 @@ bool save(Summary& summary, const format::EventsHeader& ring) {
   summary.saved = summary.saving;
   summary.saving = emptied;
   return true;
+}
+
+// What a failed save leaves in memory counts as lost, until a later one gets through.
+void save_or_count(Summary& summary, const format::EventsHeader& ring) {
+  if (save(summary, ring)) {
+    count(Diagnostic::kLostEvents, 0 - summary.words_counted_lost);
+    summary.words_in_memory_only = 0;
+  } else {
+    count_lost_events(summary.words_in_memory_only - summary.words_counted_lost);
+  }
+  summary.words_counted_lost = summary.words_in_memory_only;
 }
 
 bool write_events(Summary& summary, format::Ring& ring, uint32_t size) {
@@ -147,10 +161,17 @@ bool summarize(Thread& thread, uint32_t size) {
   if (!summary.folder.prepare(sites, size)) return false;
   summary.header.decoder.decode(ring.words, ring.words + size, ring.header.start_ticks, !is_first,
                                 sites, summary.folder);
-  // If the save fails, the totals are still in memory for the next one.
-  if (!is_written || summary.unsaved.size() >= kChunksPerPart * summary.saved.size())
-    save(summary, ring.header);
+  summary.next_sequence = ring.header.sequence + 1;
+  if (!is_written) summary.words_in_memory_only += size;
+  if (summary.words_in_memory_only ||
+      summary.unsaved.size() >= kChunksPerPart * summary.saved.size())
+    save_or_count(summary, ring.header);
   return true;
+}
+
+void retry_save(Thread& thread) {
+  if (thread.summary && thread.summary->words_in_memory_only)
+    save_or_count(*thread.summary, thread.ring->header);
 }
 
 }  // namespace ticktree::runtime

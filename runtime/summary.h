@@ -6,7 +6,10 @@
 
 namespace ticktree::runtime {
 
-// False if the words are neither in the file nor sure to get there.
+// False if memory ran out.
 bool summarize(Thread& thread, uint32_t size);
+
+// If the last save failed, tries once more.
+void retry_save(Thread& thread);
 
 }  // namespace ticktree::runtime

@@ -21,7 +21,7 @@ function(_ticktree_import_runtime include_dir lib_dir)
     return()
   endif()
   # By name and not by path, so that the linker picks the archive for a static program.
-  set(static_pie "$<IN_LIST:-static-pie,$<TARGET_PROPERTY:LINK_OPTIONS>>")
+  set(static_pie "$<BOOL:$<TARGET_PROPERTY:TICKTREE_STATIC_PIE>>")
   if(CMAKE_EXE_LINKER_FLAGS MATCHES "-static-pie")
     set(static_pie 1)
   endif()
@@ -32,6 +32,14 @@ function(_ticktree_import_runtime include_dir lib_dir)
     "LINKER:--build-id")
   target_link_libraries(ticktree::ticktree INTERFACE
     "-Wl,--push-state,--no-as-needed,-lticktree,--pop-state,--eh-frame-hdr")
+endfunction()
+
+# An rpath crashes a static PIE. A link option cannot ask about its fellows, so a property says it.
+function(_ticktree_note_static_pie target)
+  get_target_property(options ${target} LINK_OPTIONS)
+  if("-static-pie" IN_LIST options)
+    set_target_properties(${target} PROPERTIES TICKTREE_STATIC_PIE ON)
+  endif()
 endfunction()
 
 function(_ticktree_hook_flags language every_function compile_out link_out)
@@ -72,6 +80,8 @@ function(ticktree_instrument target)
     message(FATAL_ERROR "ticktree_instrument: there is no target '${target}' yet. "
                         "Call it after add_executable or add_library.")
   endif()
+
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL _ticktree_note_static_pie [[${target}]])")
 
   # An archive is not linked itself: whoever uses it has to link the runtime.
   get_target_property(type ${target} TYPE)

@@ -25,19 +25,19 @@ def with_mount(workspace, options, script):
     return workspace.run(f"unshare -rm bash -c {shlex.quote(f'{mount} && {script}')}")
 
 
-def assert_whole_or_explained(profile, expected):
-    assert profile.calls["leaf"] <= expected
-    assert profile.calls["leaf"] == expected or profile.diagnostics
+def assert_went_on_as_a_summary(profile):
+    assert profile.edges["work", "leaf"] == MANY
+    assert [row["name"] for row in profile.diagnostics] == ["timeline_stopped"]
+    assert 0 < profile.json["processes"][0]["timeline_stops_ns"] < profile.json["duration_ns"]
 
 
-def test_disk_that_fills_up_leaves_a_partial_trace_that_says_so(workspace):
+def test_disk_that_fills_up_keeps_counts_exact_and_says_so(workspace):
     program = workspace.build("calls.c")
     result = with_mount(workspace, "size=4m",
                         f"TICKTREE_OUTPUT=disk/t.ticks {program} {MANY} && cp disk/*.ticks .")
     assert (result.status, result.stdout) == (0, "ok\n"), result.stderr
     profile = workspace.report()
-    assert 0 < profile.calls["leaf"] < MANY
-    assert profile.diagnostics
+    assert_went_on_as_a_summary(profile)
 
 
 def test_disk_that_fills_up_under_run_loses_nothing_that_was_recorded(workspace):
@@ -48,8 +48,7 @@ def test_disk_that_fills_up_under_run_loses_nothing_that_was_recorded(workspace)
         " $(find disk -type f -name '*.ticks' -size +0) > report.json")
     assert (result.status, result.stdout) == (0, "ok\n"), result.stderr
     profile = Profile(json.loads((workspace / "report.json").read_text()))
-    assert 0 < profile.calls["leaf"] < MANY
-    assert profile.diagnostics
+    assert_went_on_as_a_summary(profile)
 
 
 @pytest.mark.parametrize("options", ["size=4k", "ro"])
@@ -85,8 +84,8 @@ def test_file_size_limit_does_not_kill_the_program(workspace, kibibytes):
     assert result.stdout == "ok\n"
     if workspace.run("ticktree report").status == 0:
         profile = workspace.report()
-        assert profile.calls["leaf"] < MANY
         assert profile.diagnostics
+        assert profile.calls["leaf"] == MANY or kibibytes < 4000
     else:
         assert kibibytes < 4000, "there was room for a partial trace"
         assert "ticktree" in result.stderr
@@ -96,15 +95,17 @@ def test_max_size_caps_the_trace_and_the_report_says_so(workspace):
     workspace.check(f"{workspace.build('calls.c')} {MANY}", TICKTREE_MAX_SIZE="4M")
     assert sum(path.stat().st_size for path in workspace.folder.glob("*.ticks")) <= 4 << 20
     profile = workspace.report()
-    assert 0 < profile.calls["leaf"] < MANY
-    assert profile.diagnostics
+    assert_went_on_as_a_summary(profile)
 
 
 @pytest.mark.parametrize("argument", ["", "close-all-first"])
 def test_program_with_no_descriptors_left_is_recorded_or_the_loss_is_told(workspace, argument):
     profile = workspace.record(f"{workspace.build('no_descriptors.c')} {argument}")
-    assert profile.calls["main"] == 1
-    assert_whole_or_explained(profile, 2000000)
+    losses = {row["name"] for row in profile.diagnostics if row["severity"] == "warning"}
+    if argument:
+        assert 0 < profile.calls["leaf"] < 2000000 and "lost_events" in losses
+    else:
+        assert (profile.calls["leaf"], losses) == (2000000, set())
 
 
 @pytest.mark.parametrize("seed", range(4))

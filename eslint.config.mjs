@@ -1,0 +1,31 @@
+import js from '@eslint/js';
+
+export default [
+  {ignores: ['build/']},
+  js.configs.recommended,
+  {
+    rules: {
+      'eqeqeq': 'error',
+      'max-len': ['error', {code: 100}],
+      'no-var': 'error',
+      'prefer-const': 'error',
+      'semi': 'error',
+      // What a user's program is called must never be parsed as markup.
+      'no-restricted-properties': ['error', {property: 'innerHTML'}, {property: 'outerHTML'},
+        {property: 'insertAdjacentHTML'}],
+    },
+  },
+  {
+    // These files share one scope. tsc, which sees them all, finds undefined names.
+    files: ['report/web/*.js'],
+    languageOptions: {sourceType: 'script'},
+    rules: {'no-undef': 'off', 'no-unused-vars': ['error', {vars: 'local'}]},
+  },
+  {
+    files: ['**/*.mjs'],
+    languageOptions: {
+      globals: Object.fromEntries(['console', 'document', 'performance', 'process',
+        'requestAnimationFrame', 'WheelEvent'].map((name) => [name, 'readonly'])),
+    },
+  },
+];

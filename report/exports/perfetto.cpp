@@ -1,0 +1,195 @@
+// Perfetto's native trace: track events, with one packet sequence for each thread.
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "callgraph/timeline.h"
+#include "report/exports/exports.h"
+#include "report/exports/protobuf.h"
+#include "trace/error.h"
+
+namespace ticktree::report {
+namespace {
+
+using callgraph::FunctionId;
+using callgraph::Nanoseconds;
+
+// Field numbers, and the values of enumerations.
+constexpr unsigned kTracePacket = 1;
+struct Packet {
+  enum { kTimestamp = 8, kSequence = 10, kEvent, kInterned, kFlags, kDefaults = 59, kTrack };
+  enum { kClearsState = 1, kNeedsState = 2 };
+};
+struct Defaults {
+  enum { kEvent = 11 };
+};
+struct Event {
+  enum { kAnnotation = 4, kType = 9, kNameId, kTrack, kCategory = 22, kInteger = 30, kReal = 44 };
+  enum { kBegin = 1, kEnd, kInstant, kCounter };
+};
+struct Annotation {
+  enum { kText = 6, kName = 10 };
+};
+struct Interned {
+  enum { kEventName = 2 };
+};
+struct EventName {
+  enum { kId = 1, kName };
+};
+struct Track {
+  enum { kId = 1, kName, kProcess, kThread, kParent, kCounter = 8 };
+};
+struct Process {
+  enum { kPid = 1, kName = 6 };
+};
+struct Thread {
+  enum { kPid = 1, kTid, kName = 5 };
+};
+
+class PerfettoWriter : public callgraph::TimelineVisitor {
+ public:
+  PerfettoWriter(const callgraph::Profile& profile, std::ostream& out)
+      : profile_(profile), out_(out) {}
+
+  bool begin_thread(const callgraph::LoadedProcess& /*process*/,
+                    const callgraph::ThreadInfo& thread) override {
+    ++sequence_;
+    named_.assign(profile_.functions->size(), false);
+    const std::uint64_t track = ++tracks_;
+    emit(packet_.clear()
+             .number(Packet::kFlags, Packet::kClearsState)
+             .message(Packet::kDefaults,
+                      Message().message(Defaults::kEvent, Message().number(Event::kTrack, track))));
+    enter_process(thread.process);
+    describe(Message()
+                 .number(Track::kId, track)
+                 .message(Track::kThread, Message()
+                                              .number(Thread::kPid, pid_)
+                                              .number(Thread::kTid, thread.thread_id)
+                                              .text(Thread::kName, thread.name)));
+    return true;
+  }
+
+  void enter(const callgraph::Call& call) override {
+    start_named(Event::kBegin, call.function);
+    if (call.is_resumed) event_.text(Event::kCategory, "resumed");
+    emit_event(call.begin_ns);
+  }
+
+  void leave(const callgraph::Call& call) override {
+    start(Event::kEnd);
+    emit_event(call.end_ns);
+  }
+
+  void marker(FunctionId name, std::int32_t color, Nanoseconds at) override {
+    start_named(Event::kInstant, name);
+    event_.text(Event::kCategory, "marker");
+    if (color >= 0) {
+      event_.message(Event::kAnnotation,
+                     Message()
+                         .text(Annotation::kName, "color")
+                         .text(Annotation::kText, fmt::format("#{:06x}", color)));
+    }
+    emit_event(at);
+  }
+
+  void value(FunctionId name, format::Number number, Nanoseconds at) override {
+    count(profile_.function(name).name, number.to_double(), at);
+  }
+
+  void count(const std::string& name, double value, Nanoseconds at) {
+    std::uint64_t& track = counters_[{process_track_, name}];
+    if (track == 0) {
+      track = ++tracks_;
+      describe(Message()
+                   .number(Track::kId, track)
+                   .number(Track::kParent, process_track_)
+                   .text(Track::kName, name)
+                   .message(Track::kCounter, {}));
+    }
+    start(Event::kCounter);
+    event_.number(Event::kTrack, track).real(Event::kReal, value);
+    emit_event(at);
+  }
+
+  void enter_process(std::uint32_t index) {
+    const auto [entry, is_new] = processes_.try_emplace(index);
+    if (is_new) {
+      const callgraph::ProcessInfo& process = profile_.processes.at(index);
+      // Perfetto would merge those that share a pid: across an exec, hosts or traces.
+      std::uint32_t pid = process.pid;
+      while (!pids_.insert(pid).second) pid += 10'000'000;
+      entry->second = {++tracks_, pid};
+      describe(
+          Message()
+              .number(Track::kId, tracks_)
+              .message(Track::kProcess,
+                       Message().number(Process::kPid, pid).text(Process::kName, process.program)));
+    }
+    std::tie(process_track_, pid_) = entry->second;
+  }
+
+  void flush() {
+    if (!(out_ << trace_.bytes()))
+      throw Error("the output could not be written. Is the disk full?");
+    trace_.clear();
+  }
+
+ private:
+  void start(unsigned type) {
+    packet_.clear();
+    event_.clear().number(Event::kType, type);
+  }
+
+  void start_named(unsigned type, FunctionId function) {
+    start(type);
+    event_.number(Event::kNameId, function + 1);
+    packet_.number(Packet::kFlags, Packet::kNeedsState);
+    if (function >= named_.size()) named_.resize(function + 1);
+    if (named_[function]) return;
+    named_[function] = true;
+    packet_.message(
+        Packet::kInterned,
+        Message().message(Interned::kEventName,
+                          Message()
+                              .number(EventName::kId, function + 1)
+                              .text(EventName::kName, profile_.function(function).name)));
+  }
+
+  void emit_event(Nanoseconds at) {
+    emit(
+        packet_.number(Packet::kTimestamp, static_cast<std::uint64_t>(std::max<Nanoseconds>(at, 0)))
+            .message(Packet::kEvent, event_));
+  }
+
+  void describe(const Message& track) { emit(packet_.clear().message(Packet::kTrack, track)); }
+
+  void emit(Message& packet) {
+    trace_.message(kTracePacket, packet.number(Packet::kSequence, sequence_));
+    if (trace_.bytes().size() > 1 << 16) flush();
+  }
+
+  const callgraph::Profile& profile_;
+  std::ostream& out_;
+  Message trace_, packet_, event_;  // Reused, as there are two events for every call.
+  std::uint32_t sequence_ = 1;
+  std::uint64_t tracks_ = 0;
+  std::uint64_t process_track_ = 0;
+  std::uint32_t pid_ = 0;
+  std::vector<bool> named_;
+  std::map<std::uint32_t, std::pair<std::uint64_t, std::uint32_t>> processes_;
+  std::set<std::uint32_t> pids_;
+  std::map<std::pair<std::uint64_t, std::string>, std::uint64_t> counters_;
+};
+
+}  // namespace
+
+void write_perfetto(const Job& job, std::ostream& out) {
+  callgraph::require_timeline(job.recording);
+  PerfettoWriter writer(job.profile, out);
+  callgraph::replay(job.recording, job.query, writer);
+  writer.flush();
+}
+
+}  // namespace ticktree::report

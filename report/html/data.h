@@ -1,0 +1,27 @@
+// All that goes into the page, and its encoding as the JSON that report/web/data.js describes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/html/machine_code.h"
+#include "report/html/sources.h"
+#include "report/html/timeline.h"
+#include "report/html/trees.h"
+
+namespace ticktree::report {
+
+struct PageData {
+  const callgraph::Profile& profile;
+  std::vector<callgraph::Profile> threads;
+  PrunedTrees trees;
+  std::optional<SampledTimeline> timeline;
+  std::optional<Sources> sources;
+  MachineCode code;
+};
+
+std::string report_json(const PageData& data);
+std::string timeline_json(const PageData& data);
+
+}  // namespace ticktree::report

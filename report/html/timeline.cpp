@@ -1,0 +1,295 @@
+#include "report/html/timeline.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "callgraph/timeline.h"
+
+namespace ticktree::report {
+namespace {
+
+using callgraph::Call;
+using callgraph::FunctionId;
+using callgraph::Nanoseconds;
+using callgraph::NodeId;
+using callgraph::Profile;
+
+constexpr std::size_t kMostSpans = 600'000;
+constexpr std::size_t kMostCells = 400'000;
+constexpr std::size_t kMostPoints = 8192;  // In each plot.
+constexpr std::size_t kMostMarkers = 20'000;
+constexpr std::size_t kMostCuts = 512;
+constexpr std::uint64_t kMostSlices = 1 << 16;
+
+// At least halves a plot: each stretch keeps its lowest, highest and last. Returns how many went.
+std::size_t thin(std::vector<Point>& points) {
+  std::ranges::stable_sort(points, {}, &Point::at);
+  // Grouping by time, not by count, keeps early points from being thinned over and over.
+  const Nanoseconds step =
+      (points.back().at - points.front().at) / Nanoseconds{kMostPoints / 6} + 1;
+  std::vector<Point> kept;
+  for (auto first = points.begin(); first != points.end();) {
+    const auto end = std::find_if(first, points.end(),
+                                  [&](const Point& point) { return point.at >= first->at + step; });
+    const auto [low, high] = std::ranges::minmax_element(first, end, {}, &Point::value);
+    for (; first != end; ++first) {
+      if (first == low || first == high || first + 1 == end) kept.push_back(*first);
+    }
+  }
+  points.swap(kept);
+  return kept.size() - points.size();
+}
+
+class ThreadVisitor : public callgraph::TimelineVisitor {
+ public:
+  ThreadVisitor(SampledTimeline& timeline, const std::vector<Profile>& threads)
+      : timeline_(timeline) {
+    for (std::size_t i = 0; i < threads.size(); ++i)
+      indexes_[{threads[i].threads[0].process, threads[i].threads[0].stream}] = i;
+  }
+
+  bool begin_thread(const callgraph::LoadedProcess& /*process*/,
+                    const callgraph::ThreadInfo& thread) override {
+    const auto found = indexes_.find({thread.process, thread.stream});
+    if (found != indexes_.end()) thread_ = found->second;
+    return found != indexes_.end();
+  }
+
+ protected:
+  SampledTimeline& timeline_;
+  std::size_t thread_ = 0;
+
+ private:
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::size_t> indexes_;
+};
+
+// A pass of its own, because every thread's slices are cut at every thread's markers.
+class MarkerFinder : public ThreadVisitor {
+ public:
+  using ThreadVisitor::ThreadVisitor;
+
+  void marker(FunctionId name, std::int32_t color, Nanoseconds at) override {
+    timeline_.markers.push_back({at, name, color, thread_});
+    if (timeline_.markers.size() >= 2 * kMostMarkers) keep_earliest();
+  }
+
+  void finish() {
+    keep_earliest();
+    // If there are too many to cut at, the rarer names are the likelier to be picked.
+    std::map<FunctionId, std::size_t> counts;
+    for (const PlacedMarker& marker : timeline_.markers) ++counts[marker.name];
+    std::vector<PlacedMarker> rarest = timeline_.markers;
+    std::ranges::stable_sort(rarest, {},
+                             [&](const PlacedMarker& marker) { return counts[marker.name]; });
+    rarest.resize(std::min(rarest.size(), kMostCuts));
+    for (const PlacedMarker& marker : rarest) timeline_.cuts.push_back(marker.at);
+    std::ranges::sort(timeline_.cuts);
+  }
+
+ private:
+  void keep_earliest() {
+    std::ranges::stable_sort(timeline_.markers, {}, &PlacedMarker::at);
+    if (timeline_.markers.size() <= kMostMarkers) return;
+    timeline_.markers_left_out += timeline_.markers.size() - kMostMarkers;
+    timeline_.markers.resize(kMostMarkers);
+  }
+};
+
+class Sampler : public ThreadVisitor {
+ public:
+  Sampler(SampledTimeline& timeline, std::vector<Profile>& threads, Nanoseconds length)
+      : ThreadVisitor(timeline, threads), threads_(threads), length_(length) {}
+
+  void enter(const Call& call) override {
+    advance(call.begin_ns);
+    stack_.push_back({threads_[thread_].tree.child(node(), call.function), ++order_});
+    if (call.is_resumed) return;
+    ++cell().calls;
+    ++timeline_.calls;
+  }
+
+  void leave(const Call& call) override {
+    advance(call.end_ns);
+    const Span span = {stack_.back().order, call.begin_ns, call.end_ns,
+                       call.duration_ns,    call.function, call.depth};
+    stack_.pop_back();
+    if (!is_kept(span)) return;
+    timeline_.tracks[thread_].spans.push_back(span);
+    if (++spans_ > most_spans_) coarsen_spans();
+  }
+
+  void value(FunctionId name, format::Number number, Nanoseconds at) override {
+    if (!std::isfinite(number.to_double())) {
+      ++timeline_.points_left_out;
+      return;
+    }
+    std::vector<Point>& points = timeline_.plots[name];
+    points.push_back({at, number.to_double()});
+    if (points.size() > kMostPoints) timeline_.points_left_out += thin(points);
+  }
+
+  void other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) override {
+    if (code != format::kAllocate) return;
+    advance(at);
+    Cell& current = cell();
+    ++current.allocations;
+    current.allocated_bytes += fields[1];
+  }
+
+  void end_thread() override {
+    std::ranges::sort(timeline_.tracks[thread_].spans, {}, &Span::order);
+    latest_cell_.clear();
+    slice_end_ = INT64_MIN;
+  }
+
+  void finish() {
+    for (auto& [name, points] : timeline_.plots) std::ranges::stable_sort(points, {}, &Point::at);
+    for (std::size_t thread = 0; thread < threads_.size(); ++thread) {
+      merge_cells(timeline_.tracks[thread].cells);
+      correct(timeline_.tracks[thread].cells, threads_[thread].tree);
+    }
+  }
+
+ private:
+  struct Frame {
+    NodeId node;
+    std::uint64_t order;
+  };
+
+  NodeId node() const { return stack_.empty() ? 0 : stack_.back().node; }
+
+  bool is_kept(const Span& span) const {
+    return timeline_.grain_ns == 0 || (span.begin_ns ^ span.end_ns) >= timeline_.grain_ns;
+  }
+
+  void coarsen_spans() {
+    while (spans_ > most_spans_ * 3 / 4 && timeline_.grain_ns < length_ / 1024) {
+      timeline_.grain_ns = std::max<Nanoseconds>(2 * timeline_.grain_ns, 16);
+      for (Track& track : timeline_.tracks)
+        spans_ -= std::erase_if(track.spans, [&](const Span& span) { return !is_kept(span); });
+    }
+    // Very deep stacks cannot be thinned below their depth.
+    if (spans_ > most_spans_ * 3 / 4) most_spans_ *= 2;
+  }
+
+  std::pair<Nanoseconds, Nanoseconds> slice_at(Nanoseconds at) const {
+    Nanoseconds begin = at & ~(timeline_.slice_ns - 1);
+    Nanoseconds end = begin + timeline_.slice_ns;
+    const auto next = std::ranges::upper_bound(timeline_.cuts, at);
+    if (next != timeline_.cuts.end()) end = std::min(end, *next);
+    if (next != timeline_.cuts.begin()) begin = std::max(begin, *(next - 1));
+    return {begin, end};
+  }
+
+  // The running call's cell in the current slice.
+  Cell& cell() {
+    std::vector<Cell>& cells = timeline_.tracks[thread_].cells;
+    const NodeId id = node();
+    if (id >= latest_cell_.size()) latest_cell_.resize(id + 1);
+    std::size_t& index = latest_cell_[id];
+    if (index >= cells.size() || cells[index].begin_ns != slice_begin_ || cells[index].node != id) {
+      index = cells.size();
+      cells.push_back({slice_begin_, id});
+      ++cells_;
+    }
+    return cells[index];
+  }
+
+  // Charges the time until `at` to the running call.
+  void advance(Nanoseconds at) {
+    if (stack_.empty()) now_ = at;
+    for (;;) {
+      if (now_ >= slice_end_) {
+        if (cells_ > most_cells_) coarsen_cells();
+        std::tie(slice_begin_, slice_end_) = slice_at(now_);
+      }
+      if (now_ >= at) return;
+      const Nanoseconds until = std::min(at, slice_end_);
+      cell().time += until - now_;
+      now_ = until;
+    }
+  }
+
+  void coarsen_cells() {
+    while (cells_ > most_cells_ * 3 / 4 && timeline_.slice_ns < length_ / 64) {
+      timeline_.slice_ns *= 2;
+      cells_ = 0;
+      for (Track& track : timeline_.tracks) cells_ += merge_cells(track.cells);
+    }
+    if (cells_ > most_cells_ * 3 / 4) most_cells_ *= 2;
+  }
+
+  std::size_t merge_cells(std::vector<Cell>& cells) const {
+    for (Cell& each : cells) each.begin_ns = slice_at(each.begin_ns).first;
+    const auto key = [](const Cell& each) { return std::pair(each.begin_ns, each.node); };
+    std::ranges::sort(cells, {}, key);
+    std::size_t kept = 0;
+    for (const Cell& each : cells) {
+      if (kept == 0 || key(cells[kept - 1]) != key(each)) {
+        cells[kept++] = each;
+        continue;
+      }
+      Cell& sum = cells[kept - 1];
+      sum.time += each.time;
+      sum.calls += each.calls;
+      sum.allocations += each.allocations;
+      sum.allocated_bytes += each.allocated_bytes;
+    }
+    cells.resize(kept);
+    return kept;
+  }
+
+  // Takes the profiler's cost out of each node's cells in proportion, so that they add up to the
+  // node's self time. They stay below it where the timeline stopped before the thread did.
+  static void correct(std::vector<Cell>& cells, const callgraph::CallTree& tree) {
+    std::vector<double> whole(tree.nodes.size()), so_far(tree.nodes.size());
+    for (const Cell& each : cells) whole[each.node] += static_cast<double>(each.time);
+    for (Cell& each : cells) {
+      if (each.time == 0) continue;
+      const callgraph::Costs& self = tree.nodes[each.node].self;
+      const auto time = static_cast<double>(self.time);
+      const double measured = time + static_cast<double>(self.correction);
+      const double factor =
+          time / (whole[each.node] < 0.9 * measured ? measured : whole[each.node]);
+      const Nanoseconds before = std::llround(so_far[each.node]);
+      so_far[each.node] += factor * static_cast<double>(each.time);
+      each.time = std::llround(so_far[each.node]) - before;
+    }
+  }
+
+  std::vector<Profile>& threads_;
+  Nanoseconds length_;
+  std::vector<Frame> stack_;
+  std::vector<std::size_t> latest_cell_;  // By node; a guess that `cell` checks.
+  std::uint64_t order_ = 0;
+  Nanoseconds now_ = 0;
+  Nanoseconds slice_begin_ = 0;
+  Nanoseconds slice_end_ = INT64_MIN;
+  std::size_t spans_ = 0;
+  std::size_t cells_ = 0;
+  std::size_t most_spans_ = kMostSpans;
+  std::size_t most_cells_ = kMostCells;
+};
+
+}  // namespace
+
+SampledTimeline sample_timeline(callgraph::Recording& recording, const callgraph::Query& query,
+                                const Profile& profile, std::vector<Profile>& threads) {
+  SampledTimeline timeline;
+  const Nanoseconds length = std::max<Nanoseconds>(profile.end_ns - profile.begin_ns, 1);
+  timeline.slice_ns =
+      static_cast<Nanoseconds>(std::bit_ceil(static_cast<std::uint64_t>(length) / kMostSlices));
+  timeline.tracks.resize(threads.size());
+  if (!profile.markers.empty()) {
+    MarkerFinder finder(timeline, threads);
+    callgraph::replay(recording, query, finder);
+    finder.finish();
+  }
+  Sampler sampler(timeline, threads, length);
+  callgraph::replay(recording, query, sampler);
+  sampler.finish();
+  return timeline;
+}
+
+}  // namespace ticktree::report

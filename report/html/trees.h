@@ -1,0 +1,27 @@
+// Keeps the threads' trees small enough for a browser.
+//
+// Over the budget, the lightest subtrees are flattened under a "(small calls)" node of their
+// parent. Every function keeps its exact calls and self costs.
+#pragma once
+
+#include <vector>
+
+#include "callgraph/profile.h"
+
+namespace ticktree::report {
+
+struct PrunedTree {
+  callgraph::CallTree tree;               // Nodes have `calls` and `self` only.
+  std::vector<callgraph::NodeId> new_id;  // By the original's nodes.
+};
+
+struct PrunedTrees {
+  std::vector<PrunedTree> threads;
+  std::size_t flattened = 0;  // Nodes.
+  callgraph::Nanoseconds longest_flattened_ns = 0;
+};
+
+PrunedTrees prune_trees(const std::vector<callgraph::Profile>& threads,
+                        callgraph::FunctionTable& functions, std::size_t budget = 100'000);
+
+}  // namespace ticktree::report

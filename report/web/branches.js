@@ -1,0 +1,75 @@
+// The call tree from either end, unfolded only as far as a view looks.
+
+/** A node of the top-down tree, or of the inverted one. */
+class Branch {
+  /**
+   * @param {Branch | undefined} parent
+   * @param {TreeNode[]} nodes Those of the model that it stands for.
+   * @param {TreeNode[]} [origins] If inverted: for each of them, the callee whose cost is traced.
+   */
+  constructor(parent, nodes, origins) {
+    this.parent = parent;
+    this.nodes = nodes;
+    this.origins = origins;
+    this.func = parent ? nodes[0].func : 0;
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.self = nodes[0].self;
+    this.total = nodes[0].total;
+    if (origins) {
+      this.self = this.total = noCosts();
+      for (const origin of origins) addCosts(this.total, origin.self);
+    }
+    this.isOpen = false;
+    this.sortedBy = -1;
+    /** @type {Branch[] | undefined} */
+    this.unfolded = undefined;
+  }
+
+  hasChildren() {
+    if (!this.origins) return this.nodes[0].children.length > 0;
+    return !this.parent || this.nodes.some((node) => node.parent?.parent);
+  }
+
+  /** Heaviest first. @param {number} weight */
+  children(weight) {
+    this.unfolded ??= this.origins ? this.callers(this.origins) :
+                                     this.nodes[0].children.map((node) => new Branch(this, [node]));
+    if (this.sortedBy !== weight) this.unfolded.sort((a, b) => b.total[weight] - a.total[weight]);
+    this.sortedBy = weight;
+    return this.unfolded;
+  }
+
+  /** @param {TreeNode[]} origins @returns {Branch[]} */
+  callers(origins) {
+    /** @type {Map<number, TreeNode[][]>} */
+    const groups = new Map();
+    this.nodes.forEach((node, index) => {
+      const next = this.parent ? node.parent : node;
+      if (!next?.parent) return;
+      const group = groups.get(next.func) ?? [[], []];
+      groups.set(next.func, group);
+      group[0].push(next);
+      group[1].push(origins[index]);
+    });
+    return [...groups.values()].map(([nodes, traced]) => new Branch(this, nodes, traced));
+  }
+
+  /** The functions from the top down to this one. */
+  path() {
+    const funcs = [];
+    for (let at = /** @type {Branch} */ (this); at.parent; at = at.parent) funcs.push(at.func);
+    return funcs.reverse();
+  }
+}
+
+/** @type {WeakMap<Model, Branch[]>} */
+const rootBranches = new WeakMap();
+
+/** @param {Model} model @param {boolean} inverted */
+function rootBranch(model, inverted) {
+  const roots = rootBranches.get(model) ?? [];
+  rootBranches.set(model, roots);
+  return roots[Number(inverted)] ??= inverted ? new Branch(undefined, model.nodes, model.nodes) :
+                                                new Branch(undefined, [model.root]);
+}

@@ -1,0 +1,144 @@
+// What the page is given: the other side of report/html/data.cpp.
+//
+// Each block of data is JSON, deflated and in base64, so no text of the user's is ever parsed as
+// HTML. Times are in nanoseconds. A field that was not measured is absent.
+
+/**
+ * Something that adds up along the tree. Every view offers all that the report lists.
+ * @typedef {{key: string, label: string, unit: Unit}} Weight
+ * @typedef {'ns' | 'count' | 'bytes'} Unit
+ */
+
+/**
+ * @typedef {object} Func
+ * @property {string} kind As in the JSON report.
+ * @property {string} name
+ * @property {string} [label] What to show, if the name is too long or not unique.
+ * @property {string} [signature]
+ * @property {string} [module]
+ * @property {number} [file] An index into the files.
+ * @property {number} [line]
+ * @property {number} [lastLine] Where its source ends, if that is in the page.
+ * @property {boolean} [system]
+ * @property {boolean} [rough] The profiler's cost was more than the self time that is left.
+ * @property {Durations} [durations] Over the whole report.
+ * @property {[address: string, text: string, line: number][]} [code]
+ *
+ * @typedef {{min: number, p50: number, p99: number, max: number, buckets: number[][]}} Durations
+ */
+
+/**
+ * @typedef {object} SourceFile
+ * @property {string} path
+ * @property {Record<number, string>} [text] By line number; only the lines of recorded functions.
+ * @property {boolean} [changed] It is newer than the recording.
+ * @property {Record<number, LineCosts>} lines
+ *
+ * @typedef {{costs: Record<string, number>, callees?: number[]}} LineCosts Costs by weight key.
+ */
+
+/**
+ * A thread's calling-context tree, in columns. Node 0 is the root, and parents come first.
+ * @typedef {object} Thread
+ * @property {string} name
+ * @property {number} id
+ * @property {number} process
+ * @property {number} begin
+ * @property {number} end
+ * @property {number[]} parent
+ * @property {number[]} func
+ * @property {number[][]} self By weight, then by node.
+ * @property {Note[]} notes
+ *
+ * @typedef {{func: number, node: number, count: number, min?: string, max?: string,
+ *            last?: string, lastAt: number}} Note Numbers are text, to keep all 64 bits.
+ */
+
+/**
+ * @typedef {object} Memory
+ * @property {string} verdict
+ * @property {[label: string, value: number, unit: Unit][]} figures
+ * @property {Plot[]} plots
+ * @property {MemoryTable[]} tables
+ * @property {Leak[]} leaks
+ * @property {number} leaksLeftOut
+ *
+ * @typedef {{title: string, columns: [label: string, unit: Unit][],
+ *            rows: {name: string, depth: number, values: number[]}[]}} MemoryTable
+ * @typedef {{bytes: number, blocks: number, state: string, path: Frame[]}} Leak
+ * @typedef {{func: number, place: string}} Frame Innermost first.
+ * @typedef {{name: string, unit?: Unit, at: number[], value: number[]}} Plot
+ */
+
+/**
+ * @typedef {object} ReportData
+ * @property {{pid: number, program: string, command: string, exitStatus?: number}[]} processes
+ * @property {number} begin
+ * @property {number} end
+ * @property {number} calls Also those that were folded into their callers.
+ * @property {number} correction The profiler's own cost, which was taken out of the times.
+ * @property {boolean} raw
+ * @property {boolean} hasSource
+ * @property {boolean} hasTimeline
+ * @property {Weight[]} weights Time is first, and calls are second.
+ * @property {Func[]} functions
+ * @property {SourceFile[]} files
+ * @property {Thread[]} threads
+ * @property {{message: string, loss: boolean}[]} diagnostics
+ * @property {Memory} [memory]
+ */
+
+/**
+ * The second block, which is opened only when it is needed.
+ * @typedef {object} Timeline
+ * @property {number} grain If not 0, only calls that run across a multiple of it are present.
+ * @property {number} calls How many there were.
+ * @property {number} slice Costs are known for slices that start at its multiples and at `cuts`.
+ * @property {number[]} cuts
+ * @property {string[]} weights The keys of those that slices have.
+ * @property {Track[]} tracks By thread.
+ * @property {Plot[]} plots
+ * @property {number} pointsLeftOut
+ * @property {{func: number, at: number, thread: number, color?: string}[]} markers By time.
+ * @property {number} markersLeftOut
+ *
+ * @typedef {object} Track
+ * @property {{begin: number[], length: number[], overhead: number[], depth: number[],
+ *             func: number[]}} spans In order of entry. `begin` is stored as differences.
+ * @property {{begin: number[], node: number[], self: number[][]}} cells Likewise, by slice.
+ */
+
+const TIME = 0;
+const CALLS = 1;
+
+/** @type {ReportData} */
+let report;
+/** @type {Timeline | undefined} */
+let timeline;
+/** @type {Promise<void> | undefined} */
+let timelineLoading;
+
+/** @param {string} id @returns {Promise<unknown>} */
+async function readBlock(id) {
+  const text = atob(document.getElementById(id)?.textContent ?? '');
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const stream = new Response(bytes).body?.pipeThrough(new DecompressionStream('gzip'));
+  return new Response(stream).json();
+}
+
+async function loadReport() {
+  report = /** @type {ReportData} */ (await readBlock('report-data'));
+}
+
+function loadTimeline() {
+  timelineLoading ??= readBlock('timeline-data').then((block) => {
+    timeline = /** @type {Timeline} */ (block);
+    for (const {spans, cells} of timeline.tracks) {
+      for (const column of [spans.begin, cells.begin]) {
+        for (let i = 1; i < column.length; i++) column[i] += column[i - 1];
+      }
+    }
+  });
+  return timelineLoading;
+}

@@ -1,0 +1,168 @@
+// The call graph, drawn: the heaviest functions, and the calls between them.
+
+const GRAPH_SIZES = [12, 24, 48, 96];
+const NODE_HEIGHT = 44;
+const LAYER_HEIGHT = 92;
+const GRAPH_MARGIN = 70;
+
+/** @param {Row} row @param {'callers' | 'callees'} side */
+function heaviestEdges(row, side) {
+  return [...row[side].values()].filter(({caller, callee}) => caller !== callee)
+      .sort((a, b) => b.total[state.weight] - a.total[state.weight]);
+}
+
+/** The rows worth drawing, with the selected one and its neighbours among them.
+ * @param {Model} model @param {number} size */
+function pruneGraph(model, size) {
+  const {weight} = state;
+  // A function that only passes its time on says less than one that spends it.
+  const score = (/** @type {Row} */ {self, total}) => total[weight] + 4 * self[weight];
+  const least = model.root.total[weight] * 0.02 / size;
+  const rows = [...model.rows.values()].filter(({total}) => total[weight] > least)
+      .sort((a, b) => score(b) - score(a));
+  const kept = new Set(rows.slice(0, size).map(({func}) => func));
+  const selected = model.rows.get(state.func);
+  if (selected && !kept.has(selected.func)) {
+    kept.add(selected.func);
+    for (const {caller} of heaviestEdges(selected, 'callers').slice(0, 3)) kept.add(caller);
+    for (const {callee} of heaviestEdges(selected, 'callees').slice(0, 3)) kept.add(callee);
+  }
+  return [...kept].flatMap((func) => model.rows.get(func) ?? []);
+}
+
+/** The edges into a row: its main caller's always, and others if they carry weight. Where its
+ * callers were pruned, one edge stands for the path from the nearest that was not.
+ * @param {Model} model @param {Row} row @param {Map<number, Box>} boxes */
+function edgesInto(model, row, boxes) {
+  const least = 0.005 * model.root.total[state.weight];
+  const direct = heaviestEdges(row, 'callers').filter(({caller}) => boxes.has(caller))
+      .filter(({total}, rank) => rank === 0 || (rank < 4 && total[state.weight] >= least));
+  if (direct.length) return direct.map((edge) => ({edge, caller: edge.caller}));
+  const seen = new Set([row.func]);
+  const [first] = heaviestEdges(row, 'callers');
+  for (let edge = first; edge;) {
+    if (boxes.has(edge.caller)) return [{edge: first, caller: edge.caller}];
+    seen.add(edge.caller);
+    const above = /** @type {Row} */ (model.rows.get(edge.caller));
+    [edge] = heaviestEdges(above, 'callers').filter(({caller}) => !seen.has(caller));
+  }
+  return [];
+}
+
+/** @param {Link} link @param {Edge} edge @param {boolean} isDirect @param {number} share */
+function drawLink({route, isReversed}, edge, isDirect, share) {
+  // Ends lean toward the next box, so that edges do not all meet in one point.
+  const lean = (/** @type {Box} */ box, /** @type {Box} */ toward) => box.x +
+      Math.max(-0.35 * box.width, Math.min(0.35 * box.width, (toward.x - box.x) / 5)) +
+      (isReversed && box.width ? 16 : 0);
+  const steps = route.slice(1).map((box, index) => [
+    [lean(route[index], box), route[index].layer * LAYER_HEIGHT + NODE_HEIGHT],
+    [lean(box, route[index]), box.layer * LAYER_HEIGHT],
+  ]);
+  const points = isReversed ? steps.flat().reverse() : steps.flat();
+  points[points.length - 1][1] += isReversed ? 7 : -7;
+  const path = points.map(([x, y], index) => {
+    if (index % 2 === 0) return `${index ? 'L' : 'M'}${x},${y}`;
+    const [fromX, fromY] = points[index - 1];
+    return `C${fromX},${(y + fromY) / 2} ${x},${(y + fromY) / 2} ${x},${y}`;
+  }).join('');
+  const [[x1, y1], [x2, y2]] = points.slice(-2);
+  const isNear = edge.caller === state.func || edge.callee === state.func;
+  return svgElement('g', {class: `edge${isNear ? ' near' : ''}${isDirect ? '' : ' indirect'}`},
+      svgElement('path', {'d': path, 'stroke-width': 1 + 4 * share, 'marker-end': 'url(#arrow)'}),
+      svgElement('text', {'x': x2 + (x1 < x2 - 1 ? -6 : 6), 'y': y2 + (y1 < y2 ? 2 : 6),
+        'text-anchor': x1 < x2 - 1 ? 'end' : 'start'},
+          isDirect && `${formatCount(edge.calls)}×`));
+}
+
+/** @param {Row} row @param {Box} box @param {number} whole */
+function drawNode({func, self, total, callees}, {x, width, layer}, whole) {
+  const {weight} = state;
+  const recursion = callees.get(func);
+  const classes = ['node', func === state.func && 'selected', !matchesSearch(func) && 'dim'];
+  const node = svgElement('g', {
+    'class': classes.filter(Boolean).join(' '),
+    'tabindex': 0, 'role': 'button', 'data-name': `node ${func}`,
+    'transform': `translate(${x - width / 2},${layer * LAYER_HEIGHT})`,
+  },
+  svgElement('title', {}, report.functions[func].signature ?? report.functions[func].name),
+  svgElement('rect', {class: 'box', width, height: NODE_HEIGHT, rx: 7}),
+  svgElement('rect', {class: 'heat', width, height: NODE_HEIGHT, rx: 7,
+    opacity: 0.75 * Math.sqrt(self[weight] / whole)}),
+  svgElement('rect', {class: 'total', x: 6, y: NODE_HEIGHT - 5, height: 2.5, rx: 1,
+    width: (width - 12) * total[weight] / whole}),
+  svgElement('text', {x: width / 2, y: 17, class: 'name'}, clipName(shortName(func), 32)),
+  svgElement('text', {x: width / 2, y: 32},
+      `${formatWeight(total[weight], weight)} · self ${formatShare(self[weight], whole)}`),
+  recursion && svgElement('text', {x: width + 2, y: -3}, `↻ ${formatCount(recursion.calls)}×`));
+  node.onclick = (event) => setState(event.detail > 1 ? {func, view: 'relations'} : {func});
+  node.onkeydown = (event) => event.key === 'Enter' ? setState({func}) : undefined;
+  return node;
+}
+
+/** @param {Model} model @param {Row[]} rows */
+function drawGraph(model, rows) {
+  const whole = model.root.total[state.weight] || 1;
+  const boxes = new Map(rows.map(({func}) =>
+    [func, makeBox(Math.max(140, 20 + 7.2 * clipName(shortName(func), 32).length))]));
+  const boxOf = (/** @type {number} */ func) => /** @type {Box} */ (boxes.get(func));
+  const links = rows.flatMap((row) => edgesInto(model, row, boxes).map(({edge, caller}) => ({
+    from: boxOf(caller), to: boxOf(row.func), route: [], edge, isDirect: caller === edge.caller,
+  })));
+  const laid = layOutGraph([...boxes.values()], links);
+  const width = laid.width + 2 * GRAPH_MARGIN;
+  const height = laid.layers * LAYER_HEIGHT;
+  const svg = svgElement('svg', {viewBox: `${-GRAPH_MARGIN} -24 ${width} ${height}`},
+      svgElement('marker', {id: 'arrow', markerUnits: 'userSpaceOnUse', markerWidth: 9,
+        markerHeight: 10, refX: 2, refY: 5, orient: 'auto'},
+      svgElement('path', {d: 'M0,0 9,5 0,10'})),
+      ...links.map((link) =>
+        drawLink(link, link.edge, link.isDirect, link.edge.total[state.weight] / whole)),
+      ...rows.map((row) => drawNode(row, boxOf(row.func), whole)));
+  return {svg, width, height};
+}
+
+/** @returns {View} */
+function graphView() {
+  const tools = element('div', 'tools');
+  const pane = element('div', 'graph');
+  let size = 1;
+  let scale = 0;  // 0 fits the pane, as far as the text stays legible.
+  let shownFunc = NaN;
+
+  pane.onpointermove = (event) => {
+    if (event.buttons === 1) pane.scrollBy(-event.movementX, -event.movementY);
+  };
+  const update = () => {
+    const model = currentModel();
+    const rows = pruneGraph(model, GRAPH_SIZES[size]);
+    const {svg, width, height} = drawGraph(model, rows);
+    const fitted = Math.min(1.15, pane.clientWidth / width, (pane.clientHeight - 8) / height);
+    const used = scale || Math.max(0.75, fitted);
+    svg.setAttribute('width', String(width * used));
+    /** @param {number} next */
+    const zoom = (next) => {
+      scale = Math.max(0.05, Math.min(3, next));
+      render();
+    };
+    fill(tools, weightChoice(),
+        choice(GRAPH_SIZES.map(String), size, (index) => {
+          size = index;
+          shownFunc = NaN;
+          render();
+        }),
+        element('span', 'choice', button('−', () => zoom(used / 1.25)),
+            button('Fit', () => zoom(fitted)), button('+', () => zoom(used * 1.25))),
+        hint(`${rows.length} of ${plural(model.rows.size, 'function')}. Shading is self, the ` +
+            'underline is total; dashed edges skip functions.'));
+    const {scrollLeft, scrollTop} = pane;
+    fill(pane, svg);
+    pane.scrollTo(scrollLeft, scrollTop);
+    if (Number.isNaN(shownFunc)) pane.scrollLeft = (pane.scrollWidth - pane.clientWidth) / 2;
+    if (shownFunc !== state.func) {
+      svg.querySelector('.selected')?.scrollIntoView({block: 'nearest', inline: 'nearest'});
+    }
+    shownFunc = state.func;
+  };
+  return {parts: [tools, pane], update};
+}

@@ -1,0 +1,224 @@
+// The frame around the views: tabs, search, filters, the selection, and keys that work everywhere.
+
+/** @type {{key: string, label: string, make: () => View | undefined, has?: () => boolean}[]} */
+const VIEWS = [
+  {key: 'overview', label: 'Overview', make: overviewView},
+  {key: 'statistics', label: 'Statistics', make: statisticsView},
+  {key: 'tree', label: 'Call tree', make: treeView},
+  {key: 'relations', label: 'Relations', make: relationsView},
+  {key: 'graph', label: 'Call graph', make: graphView},
+  {key: 'flame', label: 'Flame graph', make: flameView},
+  {key: 'timeline', label: 'Timeline', make: () => timeline && new TimelineView(timeline),
+    has: () => report.hasTimeline},
+  {key: 'memory', label: 'Memory', make: () => report.memory && memoryView(report.memory),
+    has: () => Boolean(report.memory)},
+  {key: 'source', label: 'Source', make: sourceView},
+];
+
+const KEYS = [
+  ['1 to 9', 'Go to a view'], ['/', 'Search'], ['Esc', 'Clear the search, selection, then range'],
+  ['↑ ↓ ← →', 'Move in a table, the tree or the flame graph'], ['Enter', 'Callers and callees'],
+  ['*', 'Open the heavy paths below, in the tree'],
+  ['W S A D 0', 'Zoom, move and fit the timeline'],
+  ['R', 'Profile what the timeline shows'], ['Shift + drag', 'Profile a range of the timeline'],
+  ['Shift + wheel', 'Scroll the timeline up and down'], ['H', 'Hide system code'],
+  ['T', 'Light or dark'], ['?', 'This list'],
+];
+
+const frame = {
+  tabs: element('nav', {role: 'tablist'}),
+  filters: element('div', 'filters'),
+  search: element('input', {type: 'search', placeholder: 'Search functions', ariaLabel: 'Search'}),
+  threads: element('details', 'menu'),
+  main: element('main'),
+  footer: element('footer'),
+  help: element('dialog', '', element('h2', '', 'Keys'), ...KEYS.map(([keys, effect]) =>
+    element('div', 'line', element('kbd', '', keys), effect))),
+};
+/** @type {Map<string, {view: View, root: HTMLElement}>} */
+const madeViews = new Map();
+const prefersDark = matchMedia('(prefers-color-scheme: dark)');
+
+function availableViews() {
+  return VIEWS.filter(({has}) => has?.() ?? true);
+}
+
+function isDark() {
+  return state.theme ? state.theme === 'dark' : prefersDark.matches;
+}
+
+function toggleTheme() {
+  setState({theme: isDark() ? 'light' : 'dark'});
+}
+
+/** @param {string} label @param {boolean} checked @param {() => void} onchange */
+function checkbox(label, checked, onchange) {
+  return element('label', '', element('input', {type: 'checkbox', name: label, checked, onchange}),
+      label);
+}
+
+function renderThreadMenu() {
+  const {threads} = state;
+  const summary = threads.length === 1 ? threadLabel(threads[0]) :
+      threads.length ? plural(threads.length, 'thread') : 'All threads';
+  const top = frame.threads.lastElementChild?.scrollTop ?? 0;
+  const list = element('div', '',
+      checkbox('All threads', !threads.length, () => setState({threads: []})),
+      ...(frame.threads.open ? report.threads : []).map((_, index) =>
+        checkbox(threadLabel(index), threads.includes(index), () => setState({
+          threads: threads.includes(index) ? threads.filter((other) => other !== index) :
+                                             [...threads, index].sort((a, b) => a - b),
+        }))));
+  fill(frame.threads, element('summary', {id: 'threads'}, summary), list);
+  list.scrollTop = top;
+}
+
+function renderFilters() {
+  const [from, to] = state.range;
+  fill(frame.filters,
+      state.range.length > 0 && button(`${formatMoment(from, (to - from) / 100)} to ` +
+          `${formatMoment(to, (to - from) / 100)}  ✕`, () => setState({range: []}, true), 'range'),
+      report.functions.some(({system}) => system) && checkbox('Hide system code', state.hideSystem,
+          () => setState({hideSystem: !state.hideSystem})));
+  renderThreadMenu();
+  if (frame.search.value.trim() !== state.search) frame.search.value = state.search;
+}
+
+function renderSelection() {
+  const {func, weight} = state;
+  const {rows, root} = currentModel();
+  const row = rows.get(func);
+  /** @param {string} label @param {number} value */
+  const cost = (label, value) => element('span', '', hint(`${label} `), formatWeight(value, weight),
+      hint(` ${formatShare(value, root.total[weight])}`));
+  const warning = !isMeasured(weight) && element('span', 'badge loss',
+      `${report.weights[weight].label} is not known for a range`);
+  if (func < 0) {
+    fill(frame.footer, hint('Select a function, and it stays selected in every view.'), warning);
+    return;
+  }
+  fill(frame.footer, functionLabel(func), hint(placeOf(func)), warning,
+      row && cost('self', row.self[weight]), row && cost('total', row.total[weight]),
+      row && element('span', '', plural(row.self[CALLS], 'call')),
+      button('Callers', () => setState({view: 'relations'})),
+      button('Source', () => setState({view: 'source'})),
+      element('button', {ariaLabel: 'Clear the selection', onclick: () => setState({func: -1})},
+          '✕'));
+}
+
+/** What identifies a control across redraws. @param {Element} control */
+function controlName(control) {
+  return control.getAttribute('name') ?? control.getAttribute('data-name') ??
+      (control.id || control.textContent);
+}
+
+function render() {
+  document.documentElement.dataset.theme = isDark() ? 'dark' : 'light';
+  const views = availableViews();
+  const current = views.find(({key}) => key === state.view) ?? views[0];
+  if (!timeline && (current.key === 'timeline' || state.range.length)) {
+    loadTimeline().then(render, showFailure);
+    return;
+  }
+  const focused = document.activeElement;
+  hideTooltip();
+  fill(frame.tabs, ...views.map(({key, label}) => element('button', {
+    role: 'tab', ariaSelected: String(key === current.key), onclick: () => goToView(key),
+  }, label)));
+  renderFilters();
+  renderSelection();
+
+  const fresh = !madeViews.has(current.key) && current.make();
+  if (fresh) {
+    const root = element('div', {className: 'view', id: current.key}, ...fresh.parts);
+    madeViews.set(current.key, {view: fresh, root});
+    frame.main.append(root);
+  }
+  for (const [key, {root}] of madeViews) root.hidden = key !== current.key;
+  madeViews.get(current.key)?.view.update();
+
+  // Controls are made anew, which must not cost keyboard users their place.
+  if (focused && !focused.isConnected) {
+    const controls = /** @type {NodeListOf<HTMLElement>} */ (
+      document.querySelectorAll('button, input, summary, .node'));
+    [...controls].find((control) => controlName(control) === controlName(focused) &&
+        !control.closest('[hidden]'))?.focus({preventScroll: true});
+  }
+}
+
+/** @param {string} key */
+async function goToView(key) {
+  setState({view: key});
+  if (key === 'timeline') await loadTimeline();
+  const first = madeViews.get(key)?.root.querySelector('.table, .surface:not(.curve) canvas');
+  if (first instanceof HTMLElement) first.focus({preventScroll: true});
+}
+
+/** @param {KeyboardEvent} event */
+function onGlobalKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || frame.help.open) return;
+  const view = availableViews()[Number(event.key) - 1];
+  if (event.key === 'Escape') {
+    frame.search.blur();
+    if (frame.threads.open) frame.threads.open = false;
+    else setState(state.search ? {search: ''} : state.func >= 0 ? {func: -1} : {range: []});
+  } else if (event.target === frame.search) {
+    if (event.key !== 'Enter') return;
+    const best = rowsBySelf(currentModel(), state.weight).find(({func}) => matchesSearch(func));
+    frame.search.blur();
+    setState({func: best?.func ?? -1});
+  } else if (view) goToView(view.key);
+  else if (event.key === '/') frame.search.select();
+  else if (event.key === 'h') setState({hideSystem: !state.hideSystem});
+  else if (event.key === 't') toggleTheme();
+  else if (event.key === '?') frame.help.showModal();
+  else return;
+  event.preventDefault();
+}
+
+/** @param {unknown} error */
+function showFailure(error) {
+  fill(document.body, element('p', 'empty',
+      `This report could not be opened. Was the file cut short? (${error})`));
+}
+
+function buildFrame() {
+  const [{program = 'Ticktree', command = ''} = {}] = report.processes;
+  const others = report.processes.length - 1;
+  document.title = `${program} · Ticktree`;
+  const logo = svgElement('svg', {viewBox: '0 0 20 20', width: 20, height: 20},
+      ...[[0, 1, 20], [0, 7.5, 12], [13.5, 7.5, 6.5], [0, 14, 7]].map(([x, y, width], index) =>
+        svgElement('rect', {x, y, width, height: 5, rx: 1.5, fill: PALETTE[index]})));
+  frame.search.oninput = () => setState({search: frame.search.value.trim()});
+  frame.threads.ontoggle = render;
+  frame.threads.hidden = report.threads.length < 2;
+  frame.help.onclick = () => frame.help.close();
+  fill(document.body,
+      element('header', '', logo, element('b', '', program),
+          element('span', {className: 'hint command', title: command}, command,
+              others > 0 && ` and ${formatCount(others)} more`),
+          frame.filters, frame.threads, frame.search,
+          element('button', {onclick: toggleTheme, ariaLabel: 'Light or dark'}, '◐'),
+          element('button', {onclick: () => frame.help.showModal(), ariaLabel: 'Keys'}, '?')),
+      frame.tabs, frame.main, frame.footer, frame.help, tooltip);
+}
+
+async function start() {
+  await loadReport();
+  assignColors();
+  buildFrame();
+  const follow = () => {
+    clearTimeout(urlTimer);
+    readUrl();
+    render();
+  };
+  addEventListener('popstate', follow);
+  addEventListener('keydown', onGlobalKey);
+  addEventListener('pointerdown', ({target}) => {
+    if (target instanceof Node && !frame.threads.contains(target)) frame.threads.open = false;
+  });
+  prefersDark.onchange = render;
+  follow();
+}
+
+start().catch(showFailure);

@@ -1,0 +1,112 @@
+// The first view: the answer in a sentence, then where to look next.
+
+/** @typedef {{parts: HTMLElement[], update: () => void}} View */
+
+/** The path from the top that follows the heaviest child while it matters. @param {Model} model */
+function hotPath(model) {
+  const path = [];
+  for (let at = rootBranch(model, false); at.hasChildren();) {
+    const next = at.children(TIME)[0];
+    if (next.total[TIME] < 0.1 * at.total[TIME]) break;
+    path.push(at = next);
+  }
+  return path;
+}
+
+/** @param {Model} model */
+function hotPathCard(model) {
+  const lines = hotPath(model).map(({func, total}, depth) => {
+    const line = functionLine(func, numberCell(formatTime(total[TIME])),
+        shareBar(total[TIME], model.root.total[TIME]));
+    line.style.paddingLeft = `${8 + 10 * Math.min(depth, 12)}px`;
+    return /** @type {HTMLElement} */ (line);
+  });
+  const extra = lines.length - 11;
+  if (extra > 1) lines.splice(4, extra, element('div', 'line hint', `${extra} more calls deep`));
+  return card('Hot path', 'total time, following the heaviest call', ...lines);
+}
+
+/** @param {Model} model */
+function threadsCard(model) {
+  const busiest = [...model.threadTotals].sort((a, b) => b[1][TIME] - a[1][TIME]);
+  const lines = busiest.slice(0, 12).map(([index, totals]) => element('button', {
+    className: 'line', onclick: () => setState({threads: [index]}, true),
+  }, element('span', 'function', element('span', 'name', threadLabel(index))),
+  numberCell(plural(totals[CALLS], 'call')), numberCell(formatTime(totals[TIME])),
+  shareBar(totals[TIME], model.root.total[TIME])));
+  return card('Threads', 'choose one to see it alone', ...lines,
+      busiest.length > 12 && element('div', 'line hint', `and ${busiest.length - 12} more`));
+}
+
+/** Functions whose slowest call stands far out from the usual one. @param {Model} model */
+function outliersCard(model) {
+  const outliers = [...model.rows.keys()].flatMap((func) => {
+    const {p50 = 0, max = 0} = report.functions[func].durations ?? {};
+    return max > 20 * p50 && max > 0.01 * (report.end - report.begin) ? [{func, p50, max}] : [];
+  }).sort((a, b) => b.max - a.max).slice(0, 6);
+  return model.isWhole && outliers.length > 0 &&
+      card('Unusually slow calls', 'the median call, and the slowest',
+          ...outliers.map(({func, p50, max}) =>
+            functionLine(func, numberCell(formatTime(p50)), numberCell(formatTime(max)))));
+}
+
+/** @param {Model} model */
+function notesCard(model) {
+  const notes = mergeNotes(model.nodes.flatMap((node) => node.notes ?? []));
+  return notes.length > 0 && card('Values and markers', 'as last logged',
+      ...notes.slice(0, 12).map((note) =>
+        element('div', 'line', functionLabel(note.func), numberCell(describeNote(note)))),
+      notes.length > 12 && element('div', 'line hint', 'The call tree has the rest.'));
+}
+
+/** @param {Model} model */
+function overviewFigures({root, rows, threadTotals, isWhole}) {
+  const folded = report.calls - root.total[CALLS];
+  const [begin, end] = state.range.length ? state.range : [report.begin, report.end];
+  return element('div', 'figures',
+      figure('Elapsed', formatTime(end - begin), 'by the wall clock'),
+      figure('Time in calls', formatTime(root.total[TIME]),
+          `over ${plural(threadTotals.size, 'thread')}`),
+      figure('Calls', formatCount(root.total[CALLS]), isWhole && folded > 0 ?
+          `and ${formatCount(folded)} folded away` : `of ${plural(rows.size, 'function')}`),
+      report.raw ? figure('Profiler\'s cost', 'included', 'these times are raw') :
+                   figure('Profiler\'s cost', formatTime(report.correction),
+                       isWhole ? 'already subtracted' : 'of the whole report, subtracted'),
+      ...report.weights.map(({label, unit}, weight) => unit === 'bytes' &&
+          isMeasured(weight) && figure(label, formatAmount(root.total[weight], unit), 'heap')));
+}
+
+/** Whether a weight is known for the selected range. @param {number} weight */
+function isMeasured(weight) {
+  return !state.range.length || Boolean(timeline?.weights.includes(report.weights[weight].key));
+}
+
+/** @returns {View} */
+function overviewView() {
+  const page = element('div', 'page');
+  const update = () => {
+    const model = currentModel();
+    const whole = model.root.total[TIME];
+    const rows = rowsBySelf(model, TIME);
+    const notices = report.diagnostics.map(({message, loss}) => element('p',
+        loss ? 'notice loss' : 'notice', element('b', '', loss ? 'Missing' : 'Note'), message));
+    for (const {program, exitStatus} of report.processes) {
+      if (!exitStatus) continue;
+      notices.unshift(element('p', 'notice loss', element('b', '', 'Failed'),
+          `${program} ended with status ${exitStatus}.`));
+    }
+    fill(page,
+        rows.length ? element('h1', '', element('code', '', clipName(shortName(rows[0].func), 70)),
+            ` took the most time: ${formatTime(rows[0].self[TIME])}, or ` +
+            `${formatShare(rows[0].self[TIME], whole)} of the total.`) :
+                      element('h1', '', 'No calls were recorded here.'),
+        overviewFigures(model), ...notices,
+        element('div', 'cards',
+            card('Where the time went', 'self time, without callees',
+                ...rows.filter(({func}) => matchesSearch(func)).slice(0, 10).map(({func, self}) =>
+                  functionLine(func, numberCell(roughMark(func) + formatTime(self[TIME])),
+                      shareBar(self[TIME], whole)))),
+            hotPathCard(model), threadsCard(model), outliersCard(model), notesCard(model)));
+  };
+  return {parts: [page], update};
+}

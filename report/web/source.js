@@ -1,0 +1,106 @@
+// The selected function's source, with costs on the lines that incur them, and its machine code.
+
+const KEYWORDS = 'auto bool break case catch char class co_await co_return co_yield const ' +
+    'constexpr continue default delete do double else enum extern false float for goto if inline ' +
+    'int long namespace new noexcept nullptr operator return short signed sizeof static struct ' +
+    'switch template this throw true try typedef typename union unsigned using void volatile while';
+const TOKEN = new RegExp(
+    String.raw`(?<comment>//.*|/\*.*?(?:\*/|$)|^\s*\*(?:\s.*|/|$))` +
+    String.raw`|(?<literal>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\b\d[\w.']*)` +
+    String.raw`|(?<keyword>^\s*#\s*\w+|\b(?:${KEYWORDS.replaceAll(' ', '|')})\b)`, 'g');
+
+/** @param {string} text One line. */
+function highlight(text) {
+  /** @type {Child[]} */
+  const parts = [];
+  let done = 0;
+  for (const {0: token, index, groups = {}} of text.matchAll(TOKEN)) {
+    const kind = Object.keys(groups).find((name) => groups[name] !== undefined);
+    parts.push(text.slice(done, index), element('span', kind, token));
+    done = index + token.length;
+  }
+  return [...parts, text.slice(done)];
+}
+
+/** @param {Func} func @param {SourceFile} file @param {boolean} showsCode */
+function sourceListing({line: first = 1, lastLine = 0, code = []}, {text = {}, lines}, showsCode) {
+  const numbers = Array.from({length: lastLine - first + 1}, (_, index) => first + index);
+  const costOf = (/** @type {number} */ line, /** @type {string} */ key) =>
+    lines[line]?.costs[key] ?? 0;
+  const columns = report.weights.filter(({key}) => numbers.some((line) => costOf(line, key)));
+  const heat = columns.find(({key}) => key === report.weights[state.weight].key) ?? columns[0];
+  const hottest = heat ? Math.max(...numbers.map((line) => costOf(line, heat.key))) : 0;
+  const rows = numbers.map((line) => {
+    const row = element('tr', '',
+        ...columns.map(({key, unit}) =>
+          element('td', 'number', costOf(line, key) ? formatAmount(costOf(line, key), unit) : '')),
+        element('td', 'number hint', String(line)),
+        element('td', 'text', ...highlight(text[line] ?? ''),
+            ...(lines[line]?.callees ?? []).slice(0, 4).map((func) =>
+              button(`→ ${clipName(shortName(func), 36)}`, () => setState({func}, true),
+                  'callee'))));
+    if (hottest) row.style.setProperty('--share', `${45 * costOf(line, heat.key) / hottest}%`);
+    if (showsCode && code.some((instruction) => instruction[2] === line)) {
+      row.onpointerenter = () => markInstructions(line);
+    }
+    return row;
+  });
+  return element('table', 'listing', element('tr', '',
+      ...columns.map(({label}) => element('th', 'number', label)), element('th'), element('th')),
+  ...rows);
+}
+
+/** @param {number} line */
+function markInstructions(line) {
+  for (const row of document.querySelectorAll('[data-line]')) {
+    row.classList.toggle('selected', row.getAttribute('data-line') === String(line));
+  }
+}
+
+/** @param {NonNullable<Func['code']>} code */
+function codeListing(code) {
+  const head = element('tr', '', element('th', 'number', 'Line'),
+      element('th', 'number', 'Address'), element('th'));
+  return element('table', 'listing machine', head, ...code.map(([address, text, line], index) => {
+    const row = element('tr', '',
+        element('td', 'number', line && line !== code[index - 1]?.[2] ? String(line) : ''),
+        element('td', 'number hint', address), element('td', 'text', text));
+    row.dataset.line = String(line);
+    return row;
+  }));
+}
+
+/** @param {SourceFile | undefined} file */
+function whyNoSource(file) {
+  if (!report.hasSource) return 'This report was made with --no-source.';
+  if (!file) return 'No source file is known for it. Build with -g.';
+  return `${file.path} is not in this report: it is a system file, or could not be read.`;
+}
+
+/** @returns {View} */
+function sourceView() {
+  const tools = element('div', 'tools');
+  const panes = element('div', 'panes');
+  let shown = '';
+  const update = () => {
+    const model = currentModel();
+    const id = state.func < 0 ? rowInFocus(model)?.func ?? 0 : state.func;
+    const func = report.functions[id];
+    const file = report.files[func.file ?? -1];
+    fill(tools, choice(['Source', 'With machine code'], Number(state.code),
+        (index) => setState({code: index === 1})), functionLabel(id), hint(file?.path),
+    file?.changed && element('span', 'badge loss', 'changed since the recording'),
+    !model.isWhole && hint('Lines show the whole report.'));
+    const key = `${id} ${state.code} ${state.weight}`;
+    if (key === shown) return;
+    shown = key;
+    fill(panes,
+        element('div', {tabIndex: 0}, func.lastLine ? sourceListing(func, file, state.code) :
+                                                      element('p', 'empty', whyNoSource(file))),
+        state.code && element('div', {tabIndex: 0}, func.code ? codeListing(func.code) :
+            element('p', 'empty', report.hasSource ? 'Machine code is kept for the heaviest ' +
+                'functions, if objdump is installed and the program has not been rebuilt.' :
+                whyNoSource(file))));
+  };
+  return {parts: [tools, panes], update};
+}

@@ -1,0 +1,40 @@
+// Every function in one sortable table.
+
+/** @param {Model} model @returns {Column<Row>[]} */
+function statisticsColumns(model) {
+  const {weight} = state;
+  const {unit} = report.weights[weight];
+  /** @type {['min' | 'p50' | 'p99' | 'max', string][]} */
+  const durations = [['p50', 'Median'], ['p99', 'p99'], ['max', 'Slowest']];
+  return [
+    {label: 'Function', width: 'minmax(260px, 1fr)', isText: true,
+      cell: ({func}) => functionLabel(func), order: ({func}) => shortName(func).toLowerCase()},
+    {label: 'Share', width: '140px',
+      cell: ({self}) => shareBar(self[weight], model.root.total[weight])},
+    {...amountColumn('Self', unit, ({self}) => self[weight]), cell: ({func, self}) =>
+      (weight === TIME ? roughMark(func) : '') + formatAmount(self[weight], unit)},
+    amountColumn('Total', unit, ({total}) => total[weight]),
+    ...otherWeightColumns(({self}, other) => self[other]),
+    ...(model.isWhole && weight === TIME ? durations : []).map(([key, label]) => amountColumn(label,
+        'ns', (/** @type {Row} */ row) => report.functions[row.func].durations?.[key])),
+    {label: 'Where', width: '170px', isText: true, cell: ({func}) => hint(placeOf(func)),
+      order: ({func}) => placeOf(func)},
+  ];
+}
+
+/** @returns {View} */
+function statisticsView() {
+  const tools = element('div', 'tools');
+  /** @type {Table<Row>} */
+  const table = new Table('Statistics');
+  table.sort.label = 'Self';
+  const update = () => {
+    const model = currentModel();
+    const rows = [...model.rows.values()].filter(({func}) => matchesSearch(func));
+    fill(tools, weightChoice(), hint(`${plural(rows.length, 'function')}. Self leaves out ` +
+        'callees; total includes them, and counts recursion once. ~ marks a rough time: the ' +
+        'hooks cost more than was left.'));
+    table.show(statisticsColumns(model), rows);
+  };
+  return {parts: [tools, table.pane], update};
+}

@@ -1,0 +1,138 @@
+// The call tree as an outline, with logged values and markers where they happened.
+
+/** @typedef {Branch | {func: number, depth: number, note: Note}} TreeLine */
+
+/** Opens the heavy branches, until they fill about a screen. @param {Branch} root */
+function openHeavyBranches(root) {
+  const {weight} = state;
+  const closed = [root];
+  for (let lines = 0, next; lines < 28 && (next = closed.pop());) {
+    if (next.total[weight] < 0.01 * root.total[weight]) break;
+    next.isOpen = true;
+    lines += next.children(weight).length;
+    closed.push(...next.children(weight).slice(0, 28));
+    closed.sort((a, b) => a.total[weight] - b.total[weight]);
+  }
+}
+
+/** Opens the way to the heaviest places of the functions that `wanted` accepts.
+ * @param {Model} model @param {(func: number) => boolean} wanted @param {number} limit */
+function openPathsTo(model, wanted, limit) {
+  const {weight} = state;
+  const nodes = model.nodes.filter(({func, parent}) => parent && wanted(func))
+      .sort((a, b) => b.total[weight] - a.total[weight]).slice(0, limit);
+  return nodes.map((node) => {
+    const path = [];
+    for (let at = node; at.parent; at = at.parent) path.push(at.func);
+    let branch = rootBranch(model, false);
+    for (const func of path.reverse()) {
+      branch.isOpen = true;
+      branch = branch.children(weight).find((child) => child.func === func) ?? branch;
+    }
+    return branch;
+  });
+}
+
+/** @param {Branch} branch */
+function notesOf(branch) {
+  return branch.origins ? [] : mergeNotes(branch.nodes[0].notes ?? []);
+}
+
+/** @param {Branch} root */
+function visibleLines(root) {
+  /** @type {TreeLine[]} */
+  const lines = [];
+  const pending = [root];
+  for (let branch; (branch = pending.pop());) {
+    if (branch.origins && branch.depth === 1 && !matchesSearch(branch.func)) continue;
+    if (branch !== root) lines.push(branch);
+    if (!branch.isOpen) continue;
+    for (const note of notesOf(branch)) {
+      lines.push({func: note.func, depth: branch.depth + 1, note});
+    }
+    const children = branch.children(state.weight);
+    for (let i = children.length; i--;) pending.push(children[i]);
+  }
+  return lines;
+}
+
+/** @param {TreeLine} line */
+function outlineCell(line) {
+  const twist = element('span', 'twist');
+  if (line instanceof Branch && (line.hasChildren() || notesOf(line).length)) {
+    twist.classList.add(line.isOpen ? 'open' : 'closed');
+    twist.onclick = (event) => {
+      event.stopPropagation();
+      line.isOpen = !line.isOpen;
+      render();
+    };
+  }
+  const cell = element('span', 'outline', line.depth > 40 && hint(String(line.depth)), twist,
+      functionLabel(line.func), 'note' in line && hint(describeNote(line.note)));
+  cell.style.paddingLeft = `${14 * (Math.min(line.depth, 40) - 1)}px`;
+  return cell;
+}
+
+/** @param {Branch} root @returns {Column<TreeLine>[]} */
+function treeColumns(root) {
+  const {weight, inverted} = state;
+  const {unit} = report.weights[weight];
+  /** @type {Column<Branch>[]} */
+  const costs = [
+    {label: 'Share', width: '140px',
+      cell: ({total}) => shareBar(total[weight], root.total[weight])},
+    ...inverted ? [] : [amountColumn('Total', unit, (/** @type {Branch} */ b) => b.total[weight])],
+    amountColumn('Self', unit, ({self}) => self[weight]),
+    ...otherWeightColumns(({self, total}, other) => (other === CALLS ? self : total)[other]),
+    {label: 'Where', width: '170px', isText: true, cell: ({func}) => hint(placeOf(func))},
+  ];
+  return [
+    {label: 'Function', width: 'minmax(420px, 1fr)', isText: true, cell: outlineCell},
+    ...costs.map((column) => ({...column, order: undefined,
+      cell: (/** @type {TreeLine} */ line) => line instanceof Branch && column.cell(line)})),
+  ];
+}
+
+/** @returns {View} */
+function treeView() {
+  const tools = element('div', 'tools');
+  /** @type {Table<TreeLine>} */
+  const table = new Table('Call tree');
+  /** @type {{root?: Branch, search?: string}} */
+  let shown = {};
+
+  table.pane.addEventListener('keydown', (event) => {
+    const line = table.cursor;
+    if (!(line instanceof Branch)) return;
+    if (event.key === 'ArrowRight') line.isOpen = true;
+    else if (event.key === '*') openHeavyBranches(line);
+    else if (event.key !== 'ArrowLeft') return;
+    else if (line.isOpen && line.hasChildren()) line.isOpen = false;
+    else if (line.parent?.parent) table.pick(line.parent);
+    event.preventDefault();
+    render();
+  });
+
+  const update = () => {
+    const model = currentModel();
+    const root = rootBranch(model, state.inverted);
+    if (!root.isOpen) openHeavyBranches(root);
+    if (!state.inverted) {
+      const isNew = shown.root !== root;
+      if (state.search && (isNew || shown.search !== state.search)) {
+        openPathsTo(model, matchesSearch, 50);
+      }
+      if (isNew || table.cursor?.func !== state.func) {
+        [table.cursor] = openPathsTo(model, (func) => func === state.func, 1);
+      }
+    }
+    const moved = shown.root !== root || !table.body.querySelector('.selected');
+    shown = {root, search: state.search};
+    fill(tools, directionChoice(), weightChoice(), hint(state.inverted ?
+        'Each function\'s own cost, split by who called it.' : 'Callers above their callees.'));
+    const top = table.pane.scrollTop;
+    table.show(treeColumns(root), visibleLines(root));
+    if (moved && !top) table.reveal();
+  };
+  return {parts: [tools, table.pane], update};
+}

@@ -1,0 +1,62 @@
+#include "report/weights.h"
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "trace/error.h"
+
+namespace ticktree::report {
+namespace {
+
+using callgraph::Node;
+using callgraph::Profile;
+
+bool always(const Profile& /*profile*/) { return true; }
+bool with_heap(const Profile& profile) { return profile.has_allocations; }
+
+constexpr Weight kWeights[] = {
+    {"time", "Time", "ns", "wall", "ns",
+     [](const Node& node) { return static_cast<std::uint64_t>(node.self.time); }, always},
+    {"calls", "Calls", "count", "calls", "Calls", [](const Node& node) { return node.calls; },
+     always},
+    {"allocations", "Allocations", "count", "alloc_objects", "Allocations",
+     [](const Node& node) { return node.self.allocations; }, with_heap},
+    {"allocated", "Allocated", "bytes", "alloc_space", "AllocatedBytes",
+     [](const Node& node) { return node.self.allocated_bytes; }, with_heap},
+};
+
+}  // namespace
+
+std::vector<Weight> weights_of(const Profile& profile) {
+  std::vector<Weight> weights;
+  for (const Weight& weight : kWeights) {
+    if (weight.is_measured(profile)) weights.push_back(weight);
+  }
+  return weights;
+}
+
+Weight find_weight(const Profile& profile, std::string_view key) {
+  std::string known;
+  for (const Weight& weight : kWeights) {
+    if (weight.key == key && weight.is_measured(profile)) return weight;
+    if (weight.key == key) {
+      throw Error(fmt::format("the trace has no weight `{}`. Record with `ticktree run --{}`.", key,
+                              key == "lost" ? "leaks" : "memory"));
+    }
+    known.append(known.empty() ? "" : ", ").append(weight.key);
+  }
+  throw Error(fmt::format("there is no weight `{}`. Choose from {}.", key, known),
+              Error::kWrongUsage);
+}
+
+std::vector<std::uint64_t> totals_of(const callgraph::CallTree& tree, const Weight& weight) {
+  std::vector<std::uint64_t> totals(tree.nodes.size());
+  for (std::size_t id = tree.nodes.size(); id-- > 0;) {
+    totals[id] += weight.self(tree.nodes[id]);
+    if (id) totals[tree.nodes[id].parent] += totals[id];
+  }
+  return totals;
+}
+
+}  // namespace ticktree::report

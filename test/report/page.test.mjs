@@ -1,0 +1,219 @@
+// Uses the page as a reader would. test_page.py makes the reports, in the current folder.
+import assert from 'node:assert/strict';
+import {readFileSync, writeFileSync} from 'node:fs';
+import {after, test} from 'node:test';
+import {pathToFileURL} from 'node:url';
+import {launchChromium} from './browser.mjs';
+
+const browser = await launchChromium();
+after(() => browser.close());
+
+/** Runs `use` on a report, which must neither raise an error nor fetch anything. */
+function pageTest(title, file, use) {
+  test(title, async () => {
+    const page = await browser.newPage({viewport: {width: 1400, height: 900}, offline: true});
+    const problems = [];
+    page.setDefaultTimeout(20000);
+    page.on('pageerror', (error) => problems.push(error));
+    page.on('console', (message) => problems.push(message.text()));
+    page.on('request', (request) => request.isNavigationRequest() || problems.push(request.url()));
+    const [name, hash = ''] = file.split('#');
+    await page.goto(`${pathToFileURL(name)}#${hash}`);
+    await page.locator('.view').waitFor();
+    await use(page);
+    assert.deepEqual(problems, []);
+    await page.close();
+  });
+}
+
+const shown = (page) => page.locator('.view:not([hidden])');
+const selection = (page) => page.locator('footer .name').textContent();
+
+async function go(page, label) {
+  await page.getByRole('tab', {name: label}).click();
+  await page.getByRole('tab', {name: label, selected: true}).waitFor();
+}
+
+/** The table on screen, top to bottom, each row by its columns' labels. */
+async function rowsOf(page) {
+  const [labels, ...rows] = await shown(page).getByRole('row').evaluateAll((all) =>
+    all.map((row) => [...row.children].map((cell) =>
+      (cell.querySelector('.name') ?? cell).textContent)));
+  return rows.map((cells) => Object.fromEntries(labels.map((label, i) => [label, cells[i]])));
+}
+
+async function callsOf(page) {
+  await go(page, 'Statistics');
+  return Object.fromEntries((await rowsOf(page)).map((row) => [row.Function, row.Calls]));
+}
+
+function assertTime(text, ns) {
+  const [number, unit] = text.replace('~', '').split(' ');
+  const read = number * {'ns': 1, 'µs': 1e3, 'ms': 1e6, 's': 1e9}[unit];
+  assert.ok(Math.abs(read - ns) <= 0.006 * ns + 5, `${text} is not ${ns} ns`);
+}
+
+/** Clicks the two markers, by zooming so that they are a quarter from each edge. */
+async function selectBetweenMarkers(page) {
+  const [first, second] = await page.evaluate(async () => {
+    const block = document.getElementById('timeline-data').textContent;
+    const bytes = Uint8Array.from(globalThis.atob(block), (c) => c.charCodeAt(0));
+    const stream = new globalThis.Response(bytes).body
+        .pipeThrough(new globalThis.DecompressionStream('gzip'));
+    return (await new globalThis.Response(stream).json()).markers.map(({at}) => at);
+  });
+  const half = (second - first) / 2;
+  const [file] = page.url().split('#');
+  await page.goto(`${file}#view=timeline&zoom=${first - half}_${second + half}`);
+  const canvas = page.getByRole('img', {name: 'Timeline'});
+  const {width} = await canvas.boundingBox();
+  for (const share of [0.25, 0.75]) await canvas.click({position: {x: share * width + 3, y: 35}});
+}
+
+for (const name of ['small', 'summary']) {
+  pageTest(`the ${name} table equals the JSON report`, `${name}.html#view=statistics`,
+      async (page) => {
+        const {functions} = JSON.parse(readFileSync(`${name}.json`, 'utf8'));
+        const rows = await rowsOf(page);
+        assert.equal(rows.length, functions.length);
+        for (const {name: func, calls, self_ns: self, total_ns: total} of functions) {
+          if (func.startsWith('std::')) continue;  // Shown by a shorter name.
+          const row = rows.find((each) => each.Function === func);
+          assert.equal(row.Calls, String(calls));
+          assertTime(row.Self, self);
+          assertTime(row.Total, total);
+        }
+        const timelines = await page.getByRole('tab', {name: 'Timeline'}).count();
+        assert.equal(timelines, name === 'summary' ? 0 : 1);
+      });
+}
+
+pageTest('names and source stay text in every view', 'small.html', async (page) => {
+  await page.getByLabel('Search').fill('</script>');
+  await page.keyboard.press('Enter');
+  for (const label of await page.getByRole('tab').allTextContents()) {
+    await go(page, label);
+    assert.match(await selection(page), /^<\/script><img src=x/);
+    assert.equal(await page.locator('img').count(), 0);
+  }
+  await page.getByLabel('Search').fill('load');
+  await page.keyboard.press('Enter');
+  assert.match(await shown(page).textContent(), /\/\/ <\/script><img src=x/);
+  assert.equal(await page.title(), 'stages · Ticktree');
+});
+
+pageTest('the table sorts, searches and follows the keys', 'small.html', async (page) => {
+  assert.match(await page.locator('h1').textContent(), /^spin took the most time/);
+  await page.keyboard.press('2');
+  await page.keyboard.press('ArrowDown');
+  assert.equal(await selection(page), 'spin');
+  await page.getByRole('columnheader').getByText('Calls').click();
+  assert.deepEqual((await rowsOf(page)).slice(0, 2).map((row) => row.Calls), ['116', '5']);
+  await page.keyboard.press('/');
+  await page.keyboard.type('DESC');
+  assert.deepEqual((await rowsOf(page)).map((row) => row.Function), ['descend']);
+});
+
+pageTest('the URL restores view, selection, search, threads and theme', 'small.html',
+    async (page) => {
+      await page.locator('#threads').click();
+      await page.getByLabel('<b>helper').check();
+      await page.getByLabel('Search').fill('spi');
+      await page.keyboard.press('Enter');
+      await page.keyboard.press('t');
+      await go(page, 'Statistics');
+      await page.reload();
+      assert.equal(await selection(page), 'spin');
+      assert.deepEqual((await rowsOf(page)).map((row) => [row.Function, row.Calls]),
+          [['spin', '3']]);
+      assert.equal(await page.locator('html').getAttribute('data-theme'), 'dark');
+    });
+
+pageTest('a link made for another report still opens', 'small.html#view=x&func=999&threads=9_x' +
+    '&weight=9&range=5&zoom=x_y&focus=77', async (page) => {
+  assert.equal((await callsOf(page)).spin, '116');
+});
+
+pageTest('the tree shows values in place, and inverts', 'small.html#view=tree', async (page) => {
+  assert.match(await shown(page).textContent(), /free memoryvalue700 \(700 to 1000, 2 times\)/);
+  await page.getByRole('button', {name: 'Inverted'}).click();
+  assert.deepEqual((await rowsOf(page)).slice(0, 2).map((row) => [row.Function, row.Calls]),
+      [['spin', '116'], ['helper', '3']]);
+});
+
+pageTest('relations can be walked, and Back returns', 'small.html#view=relations', async (page) => {
+  await page.getByRole('button', {name: 'load 7 calls'}).click();
+  assert.equal(await page.locator('.focus code').textContent(), 'load()');
+  await page.goBack();
+  assert.equal(await page.locator('.focus code').textContent(), 'spin(int)');
+});
+
+pageTest('the graph labels edges, and no boxes overlap', 'small.html#view=graph', async (page) => {
+  await shown(page).getByRole('button', {name: 'Calls', exact: true}).click();
+  assert.ok((await page.locator('.edge text').allTextContents()).includes('100×'));
+  const boxes = await page.locator('.node .box').evaluateAll((all) =>
+    all.map((box) => box.getBoundingClientRect().toJSON()));
+  for (const a of boxes) {
+    assert.equal(boxes.filter((b) => a.top === b.top && a.left < b.right && b.left < a.right)
+        .length, 1);
+  }
+  await page.locator('.node', {hasText: 'descend'}).click();
+  assert.equal(await selection(page), 'descend');
+});
+
+pageTest('the flame graph changes weight and zooms', 'small.html#view=flame', async (page) => {
+  const canvas = page.getByRole('img', {name: 'Flame graph'});
+  await shown(page).getByRole('button', {name: 'Calls'}).click();
+  const {width} = await canvas.boundingBox();
+  await canvas.click({position: {x: 0.97 * width, y: 30}});  // The helper's thread.
+  await canvas.hover({position: {x: 20, y: 70}});
+  assert.match(await page.locator('#tooltip').textContent(), /^spin3, .* 3 calls/);
+});
+
+pageTest('source lines carry their calls, beside machine code', 'small.html', async (page) => {
+  await page.getByLabel('Search').fill('load');
+  await page.keyboard.press('Enter');
+  await go(page, 'Source');
+  const cells = await page.locator('tr', {hasText: 'spin(10000)'}).locator('td').allTextContents();
+  assert.equal(cells[1], '7');
+  assert.equal(await page.locator('.listing .text').last().textContent(), '}');
+  await page.getByRole('button', {name: 'With machine code'}).click();
+  assert.match(await page.locator('.machine').textContent(), /malloc/);
+});
+
+pageTest('the timeline zooms to one call', 'small.html#view=timeline', async (page) => {
+  await page.getByLabel('Search').fill('load');
+  await page.keyboard.press('Enter');
+  await page.getByRole('button', {name: 'Slowest call'}).click();
+  await page.getByRole('img', {name: 'Timeline'}).press('r');
+  const calls = await callsOf(page);
+  assert.ok('load' in calls && !('helper' in calls) && !('descend' in calls));
+});
+
+for (const name of ['small', 'large']) {
+  pageTest(`two markers select exactly the calls between them in the ${name} report`,
+      `${name}.html`, async (page) => {
+        await selectBetweenMarkers(page);
+        assert.match(await page.locator('.drawer').textContent(), /spin8 calls/);
+        assert.deepEqual(await callsOf(page), {spin: '8', load: '1', main: '0'});
+      });
+}
+
+pageTest('a large, deep report says what it left out, and counts it all', 'large.html',
+    async (page) => {
+      assert.match(await shown(page).textContent(), /flattened under \(small calls\)/);
+      for (const label of await page.getByRole('tab').allTextContents()) await go(page, label);
+      await go(page, 'Timeline');
+      assert.match(await page.locator('.footnote').textContent(), /^Showing [\d,]+ of 1,120,0/);
+      await page.getByRole('img', {name: 'Timeline'}).press('r');
+      await page.locator('button.range').waitFor();
+      assert.equal((await callsOf(page)).descend, '60,001');
+    });
+
+test('a damaged file says so', async () => {
+  const text = readFileSync('small.html', 'utf8');
+  writeFileSync('damaged.html', text.replace(/(id="report-data">.{40}).{40}/, '$1'));
+  const page = await browser.newPage();
+  await page.goto(pathToFileURL('damaged.html').href);
+  assert.match(await page.locator('.empty').textContent(), /could not be opened/);
+});

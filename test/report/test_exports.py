@@ -1,0 +1,173 @@
+"""Each export, read by a program that is not Ticktree, has the totals of the JSON report."""
+import ast
+import json
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from harness.profile import Profile
+
+REGION = '</script><img src=x onerror="document.title=1">;\\n&amp;\nend'
+FILTERS = ["", "--skip load", "--thread '<b>helper'"]
+
+
+@pytest.fixture
+def stages(workspace):
+    workspace.check(f"ticktree run {workspace.build('stages.cpp')}")
+    return workspace
+
+
+def profile_of(workspace, options=""):
+    return Profile(json.loads(workspace.check(f"ticktree report --format json {options}").stdout))
+
+
+def costs(profile, field, key=lambda row: row["name"]):
+    return {key(row): row[field] for row in profile.json["functions"] if row.get(field)}
+
+
+def read_folded(text):
+    self, total = Counter(), Counter()
+    for line in text.splitlines():
+        stack, amount = line.rsplit(" ", 1)
+        self[stack.split(";")[-1]] += int(amount)
+        for name in set(stack.split(";")):
+            total[name] += int(amount)
+    return self, total
+
+
+def folded_name(row):
+    return row["name"].replace(";", ":").replace("\n", " ")
+
+
+def read_pprof(workspace, sample):
+    text = workspace.check(f"go tool pprof -top -nodefraction=0 -sample_index={sample} "
+                           f"-unit={'ns' if sample == 'wall' else 'B'} out.pprof").stdout
+    rows = re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*)$",
+                      text.replace("\nend", " end"), re.M)
+    return ({name: int(self) for self, _, name in rows if int(self)},
+            {name: int(total) for _, total, name in rows if int(total)})
+
+
+def one_line(row):
+    return row["name"].replace("\n", " ")
+
+
+def test_folded_stacks_add_up(stages):
+    for options in FILTERS:
+        profile = profile_of(stages, options)
+        self, total = read_folded(stages.check(f"ticktree report --format folded {options}").stdout)
+        assert self == costs(profile, "self_ns", folded_name)
+        assert total == costs(profile, "total_ns", folded_name)
+    calls, _ = read_folded(stages.check("ticktree report --format folded --weight calls").stdout)
+    assert (calls["spin"], calls["descend"]) == (116, 5)
+
+
+def test_deep_recursion_keeps_its_totals_in_a_small_file(workspace):
+    workspace.check(f"ticktree run {workspace.build('stages.cpp')} 1 20000")
+    text = workspace.check("ticktree report --format folded").stdout
+    self, total = read_folded(text)
+    assert self == costs(profile_of(workspace), "self_ns", folded_name)
+    assert total == costs(profile_of(workspace), "total_ns", folded_name)
+    assert len(text) < 5_000_000
+
+
+def test_pprof_reads_the_same_times_and_calls(stages):
+    for options in FILTERS:
+        profile = profile_of(stages, options)
+        stages.check(f"ticktree report -o out.pprof {options}")
+        self, total = read_pprof(stages, "wall")
+        assert self == costs(profile, "self_ns", one_line)
+        assert total == costs(profile, "total_ns", one_line)
+        assert read_pprof(stages, "calls")[0] == costs(profile, "calls", one_line)
+
+
+def test_callgrind_annotate_reads_the_same_self_and_total_times(stages):
+    def key(row):
+        return row.get("signature", row["name"]).replace("\n", " ")
+
+    for options in FILTERS:
+        profile = profile_of(stages, options)
+        stages.check(f"ticktree report -o out.callgrind {options}")
+        for inclusive, field in (("no", "self_ns"), ("yes", "total_ns")):
+            result = stages.check("callgrind_annotate --auto=no --threshold=100 --show=ns "
+                                  f"--inclusive={inclusive} out.callgrind")
+            rows = re.findall(r"^ *([\d,]+) \(.{6}\) +[^:\n]*:(.*?)(?: \[.*\])?$",
+                              result.stdout, re.M)
+            read = {name: int(amount.replace(",", "")) for amount, name in rows}
+            assert result.stderr == ""
+            assert {name: read.get(name) for name in costs(profile, field, key)} == costs(
+                profile, field, key)
+
+
+def test_graphviz_reads_the_same_times_and_edges(stages):
+    for options in FILTERS:
+        profile = profile_of(stages, options)
+        stages.check(f"ticktree report -o out.dot {options}")
+        graph = json.loads(stages.check("dot -Tdot_json out.dot").stdout)
+        assert sorted((int(node["self"]), int(node["total"])) for node in graph["objects"]) == (
+            sorted((row["self_ns"], row["total_ns"]) for row in profile.json["functions"]))
+        assert sorted(int(re.sub(r"\D", "", edge["label"])) for edge in graph["edges"]) == (
+            sorted(edge["calls"] for edge in profile.json["edges"]))
+
+
+def test_svg_shows_names_as_text(stages):
+    stages.check("ticktree report -o out.svg")
+    texts = [node.text for node in ElementTree.parse(stages / "out.svg").findall(".//{*}text")]
+    assert {"spin", f"[{REGION}]".replace("\n", " ")} <= set(texts)
+
+
+def test_svg_without_graphviz_says_what_to_do_and_keeps_the_old_file(stages):
+    (stages / "out.svg").write_text("old")
+    program = shutil.which("ticktree", path=stages.environment["PATH"])
+    result = stages.run(f"PATH=/nonexistent {program} report -o out.svg")
+    assert result.status == 1 and "Install Graphviz" in result.stderr
+    assert (stages / "out.svg").read_text() == "old"
+
+
+def read_perfetto(workspace):
+    shutil.copy(Path(__file__).with_name("perfetto.proto"), workspace.folder)
+    text = workspace.check("protoc --decode=Trace perfetto.proto < out.pftrace").stdout
+    for packet in text.split("packet {")[1:]:
+        yield {key: value if value.isupper() and value.isalpha() else ast.literal_eval(value)
+               for key, value in re.findall(r"^ *(\w+): (.*)$", packet, re.M)}
+
+
+def test_perfetto_has_every_call_thread_value_and_marker(stages):
+    stages.check("ticktree report -o out.pftrace")
+    names, stack, calls, times, others = {}, [], Counter(), Counter(), []
+    for packet in read_perfetto(stages):
+        if "id" in packet:
+            names[packet["sequence"], packet["id"]] = packet["name"]
+        name = names.get((packet["sequence"], packet.get("name_id")))
+        if packet.get("type") == "BEGIN":
+            stack.append((name, packet["timestamp"]))
+            calls[name] += 1
+        elif packet.get("type") == "END":
+            name, begin = stack.pop()
+            if name not in dict(stack):
+                times[name] += packet["timestamp"] - begin
+        else:
+            others += [name, *map(packet.get, ("thread_name", "counter_name", "value"))]
+    raw = profile_of(stages, "--raw")
+    assert not stack and calls == costs(raw, "calls")
+    for name, total in costs(raw, "total_ns").items():
+        assert times[name] == pytest.approx(total, abs=2 * sum(calls.values()))
+    assert Counter(filter(None, others)) == Counter(
+        ["stages", "<b>helper", "loading", "playing", "free memory", 1000, 700])
+
+
+def test_a_summary_has_no_timeline_to_export(workspace):
+    workspace.check(f"ticktree run --mode summary {workspace.build('stages.cpp')}")
+    result = workspace.run("ticktree report -o out.pftrace")
+    assert result.status == 1 and "--mode trace" in result.stderr
+
+
+def test_a_weight_that_is_unknown_or_was_not_measured_is_refused(stages):
+    unknown = stages.run("ticktree report --format folded --weight speed")
+    assert unknown.status == 2 and "time, calls" in unknown.stderr
+    unmeasured = stages.run("ticktree report --format folded --weight allocated")
+    assert unmeasured.status == 1 and "--memory" in unmeasured.stderr

@@ -1,0 +1,48 @@
+"""Makes the pages that page.test.mjs opens in Chromium, and checks what they give away."""
+import base64
+import gzip
+import json
+import re
+from pathlib import Path
+
+
+def data_of(page: Path):
+    block = re.search(r'id="report-data">([^<]*)<', page.read_text())
+    return json.loads(gzip.decompress(base64.b64decode(block[1])))
+
+
+def test_the_page_works_in_chromium(workspace):
+    program = workspace.build("stages.cpp")
+    for name, command in {"small": program, "large": f"{program} 1000000 60000",
+                          "summary": f"--mode summary {program}"}.items():
+        workspace.check(f"ticktree run -o {name}.ticks {command}")
+        workspace.check(f"ticktree report -o {name}.html {name}.ticks")
+        workspace.check(f"ticktree report -o {name}.json {name}.ticks")
+    assert (workspace / "large.html").stat().st_size < 10_000_000
+    result = workspace.run(f"node '{Path(__file__).with_name('page.test.mjs')}'")
+    assert result.status == 0, result.stdout + result.stderr
+
+
+def test_a_page_holds_only_the_source_that_it_should(workspace):
+    workspace.check(f"ticktree run {workspace.build('stages.cpp')}")
+
+    def text(options):
+        workspace.check(f"ticktree report -o out.html {options}")
+        return json.dumps(data_of(workspace / "out.html"))
+
+    whole = text("")
+    assert "malloc(1000)" in whole and '"code"' in whole and "#include" not in whole
+    assert "malloc(1000)" not in text("--skip load") and '"load"' not in text("--skip load")
+    assert '"text"' not in text("--no-source") and '"code"' not in text("--no-source")
+
+
+def test_a_rebuilt_program_gives_no_machine_code_and_its_source_is_marked(workspace):
+    workspace.check(f"ticktree run {workspace.build('stages.cpp')}")
+    source = workspace / "stages.cpp"
+    source.write_bytes(source.read_bytes().replace(b"10000", b"10001").replace(b"\n", b"\r\n"))
+    workspace.check("ticktree cc g++ -O1 -g -pthread stages.cpp -o stages")
+    workspace.check("ticktree report -o out.html")
+    data = data_of(workspace / "out.html")
+    assert not any("code" in function for function in data["functions"])
+    [file] = [file for file in data["files"] if "text" in file]
+    assert file["changed"] and not any("\r" in line for line in file["text"].values())

@@ -89,6 +89,9 @@ class ReportEncoder {
     });
     report["threads"] = Json::array();
     for (std::size_t i = 0; i < data_.threads.size(); ++i) report["threads"].push_back(thread(i));
+    if (data_.timeline) {
+      for (const PlacedMarker& marker : data_.timeline->markers) used_.insert(marker.name);
+    }
     for (FunctionId id = 0; id < profile_.functions->size(); ++id)
       report["functions"].push_back(function(id));
     add_labels(report["functions"]);

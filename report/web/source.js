@@ -50,6 +50,22 @@ function sourceListing({line: first = 1, lastLine = 0, code = []}, {text = {}, l
   ...rows);
 }
 
+/** What the listing's lines do not account for.
+ * @param {Row | undefined} row @param {Func} func @param {SourceFile} file */
+function costsBesideLines(row, {line: first = 1, lastLine = 0}, {lines}) {
+  if (!row) return undefined;
+  const placed = new Set(Object.entries(lines).flatMap(([line, {callees = []}]) =>
+    Number(line) >= first && Number(line) <= lastLine ? callees : []));
+  const others = [...row.callees.values()].filter(({callee}) => !placed.has(callee))
+      .sort((a, b) => b.total[TIME] - a.total[TIME]);
+  return element('div', 'page',
+      element('p', 'hint', `Lines show the calls that they make. Another ` +
+          `${formatTime(row.self[TIME])} was spent in the function itself.`),
+      others.length > 0 && card('Also calls', 'from inlined or unrecorded code',
+          ...others.slice(0, 20).map(({callee, calls, total}) => functionLine(callee,
+              numberCell(plural(calls, 'call')), numberCell(formatTime(total[TIME]))))));
+}
+
 /** @param {number} line */
 function markInstructions(line) {
   for (const row of document.querySelectorAll('[data-line]')) {
@@ -91,12 +107,14 @@ function sourceView() {
         (index) => setState({code: index === 1})), functionLabel(id), hint(file?.path),
     file?.changed && element('span', 'badge loss', 'changed since the recording'),
     !model.isWhole && hint('Lines show the whole report.'));
-    const key = `${id} ${state.code} ${state.weight}`;
+    const key = `${id} ${state.code} ${state.weight} ${cachedModel?.key}`;
     if (key === shown) return;
     shown = key;
     fill(panes,
-        element('div', {tabIndex: 0}, func.lastLine ? sourceListing(func, file, state.code) :
-                                                      element('p', 'empty', whyNoSource(file))),
+        element('div', {tabIndex: 0}, ...func.lastLine ?
+            [sourceListing(func, file, state.code),
+              costsBesideLines(model.rows.get(id), func, file)] :
+            [element('p', 'empty', whyNoSource(file))]),
         state.code && element('div', {tabIndex: 0}, func.code ? codeListing(func.code) :
             element('p', 'empty', report.hasSource ? 'Machine code is kept for the heaviest ' +
                 'functions, if objdump is installed and the program has not been rebuilt.' :

@@ -210,6 +210,23 @@ pageTest('a large, deep report says what it left out, and counts it all', 'large
       assert.equal((await callsOf(page)).descend, '60,001');
     });
 
+pageTest('hiding system code removes it alone', 'unfolded.html', async (page) => {
+  await page.getByLabel('Search').fill('thread::thread');
+  await go(page, 'Statistics');
+  assert.equal((await rowsOf(page)).length, 1);
+  await page.getByLabel('Hide system code').check();
+  assert.equal((await rowsOf(page)).length, 0);
+  await page.getByLabel('Search').fill('');
+  assert.equal((await callsOf(page)).spin, '116');
+});
+
+for (const name of ['nothing', 'collected']) {
+  pageTest(`every view opens when rules leave ${name}`, `${name}.html`, async (page) => {
+    for (const label of await page.getByRole('tab').allTextContents()) await go(page, label);
+    assert.equal((await callsOf(page)).spin, name === 'nothing' ? undefined : '7');
+  });
+}
+
 test('a damaged file says so', async () => {
   const text = readFileSync('small.html', 'utf8');
   writeFileSync('damaged.html', text.replace(/(id="report-data">.{40}).{40}/, '$1'));

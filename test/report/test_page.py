@@ -18,6 +18,10 @@ def test_the_page_works_in_chromium(workspace):
         workspace.check(f"ticktree run -o {name}.ticks {command}")
         workspace.check(f"ticktree report -o {name}.html {name}.ticks")
         workspace.check(f"ticktree report -o {name}.json {name}.ticks")
+    workspace.check("ticktree report -o nothing.html --skip '*' small.ticks")
+    workspace.check("ticktree report -o collected.html --collect load small.ticks")
+    workspace.check(f"ticktree run {workspace.build('stages.cpp', '-O0')}")
+    workspace.check("ticktree report -o unfolded.html --no-fold")
     assert (workspace / "large.html").stat().st_size < 10_000_000
     result = workspace.run(f"node '{Path(__file__).with_name('page.test.mjs')}'")
     assert result.status == 0, result.stdout + result.stderr

@@ -2,6 +2,7 @@
 
 #include "callgraph/typed_text.h"
 #include "cli/console.h"
+#include "cli/os.h"
 #include "cli/reading.h"
 #include "report/formats.h"
 #include "trace/error.h"
@@ -62,6 +63,10 @@ class Report : public Command {
 
   int run() override {
     const report::Format& format = choose_format(format_, output_);
+    if (format.needs_file && output_.empty() && os::terminal_width(false)) {
+      throw Error(std::string(format.name).append(" is not for a terminal. Name a file with -o."),
+                  Error::kWrongUsage);
+    }
     Reading reading = reader_.open();
     report::ViewOptions view = reader_.view(view_);
     if (!output_.empty()) view.terminal = {};

@@ -16,13 +16,13 @@ constexpr std::array kFormats = {
     Format{"text", ".txt ", true, write_text},
     Format{"json", ".json ", true, write_json},
     Format{"csv", ".csv ", false, write_csv},
-    Format{"html", ".html .htm ", true, write_html},
+    Format{"html", ".html .htm ", true, write_html, true},
     Format{"dot", ".dot .gv ", false, write_dot},
     Format{"svg", ".svg ", false, write_svg},
     Format{"folded", ".folded ", false, write_folded},
     Format{"callgrind", ".callgrind ", false, write_callgrind},
-    Format{"pprof", ".pprof .pb.gz ", false, write_pprof},
-    Format{"perfetto", ".pftrace .perfetto .perfetto-trace ", false, write_perfetto},
+    Format{"pprof", ".pprof .pb.gz ", false, write_pprof, true},
+    Format{"perfetto", ".pftrace .perfetto .perfetto-trace ", false, write_perfetto, true},
 };
 
 }  // namespace

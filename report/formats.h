@@ -23,6 +23,7 @@ struct Format {
   std::string_view extensions;  // Each followed by a space.
   bool shows_diagnostics;       // Otherwise they go to the standard error.
   void (*write)(const Job& job, std::ostream& out);
+  bool needs_file = false;  // It is no use on a terminal.
 };
 
 std::span<const Format> formats();

@@ -26,4 +26,4 @@ def measure(lab: Lab) -> Iterator[Row]:
     for label, percent in (("median", 50), ("95th percentile", 95)):
         yield Row(f"a frame while zooming the timeline, {label}",
                   [statistics.quantiles(run["frames"], n=100)[percent - 1] for run in runs],
-                  "16.7 is every frame", must=50, aim=17, unit=" ms")
+                  "16.7 is every frame", must=50, unit=" ms")

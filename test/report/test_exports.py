@@ -171,3 +171,8 @@ def test_a_weight_that_is_unknown_or_was_not_measured_is_refused(stages):
     assert unknown.status == 2 and "time, calls" in unknown.stderr
     unmeasured = stages.run("ticktree report --format folded --weight allocated")
     assert unmeasured.status == 1 and "--memory" in unmeasured.stderr
+
+
+def test_a_binary_format_is_not_written_to_a_terminal(stages):
+    result = stages.run("script -qec 'ticktree report --format pprof' /dev/null")
+    assert result.status == 2 and "-o" in result.stdout

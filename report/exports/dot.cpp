@@ -21,9 +21,9 @@ namespace {
 using callgraph::FunctionId;
 using callgraph::NodeId;
 
-constexpr std::size_t kMostFunctions = 80;
-constexpr std::size_t kMostEdges = 200;
-constexpr std::size_t kLongestName = 70;
+constexpr std::size_t kMostFunctions = 48;
+constexpr std::size_t kMostEdges = 64;
+constexpr std::size_t kLongestName = 36;
 
 // For the inside of a quoted label, in which Graphviz expands both backslashes and entities.
 std::string escaped(std::string_view text) {

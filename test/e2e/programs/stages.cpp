@@ -30,7 +30,8 @@ NOINLINE void load() {
 NOINLINE void play(int frames) {
   TICKTREE_REGION("</script><img src=x onerror=\"document.title=1\">;\\n&amp;\nend");
   for (int i = 0; i < frames; ++i) {
-    std::free(block = std::malloc(64));
+    block = std::malloc(64);
+    std::free(block);
     spin(5);
   }
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "callgraph/graft.h"
+#include "callgraph/heap/graft_heap.h"
 #include "callgraph/parallel.h"
 #include "callgraph/recording.h"
 #include "trace/error.h"
@@ -109,7 +110,10 @@ Profile build_profile(Recording& recording, const Query& query) {
       [&](const LoadedProcess& process, const FoldedStream& stream) {
         grafter.add(process, stream);
       },
-      [&](const LoadedProcess& process) { grafter.end_process(process); });
+      [&](const LoadedProcess& process) {
+        grafter.end_process(process);
+        graft_heap(process, profile);
+      });
   profile.processes = std::move(survey.processes);
   profile.diagnostics.add(survey.diagnostics);
   grafter.finish();

@@ -116,6 +116,8 @@ Function LoadedProcess::describe(std::uint32_t id) const {
   }
   if (site.kind == SiteKind::kRegion)
     return {.kind = Kind::kRegion, .name = site.name, .file = call_file(id), .line = named.line};
+  if (site.kind == SiteKind::kTag || site.kind == SiteKind::kHeap)
+    return {.kind = Kind::kSynthetic, .name = "(unknown)"};
   if (site.kind == SiteKind::kValue) return {.kind = Kind::kValue, .name = site.name};
   if (site.kind == SiteKind::kMarker) return {.kind = Kind::kMarker, .name = site.name};
 

@@ -53,6 +53,9 @@ Costs& Costs::operator+=(const Costs& other) {
   correction = capped_sum(correction, other.correction);
   allocations += other.allocations;
   allocated_bytes += other.allocated_bytes;
+  at_peak_bytes += other.at_peak_bytes;
+  unfreed_bytes += other.unfreed_bytes;
+  lost_bytes += other.lost_bytes;
   return *this;
 }
 

@@ -13,6 +13,7 @@
 
 #include "callgraph/durations.h"
 #include "callgraph/function.h"
+#include "callgraph/heap/heap_profile.h"
 #include "trace/diagnostics.h"
 #include "trace/format/chunk.h"
 #include "trace/format/values.h"
@@ -27,6 +28,10 @@ struct Costs {
   Nanoseconds correction = 0;  // What was taken out of `time`.
   std::uint64_t allocations = 0;
   std::uint64_t allocated_bytes = 0;
+  // These three are measured only if the profile has a `heap`, and the last if that is scanned.
+  std::uint64_t at_peak_bytes = 0;
+  std::uint64_t unfreed_bytes = 0;
+  std::uint64_t lost_bytes = 0;
 
   Costs& operator+=(const Costs& other);
 };
@@ -149,6 +154,7 @@ struct Profile {
   std::vector<Note> values;                        // By name, over all nodes.
   std::vector<Note> markers;                       // Likewise.
   std::unordered_map<FunctionId, Spread> spreads;  // Empty unless there are several processes.
+  std::shared_ptr<HeapProfile> heap;  // Null unless every allocation and free is known.
   trace::Diagnostics diagnostics;
 
   Nanoseconds begin_ns = 0;

@@ -13,12 +13,15 @@ InstallationPaths installation() {
           std::filesystem::weakly_canonical(bin / TICKTREE_LIBDIR_FROM_BINDIR)};
 }
 
-std::filesystem::path shared_runtime() {
-  std::filesystem::path library = installation().lib_dir / "libticktree.so.1";
+static std::filesystem::path runtime_library(const char* name) {
+  std::filesystem::path library = installation().lib_dir / name;
   if (!std::filesystem::exists(library))
     throw Error(
         fmt::format("the runtime is missing from {}. Install Ticktree again.", library.string()));
   return library;
 }
+
+std::filesystem::path shared_runtime() { return runtime_library("libticktree.so.1"); }
+std::filesystem::path heap_library() { return runtime_library("libticktree_heap.so.1"); }
 
 }  // namespace ticktree::cli

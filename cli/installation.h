@@ -12,5 +12,6 @@ InstallationPaths installation();
 
 // Throws if it is not there.
 std::filesystem::path shared_runtime();
+std::filesystem::path heap_library();
 
 }  // namespace ticktree::cli

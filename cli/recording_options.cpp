@@ -50,6 +50,8 @@ void RecordingOptions::declare(Options& options) {
               "Keep totals, and its N slowest calls in full");
   twins_.choice("--clock", {"auto", "tsc", "os"}, value("--clock"),
                 "The processor's counter, or the slower OS clock");
+  flag("--memory", "Follow malloc and operator new too");
+  flag("--leaks", "That, and tell lost blocks from reachable ones at exit");
   flag("--paused", "Collect nothing until ticktree_resume() or `ticktree resume`");
   twins_.text("--snapshot-signal", "SIGNAL", value("--snapshot-signal"),
               "Save a snapshot on this signal, such as USR2");
@@ -106,6 +108,14 @@ void RecordingOptions::complete() {
         Error::kWrongUsage);
   read_slowest();
   mode = values_["TICKTREE_MODE"];
+  const bool finds_leaks = !values_["TICKTREE_LEAKS"].empty();
+  follows_heap = finds_leaks || !values_["TICKTREE_MEMORY"].empty();
+  if (finds_leaks && !mode.empty() && mode != "trace") {
+    throw Error(fmt::format("--leaks needs every allocation and free, which --mode {} does not "
+                            "keep. Use --default off to leave out the calls.",
+                            mode),
+                Error::kWrongUsage);
+  }
 }
 
 std::map<std::string, std::string> RecordingOptions::variables() const {

@@ -23,6 +23,7 @@ class RecordingOptions {
   callgraph::Rules rules;
   std::optional<callgraph::Pattern> slowest;
   std::size_t slowest_count = 0;
+  bool follows_heap = false;
 
  private:
   void read_slowest();

@@ -76,6 +76,7 @@ class TableBuilder {
       if (!site.is_defined) continue;
       open(site.hook.module);
       if (site.kind == format::SiteKind::kFunction) name_function(id);
+      if (site.kind == format::SiteKind::kFrame && site.first == id) name_frame(id);
     }
     for (std::uint32_t id = 0; id < journal_.sites.size(); ++id) {
       if (journal_.sites[id].is_defined) find_line(id);
@@ -126,6 +127,20 @@ class TableBuilder {
     table_.sites[id].function = static_cast<std::uint32_t>(table_.functions.size());
   }
 
+  void name_frame(std::uint32_t id) {
+    const format::CodeAddress& address = journal_.sites[id].hook;
+    KnownModule* const module = open(address.module);
+    if (!module) return;
+    name_function(id);
+    const std::vector<symbolizer::InlineFrame>& frames = module->frames_of_call(address.address);
+    if (frames.empty()) return;
+    table_.sites[id].file = file_index(frames.back().at.file);
+    table_.sites[id].line = frames.back().at.line;
+    table_.inlined.erase(id);
+    for (auto body = frames.rbegin() + 1; body != frames.rend(); ++body)
+      table_.inlined.insert({id, {body->name, file_index(body->at.file), body->at.line}});
+  }
+
   const symbolizer::SourceLine* line_at(const format::CodeAddress& address, std::size_t level) {
     KnownModule* const module = opened_[address.module].value_or(nullptr);
     if (!module || !address.address) return nullptr;
@@ -135,6 +150,7 @@ class TableBuilder {
 
   void find_line(std::uint32_t id) {
     const trace::Site& site = journal_.sites[id];
+    if (site.kind == format::SiteKind::kFrame) return;
     const bool is_function = site.kind == format::SiteKind::kFunction;
     // An inlined body is called from the frame around its hook. A bare hook is never in one.
     const bool is_bare = site.function.address + 1 == site.hook.address;

@@ -120,6 +120,7 @@ class Run : public Command {
         // On a full disk the program still runs, and each process keeps to the size limit alone.
       }
       os::add_preloads({shared_runtime()}, variables);
+      if (recording_.follows_heap) os::add_preloads({heap_library()}, variables);
       return os::run_and_wait(rest, variables);
     } catch (const std::exception&) {
       RawFolder::remove(folder.path);

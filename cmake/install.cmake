@@ -35,6 +35,9 @@ set(package_dir "${TICKTREE_LIBDIR}/cmake/ticktree")
 file(RELATIVE_PATH PREFIX_FROM_PKGCONFIG "${tree}/${pkgconfig_dir}" "${tree}")
 string(REGEX REPLACE "/$" "" PREFIX_FROM_PKGCONFIG "${PREFIX_FROM_PKGCONFIG}")
 configure_file(cmake/package/ticktree.pc.in "${tree}/${pkgconfig_dir}/ticktree.pc" @ONLY)
+if(TARGET ticktree_heap)
+  configure_file(cmake/package/ticktree-heap.pc.in "${tree}/${pkgconfig_dir}/ticktree-heap.pc" @ONLY)
+endif()
 configure_package_config_file(cmake/package/ticktree-config.cmake.in
   "${tree}/${package_dir}/ticktree-config.cmake"
   INSTALL_DESTINATION "${package_dir}" PATH_VARS TICKTREE_INCLUDEDIR TICKTREE_LIBDIR
@@ -51,7 +54,7 @@ if(TARGET ticktree_cli)
   install(TARGETS ticktree_cli RUNTIME DESTINATION "${TICKTREE_BINDIR}")
 endif()
 install(FILES runtime/include/ticktree.h DESTINATION "${TICKTREE_INCLUDEDIR}")
-install(FILES "${tree}/${pkgconfig_dir}/ticktree.pc" DESTINATION "${pkgconfig_dir}")
+install(DIRECTORY "${tree}/${pkgconfig_dir}/" DESTINATION "${pkgconfig_dir}")
 install(DIRECTORY "${tree}/${package_dir}/" DESTINATION "${package_dir}")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs/ DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)

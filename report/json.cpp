@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/formats.h"
+#include "report/json_heap.h"
 
 namespace ticktree::report {
 namespace {
@@ -43,6 +44,12 @@ Json function_json(const Profile& profile, const callgraph::Row& row) {
     json["allocated_bytes"] = row.self.allocated_bytes;
     json["total_allocations"] = row.total.allocations;
     json["total_allocated_bytes"] = row.total.allocated_bytes;
+  }
+  if (profile.heap) {
+    json["at_peak_bytes"] = row.self.at_peak_bytes;
+    json["unfreed_bytes"] = row.self.unfreed_bytes;
+    json["total_unfreed_bytes"] = row.total.unfreed_bytes;
+    if (profile.heap->is_scanned()) json["lost_bytes"] = row.self.lost_bytes;
   }
   if (const auto found = profile.spreads.find(row.function); found != profile.spreads.end()) {
     const callgraph::Spread& spread = found->second;
@@ -139,6 +146,7 @@ void write_json(const Job& job, std::ostream& out) {
   write_list("edges", profile.edges, edge_json, profile, out);
   write_list("values", profile.values, value_json, profile, out);
   write_list("markers", profile.markers, marker_json, profile, out);
+  if (profile.heap) write_heap_fields(*profile.heap, out);
   write_list("processes", profile.processes, process_json, profile, out);
   write_list("threads", profile.threads, thread_json, profile, out);
   write_list("diagnostics", profile.diagnostics.entries(), diagnostic_json, profile, out);

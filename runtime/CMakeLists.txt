@@ -4,6 +4,7 @@ set(sources
   calibration.cpp dispatch.cpp drain.cpp float_value.cpp hooks.cpp journal.cpp markup.cpp
   modules.cpp plan.cpp process.cpp protected.cpp repair.cpp settings.cpp sites.cpp slots.cpp
   slowest.cpp snapshot.cpp stacks.cpp storage.cpp stream.cpp summary.cpp threads.cpp
+  call_chain.cpp heap_events.cpp tags.cpp
   os/linux/file.cpp os/linux/loader.cpp os/linux/process.cpp os/linux/unwind_table.cpp)
 
 # Bare hooks run with arguments in vector registers, and save only the general ones.
@@ -38,3 +39,5 @@ target_link_options(ticktree_shared PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   "LINKER:-z,now,-z,nodelete,-z,defs,--as-needed")
 target_link_libraries(ticktree_shared PRIVATE -pthread ${CMAKE_DL_LIBS})
+
+add_subdirectory(heap)

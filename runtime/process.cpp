@@ -20,6 +20,7 @@ namespace {
 format::ProcessHeader unmapped_header;
 bool is_loaded;
 bool has_recorded;  // In this process or one that it was forked from.
+bool has_bare_hooks;
 bool exiting;
 
 void load_once() {
@@ -102,6 +103,10 @@ format::ClockPair read_clock_pair() {
 }
 
 void start_recording(HookShape shape) {
+  // An allocation or a tag may come before the first hook, and says nothing of the hooks' shape.
+  const bool is_new_shape = shape == HookShape::kBare && !arch::load(has_bare_hooks) &&
+                            !arch::exchange(has_bare_hooks, true);
+  if (is_new_shape && arch::load(gate.started)) process->hook_cost = calibrate(shape);
   if (arch::load(gate.started)) return;
   const Lock lock(gate.start_lock);
   if (gate.started) return;

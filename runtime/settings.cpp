@@ -34,8 +34,13 @@ size_t choose(const char* name, const char* const (&choices)[kCount], const char
   return 0;
 }
 
-bool is_on(const char* name) {
-  return choose(name, {"0", "1", "off", "on", "no", "yes", "false", "true"}, "use 1 or 0") % 2;
+constexpr const char* kFlagWords[] = {"0", "1", "off", "on", "no", "yes", "false", "true"};
+
+bool is_on(const char* name) { return choose(name, kFlagWords, "use 1 or 0") % 2; }
+
+void check_heap_flag(const char* name) {
+  if (is_on(name) && !os::has_heap_library())
+    reject(name, "it needs a dynamically linked program, and `ticktree run` or -lticktree_heap");
 }
 
 void read_output() {
@@ -100,6 +105,14 @@ void describe_process() {
 
 Settings settings;
 
+bool peek_flag(const char* name, bool otherwise) {
+  const char* const value = setting(name);
+  for (size_t i = 0; value && i < sizeof kFlagWords / sizeof *kFlagWords; ++i) {
+    if (equals_ignoring_case(value, kFlagWords[i])) return i % 2;
+  }
+  return otherwise;
+}
+
 void read_settings() {
   read_output();
   settings.mode = static_cast<format::Mode>(
@@ -120,6 +133,8 @@ void read_settings() {
   } else if (setting("TICKTREE_KEEP_SLOWEST")) {
     reject("TICKTREE_KEEP_SLOWEST", "it needs `ticktree run`, which resolves the name");
   }
+  check_heap_flag("TICKTREE_MEMORY");
+  check_heap_flag("TICKTREE_LEAKS");
   carry_rules();
   describe_process();
 }

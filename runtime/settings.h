@@ -24,4 +24,7 @@ extern TICKTREE_HIDDEN Settings settings;
 // Protected, and under the start lock. Also journals what readers need to know of them.
 void read_settings();
 
+// For code that may run before that. What is not understood counts as unset.
+bool peek_flag(const char* name, bool otherwise);
+
 }  // namespace ticktree::runtime

@@ -204,6 +204,8 @@ Site& learn_probe_site(const Call& call, Site& overflow) {
   return insert(site, overflow);
 }
 
+uint32_t define_site(const format::Site& site, format::Text name) { return id_of(site, name, 0); }
+
 FrameRule rule_at(uintptr_t return_address) {
   if (return_address <= kForgotten) return {.kind = FrameRule::kOutermost};
   if (const Site* known = find_site(return_address, kRuleKey, 0)) return known->rule;

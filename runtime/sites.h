@@ -84,6 +84,9 @@ Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow);
 // For calibration: a site that is in no journal.
 Site& learn_probe_site(const Call& call, Site& overflow);
 
+// The id of a site that no hook looks up. Under the sites lock.
+uint32_t define_site(const format::Site& site, format::Text name);
+
 FrameRule rule_at(uintptr_t return_address);
 
 void forget_sites(uintptr_t start, uintptr_t end);  // Under the sites lock.

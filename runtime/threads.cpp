@@ -5,7 +5,6 @@
 namespace ticktree::runtime {
 namespace {
 
-constexpr size_t kProtectedStackBytes = 64U << 10;
 // In a summary a reused thread shares its predecessor's tree, so the first few are kept apart.
 constexpr size_t kSummarizedThreadsKeptApart = 32;
 constexpr size_t kCandidatesTried = 8;

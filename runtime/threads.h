@@ -6,6 +6,8 @@
 
 namespace ticktree::runtime {
 
+constexpr size_t kProtectedStackBytes = 64U << 10;
+
 // Gives the two stand-in threads their ring and stack. Before the gate opens.
 void prepare_stand_ins();
 

@@ -28,6 +28,12 @@ Bytes encode(const SymbolTable& table) {
   out.number(table.sites.size());
   for (const SymbolTable::Site& site : table.sites)
     out.numbers(site.function, site.file, site.line);
+  out.number(table.inlined.size());
+  for (const auto& [site, body] : table.inlined) {
+    out.number(site);
+    text(body.name);
+    out.numbers(body.file, body.line);
+  }
   return bytes;
 }
 
@@ -65,6 +71,10 @@ std::optional<SymbolTable> decode_symbols(const Bytes& bytes) {
   table.sites.resize(count());
   for (SymbolTable::Site& site : table.sites)
     site = {below(table.functions.size() + 1), below(table.files.size()), in.number32()};
+  for (std::uint32_t left = in.left() ? count() : 0; left; --left) {
+    const std::uint32_t site = in.number32();
+    table.inlined.insert({site, {text(), below(table.files.size()), in.number32()}});
+  }
   return in.ok() && !table.files.empty() ? std::optional(std::move(table)) : std::nullopt;
 }
 

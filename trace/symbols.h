@@ -5,9 +5,11 @@
 //   modules:    count, then {problem, explanation}
 //   functions:  count, then {name, signature, file, line, module, start, size, is_local}
 //   sites:      count, then {1 + function or 0, file, line}
+//   inlined:    count, then {site, name, file, line}
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,11 +39,18 @@ struct SymbolTable {
     std::uint32_t file = 0;      // Where the call is written; an index into `files`.
     std::uint32_t line = 0;
   };
+  struct Inlined {
+    std::string name;
+    std::uint32_t file = 0;
+    std::uint32_t line = 0;
+  };
 
   std::vector<Module> modules;  // By the journal's ids.
   std::vector<Function> functions;
   std::vector<std::string> files = {""};
   std::vector<Site> sites;  // By the journal's ids.
+  // By the first site of an unwound frame: the bodies that it is in, outermost first.
+  std::multimap<std::uint32_t, Inlined> inlined;
 };
 
 Bytes encode(const SymbolTable& table);

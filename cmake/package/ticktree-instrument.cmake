@@ -2,6 +2,7 @@
 #
 #   ticktree_instrument(TARGET [EVERY_FUNCTION])   compiles TARGET with hooks and links the runtime
 #   ticktree::ticktree                             the header and the runtime, without hooks
+#   ticktree::heap                                 the same, and follows malloc and operator new
 #
 # The flags are those of `ticktree cc` (cli/compiler_command.cpp), which gives their reasons.
 # An end-to-end test holds the two together.
@@ -32,6 +33,9 @@ function(_ticktree_import_runtime include_dir lib_dir)
     "LINKER:--build-id")
   target_link_libraries(ticktree::ticktree INTERFACE
     "-Wl,--push-state,--no-as-needed,-lticktree,--pop-state,--eh-frame-hdr")
+  add_library(ticktree::heap INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(ticktree::heap INTERFACE
+    "-Wl,--push-state,--no-as-needed,-lticktree_heap,--pop-state" ticktree::ticktree)
 endfunction()
 
 # An rpath crashes a static PIE. A link option cannot ask about its fellows, so a property says it.

@@ -5,6 +5,9 @@
  *   TICKTREE_VALUE("free memory", bytes);      an integer or a float, seen here
  *   TICKTREE_MARKER("level loaded");           a named moment
  *   TICKTREE_MARKER_COLOR("hitch", TICKTREE_RED);
+ *   TICKTREE_MEMORY_TAG("Textures");           owns what is allocated until the scope ends
+ *   TICKTREE_MEMORY_TAG_BEGIN(name); ...; TICKTREE_MEMORY_TAG_END();
+ *   TICKTREE_MEMORY_TAG_USE(tag);              the same for a registered tag; has a _BEGIN too
  *
  * Names may be built at run time; they are copied. Colons in a name make classes. Everything here
  * may be called from any thread and from signal handlers, and leaves errno alone. The scoped forms
@@ -32,6 +35,10 @@
 
 #define TICKTREE_MARKER(name) TICKTREE_MARKER_COLOR(name, TICKTREE_NO_COLOR)
 
+typedef uint32_t ticktree_tag;  /* NOLINT(modernize-use-using): this is C too. */
+typedef uint64_t ticktree_heap; /* NOLINT(modernize-use-using) */
+#define TICKTREE_NO_TAG 0U
+
 /* Names that end in an underscore belong to the macros, and are not for direct use. */
 #ifdef __cplusplus
 #define TICKTREE_CAST_(type, value) static_cast<type>(value)
@@ -47,6 +54,24 @@
 #define TICKTREE_REGION_END() TICKTREE_CAST_(void, 0)
 #define TICKTREE_VALUE(name, number) (TICKTREE_UNUSED_(name), TICKTREE_UNUSED_(number))
 #define TICKTREE_MARKER_COLOR(name, color) (TICKTREE_UNUSED_(name), TICKTREE_UNUSED_(color))
+#define TICKTREE_MEMORY_TAG(name) TICKTREE_UNUSED_(name)
+#define TICKTREE_MEMORY_TAG_BEGIN(name) TICKTREE_UNUSED_(name)
+#define TICKTREE_MEMORY_TAG_USE(tag) TICKTREE_UNUSED_(tag)
+#define TICKTREE_MEMORY_TAG_USE_BEGIN(tag) TICKTREE_UNUSED_(tag)
+#define TICKTREE_MEMORY_TAG_END() TICKTREE_CAST_(void, 0)
+#define ticktree_tag_register(parent, name) \
+  (TICKTREE_UNUSED_(parent), TICKTREE_UNUSED_(name), TICKTREE_NO_TAG)
+#define ticktree_heap_create(name) (TICKTREE_UNUSED_(name), TICKTREE_CAST_(ticktree_heap, 0))
+#define ticktree_heap_destroy(heap) TICKTREE_UNUSED_(heap)
+#define ticktree_heap_free(heap, block) (TICKTREE_UNUSED_(heap), TICKTREE_UNUSED_(block))
+#define ticktree_heap_alloc(heap, block, size, overhead) \
+  (ticktree_heap_free(heap, block), TICKTREE_UNUSED_(size), TICKTREE_UNUSED_(overhead))
+#define ticktree_heap_alloc_aligned(heap, block, size, alignment, overhead) \
+  (ticktree_heap_alloc(heap, block, size, overhead), TICKTREE_UNUSED_(alignment))
+#define ticktree_heap_realloc(heap, old_block, block, size, overhead) \
+  (ticktree_heap_alloc(heap, block, size, overhead), TICKTREE_UNUSED_(old_block))
+#define ticktree_heap_realloc_aligned(heap, old_block, block, size, alignment, overhead) \
+  (ticktree_heap_realloc(heap, old_block, block, size, overhead), TICKTREE_UNUSED_(alignment))
 #define ticktree_pause() TICKTREE_CAST_(void, 0)
 #define ticktree_resume() TICKTREE_CAST_(void, 0)
 #define ticktree_set_thread_name(name) TICKTREE_UNUSED_(name)
@@ -62,6 +87,12 @@ static inline int ticktree_no_snapshot_(size_t unused) { return unused ? 0 : 1; 
 #else
 #define TICKTREE_INLINE_ __forceinline
 #define TICKTREE_NAME_(name) (name), 0
+#endif
+/* Or gcc warns that a new block is read before it is written. */
+#if defined(__GNUC__) && __GNUC__ >= 11
+#define TICKTREE_UNREAD_(position) __attribute__((access(none, position)))
+#else
+#define TICKTREE_UNREAD_(position)
 #endif
 #define TICKTREE_PASTE_(left, right) left##right
 #define TICKTREE_JOIN_(left, right) TICKTREE_PASTE_(left, right)
@@ -82,6 +113,33 @@ void ticktree_set_thread_name(const char* name);
  * trace. Recording goes on. Returns 0, or -1 if the file exists or could not be written. */
 int ticktree_snapshot(const char* path);
 
+/* The tag of this name under `parent`, or with TICKTREE_NO_TAG at the root. Reports list it even if
+ * it is never used. */
+ticktree_tag ticktree_tag_register(ticktree_tag parent, const char* name);
+
+/* For custom allocators. Each call makes a new heap; reports merge those of one name. Destroying a
+ * heap frees all of its blocks, and it may be used again afterwards, as an arena is after a reset.
+ *
+ * Report a block once it is taken, and its free before another thread can take it. `overhead` is
+ * what the allocator spends beyond `size`. A null block is ignored, and a realloc to one has failed
+ * unless `size` is 0. */
+ticktree_heap ticktree_heap_create(const char* name);
+void ticktree_heap_destroy(ticktree_heap heap);
+void ticktree_heap_alloc(ticktree_heap heap, const void* block, size_t size, size_t overhead)
+    TICKTREE_UNREAD_(2);
+void ticktree_heap_alloc_aligned(ticktree_heap heap, const void* block, size_t size,
+                                 size_t alignment, size_t overhead) TICKTREE_UNREAD_(2);
+void ticktree_heap_realloc(ticktree_heap heap, const void* old_block, const void* block,
+                           size_t size, size_t overhead) TICKTREE_UNREAD_(2) TICKTREE_UNREAD_(3);
+void ticktree_heap_realloc_aligned(ticktree_heap heap, const void* old_block, const void* block,
+                                   size_t size, size_t alignment, size_t overhead)
+    TICKTREE_UNREAD_(2) TICKTREE_UNREAD_(3);
+void ticktree_heap_free(ticktree_heap heap, const void* block) TICKTREE_UNREAD_(2);
+
+uint32_t ticktree_tag_begin_(const char* name);
+uint32_t ticktree_tag_use_(ticktree_tag tag);
+void ticktree_tag_restore_(uint32_t scope);
+void ticktree_tag_end_(void);
 uint32_t ticktree_region_begin_(const char* name, int is_literal);
 void ticktree_region_end_(uint32_t region);
 void ticktree_value_signed_(const char* name, int is_literal, int64_t number);
@@ -96,6 +154,11 @@ void ticktree_marker_(const char* name, int is_literal, uint32_t color);
 #define TICKTREE_REGION_BEGIN(name) \
   TICKTREE_CAST_(void, ticktree_region_begin_(TICKTREE_NAME_(name)))
 #define TICKTREE_REGION_END() ticktree_region_end_(0)
+#define TICKTREE_MEMORY_TAG(name) TICKTREE_TAG_SCOPE_(ticktree_tag_begin_(name))
+#define TICKTREE_MEMORY_TAG_BEGIN(name) TICKTREE_CAST_(void, ticktree_tag_begin_(name))
+#define TICKTREE_MEMORY_TAG_USE(tag) TICKTREE_TAG_SCOPE_(ticktree_tag_use_(tag))
+#define TICKTREE_MEMORY_TAG_USE_BEGIN(tag) TICKTREE_CAST_(void, ticktree_tag_use_(tag))
+#define TICKTREE_MEMORY_TAG_END() ticktree_tag_end_()
 #define TICKTREE_MARKER_COLOR(name, color) ticktree_marker_(TICKTREE_NAME_(name), (color))
 
 /* Picks by the number's type, and evaluates it once. */
@@ -123,7 +186,14 @@ class TicktreeScope_ {
 #define TICKTREE_REGION(name)                                \
   const TicktreeScope_ TICKTREE_LOCAL_(ticktree_region_end_, \
                                        ticktree_region_begin_(TICKTREE_NAME_(name)))
+#define TICKTREE_TAG_SCOPE_(scope) \
+  const TicktreeScope_ TICKTREE_LOCAL_(ticktree_tag_restore_, scope)
 #elif defined(__GNUC__)
+static TICKTREE_INLINE_ void ticktree_tag_cleanup_(const uint32_t* scope) {
+  ticktree_tag_restore_(*scope);
+}
+#define TICKTREE_TAG_SCOPE_(scope) \
+  const uint32_t TICKTREE_LOCAL_ __attribute__((cleanup(ticktree_tag_cleanup_), unused)) = (scope)
 static TICKTREE_INLINE_ void ticktree_region_cleanup_(const uint32_t* region) {
   ticktree_region_end_(*region);
 }

@@ -47,6 +47,8 @@ size_t read_command_line(char* text, size_t capacity);  // Arguments end in zero
 size_t read_host_name(char* text, size_t capacity);
 size_t read_current_folder(char* text, size_t capacity);
 bool is_absolute(const char* path);
+uint64_t resident_bytes();  // 0 if it cannot be told.
+bool has_heap_library();
 
 // One line on the standard error that the process started with, if it still has that.
 void warn(const char* text);

@@ -59,7 +59,21 @@
   ROW(kLongerThanRing, "longer_than_ring", kNote, \
       "{} of the slowest calls were longer than the ring, so only their ends are kept; raise --max-size") \
   ROW(kUnrecordedProcesses, "unrecorded_processes", kLoss, \
-      "{} processes could not write a trace at all")
+      "{} processes could not write a trace at all") \
+  ROW(kHeapNotFollowed, "heap_not_followed", kLoss, \
+      "malloc was not followed in {} processes, which have a sanitizer or a malloc of their own; drop the sanitizer, link ticktree_heap before the allocator, or report its blocks with ticktree_heap_alloc") \
+  ROW(kShortenedChains, "shortened_chains", kNote, \
+      "{} allocation stacks were past the limit, and keep only their innermost frame") \
+  ROW(kUnmatchedTagEnds, "unmatched_tag_ends", kNote, \
+      "{} memory tag ends had no tag to end, and were ignored") \
+  ROW(kBlocksUnknown, "blocks_unknown", kNote, \
+      "{} processes did not keep every event, so allocations are counted but peaks, tags and leaks are not known; record with --mode trace and a --max-size that fits") \
+  ROW(kDoubleFrees, "double_frees", kLoss, \
+      "{} blocks were freed twice; `ticktree memory` shows where") \
+  ROW(kUnknownFrees, "unknown_frees", kLoss, \
+      "{} frees were of addresses that were not allocated; `ticktree memory` shows where") \
+  ROW(kUnseenFrees, "unseen_frees", kNote, \
+      "{} blocks were allocated again with no free in between, and count as freed then")
 // clang-format on
 
 namespace ticktree::format {

@@ -35,7 +35,13 @@ enum Code : uint32_t {
   kClock = 7,         // high bits of the time less the chunk's, ticks of it spent in the runtime
   kValue = 8,         // site, NumberType, bits
   kMarker = 9,        // site, 1 + colour as 0xRRGGBB
-  kAllocate = 10,     // site, size, address; the heap's readers know of more
+  kAllocate = 10,     // site, size, address, tag's site, heap, alignment, overhead
+  kFree = 11,         // site, address, heap
+  kKeep = 12,         // site, address: takes back the free of a realloc that failed.
+  kDestroyHeap = 13,  // site, heap
+  kResident = 14,     // 0, bytes
+  kLost = 15,         // site, address, whether another lost block points to it
+  kScanned = 16,      // site. Every lost block has been named.
   kFirstSite = 64,
 };
 
@@ -48,6 +54,9 @@ enum : uint32_t {
   kFirstRealSite = 80,
   kSiteLimit = kFieldTag >> kTimeBits,
 };
+
+// Heap 0 is malloc's. Any other is a serial number, above the site that holds its name.
+constexpr unsigned kHeapNameBits = 20;
 
 enum class NumberType : uint32_t { kSigned, kFloat, kUnsigned };  // kSigned is zigzagged.
 

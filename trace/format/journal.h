@@ -32,6 +32,10 @@ enum class SiteKind : uint32_t {
   kRegion,
   kValue,
   kMarker,
+  // These have a parent of their own kind, or 0, in place of the caller's address.
+  kFrame,  // A real frame above a call to the allocator; `hook` is its return address.
+  kTag,
+  kHeap,
 };
 
 // Module 0 is code outside any file, and `address` is then absolute.

@@ -15,6 +15,8 @@
 #include "runtime/text.h"
 #include "trace/format/chunk.h"
 
+TICKTREE_EXPORT __attribute__((weak)) void ticktree_heap_library_();
+
 namespace ticktree::os {
 namespace {
 
@@ -186,6 +188,18 @@ size_t read_current_folder(char* text, size_t capacity) {
 }
 
 bool is_absolute(const char* path) { return path[0] == '/'; }
+
+uint64_t resident_bytes() {
+  char text[64] = {};
+  const char* at = text;
+  read_small_file("/proc/self/statm", text, sizeof text - 1);
+  while (*at && *at++ != ' ') continue;
+  uint64_t pages = 0;
+  for (; *at >= '0'; ++at) pages = pages * 10 + static_cast<uint64_t>(*at - '0');
+  return pages * getauxval(AT_PAGESZ);
+}
+
+bool has_heap_library() { return ticktree_heap_library_; }
 
 void warn(const char* text) {
   struct stat now;

@@ -1,0 +1,285 @@
+#include "callgraph/heap/ledger.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "callgraph/fold.h"
+
+namespace ticktree::callgraph {
+namespace {
+
+using format::SiteKind;
+using trace::Diagnostic;
+
+constexpr unsigned kFreedBits = 16;
+constexpr std::uint64_t kStretches = 1000;
+constexpr std::size_t kMostMisuses = 1000;
+constexpr unsigned kDeepestNesting = 16;
+constexpr std::uint64_t kLargestBlock = std::uint64_t{1} << 56;  // Damaged input may say anything.
+constexpr std::uint64_t kGolden = 0x9E3779B97F4A7C15;
+
+std::uint64_t stretch_of(const LoadedProcess& process) {
+  const std::uint64_t from = std::max(process.from_ticks(), process.process.header.started.ticks);
+  const std::uint64_t to = std::min(process.to_ticks(), process.end_ticks());
+  return to > from ? (to - from) / kStretches : UINT64_MAX;
+}
+
+}  // namespace
+
+std::size_t Ledger::KeyHash::operator()(const SourceKey& key) const {
+  const std::uint64_t place = std::uint64_t{key.place.stack} << 32 | key.place.chain;
+  const std::uint64_t rest = std::uint64_t{key.tag} << 32 | key.heap << 8 | key.size_class;
+  return static_cast<std::size_t>((place * kGolden + rest) * kGolden >> 16);
+}
+
+Ledger::Ledger(const LoadedProcess& process, HeapProfile& names)
+    : process_(process),
+      names_(names),
+      named_(process.site_count()),
+      selected_(process.process.streams.size(), true),
+      latest_(selected_.size()),
+      freed_(std::size_t{1} << kFreedBits),
+      live_(stretch_of(process)),
+      resident_(stretch_of(process)),
+      from_(process.from_ticks()),
+      has_inherited_(process.journal.property("heap") != std::to_string(process.info.pid)) {
+  for (std::uint32_t id = 0; id < process.site_count(); ++id) {
+    const trace::Site& site = process.journal.sites[id];
+    if (site.kind == SiteKind::kHeap) named_[id] = names.heap(site.name);
+    has_custom_heaps_ |= site.kind == SiteKind::kHeap;
+    if (site.kind != SiteKind::kTag) continue;
+    const std::uint64_t parent = site.caller.address;
+    const bool has_parent = parent < id && process.journal.sites[parent].kind == SiteKind::kTag;
+    named_[id] = names.tag(has_parent ? named_[parent] : 0, site.name);
+  }
+  tags.resize(names.tags.size());
+  heaps.resize(names.heaps.size());
+  for (std::uint32_t stream = 0; !process.query.threads.empty() && stream < selected_.size();
+       ++stream)
+    selected_[stream] = process.selects(identify_thread(process, stream));
+  summary.process = process.index;
+  summary.has_exited = process.process.header.exit_ticks != 0;
+}
+
+std::uint32_t Ledger::source_of(const Operation& operation) {
+  const auto named = [this](std::uint64_t site, SiteKind kind) {
+    return site < named_.size() && process_.journal.sites[site].kind == kind ? named_[site] : 0;
+  };
+  const std::uint64_t size = std::clamp<std::uint64_t>(operation.fields[1], 16, kLargestBlock);
+  const SourceKey key = {
+      operation.place,
+      named(operation.fields[3], SiteKind::kTag),
+      named(operation.fields[4] % (1U << format::kHeapNameBits), SiteKind::kHeap),
+      static_cast<std::uint16_t>(std::bit_width(size - 1)),
+      is_in_window_,
+      selected_[operation.stream]};
+  const auto [entry, is_new] =
+      source_index_.try_emplace(key, static_cast<std::uint32_t>(sources.size()));
+  if (is_new) sources.push_back({key});
+  return entry->second;
+}
+
+void Ledger::change(std::uint32_t source, std::uint64_t amount) {
+  const SourceKey& key = sources[source].key;
+  sources[source].live.change(amount, peaks_);
+  if (key.is_selected) {
+    heaps[key.heap].change(amount);
+    for (std::uint32_t tag = key.tag; tag; tag = names_.tags[tag].parent) tags[tag].change(amount);
+  }
+  if (!total_.change(amount)) return;
+  ++peaks_;
+  peak_ = {now_, total_.bytes};
+}
+
+void Ledger::note_live_bytes() {
+  if (is_in_window_) live_.add({now_, total_.bytes});
+}
+
+void Ledger::open_window() {
+  is_in_window_ = true;
+  for (Gauge& gauge : tags) gauge.peak = gauge.bytes;
+  for (Gauge& gauge : heaps) gauge.peak = gauge.bytes;
+  total_.peak = total_.bytes;
+  ++peaks_;
+  peak_ = {std::max(from_, process_.process.header.started.ticks), total_.bytes};
+  if (from_) live_.add(peak_);
+}
+
+Ledger::Freed& Ledger::freed_slot(std::uint64_t heap, std::uint64_t address) {
+  // Neighbours stay near each other here too, and never collide.
+  const std::uint64_t region = ((address >> (kFreedBits + 4)) + heap) * kGolden >> 32;
+  return freed_[((address >> 4) + (address % 16) * 4099 + region) % freed_.size()];
+}
+
+void Ledger::nest(Block& block) {
+  const auto after = nesting_.upper_bound({block.address, kDeepestNesting});
+  Block* outer = after == nesting_.begin() ? nullptr : std::prev(after)->second;
+  const auto holds = [&block](const Block& other) {
+    const std::uint64_t offset = block.address - other.address;
+    return other.heap != block.heap && offset < other.size && block.size <= other.size - offset &&
+           block.size <= other.size - other.carved && other.depth < kDeepestNesting;
+  };
+  while (outer && !(block.heap && holds(*outer))) outer = outer->container;
+  if (outer) {
+    block.container = outer;
+    block.depth = outer->depth + 1;
+    outer->carved += block.size;
+    change(outer->source, 0 - block.size);
+    const std::uint64_t most = std::max(outer->most_carved, outer->carved);
+    sources[outer->source].handed_on_bytes += most - outer->most_carved;
+    outer->most_carved = most;
+  }
+  // If the place is taken, the block is not listed, and so never becomes a container.
+  if (!nesting_.try_emplace({block.address, block.depth}, &block).second && outer) {
+    outer->carved -= block.size;
+    change(outer->source, block.size);
+    block.container = nullptr;
+  }
+}
+
+void Ledger::add(const Block& block) {
+  Blocks& blocks = blocks_[block.heap];
+  auto [entry, is_new] = blocks.try_emplace(block.address, block);
+  if (!is_new) {
+    // Its free bypassed us, or is about to come from a core whose clock is a little behind.
+    if (is_in_window_) diagnostics.add(Diagnostic::kUnseenFrees);
+    remove(entry->second, {}, true);
+    entry = blocks.try_emplace(block.address, block).first;
+    entry->second.forgives = true;
+  }
+  if (has_custom_heaps_) nest(entry->second);
+  change(block.source, block.size);
+}
+
+// The blocks inside it go with it.
+void Ledger::remove(Block& block, Place place, bool forgives) {
+  const auto listed = nesting_.find({block.address, block.depth});
+  if (listed != nesting_.end() && listed->second == &block) {
+    std::vector<Block*> inside;
+    for (auto next = std::next(listed);
+         next != nesting_.end() && next->first.first - block.address < block.size; ++next) {
+      if (next->second->container == &block) inside.push_back(next->second);
+    }
+    for (Block* inner : inside) remove(*inner, place, true);
+    nesting_.erase(listed);
+  }
+  change(block.source, 0 - block.size);
+  if (block.container) {
+    block.container->carved -= block.size;
+    change(block.container->source, block.size);
+  }
+  Freed& freed = freed_slot(block.heap, block.address) = {block, place};
+  freed.block.forgives |= forgives;
+  blocks_[freed.block.heap].erase(freed.block.address);
+}
+
+void Ledger::allocate(const Operation& operation) {
+  const format::Fields& fields = operation.fields;
+  const Block block = {.heap = fields[4],
+                       .address = fields[2],
+                       .size = std::min(fields[1], kLargestBlock),
+                       .source = source_of(operation)};
+  Source& source = sources[block.source];
+  source.costs.allocated += {1, block.size};
+  source.costs.overhead_bytes += fields[6];
+  std::uint64_t& alignment = names_.heaps[source.key.heap].alignment;
+  alignment = std::max(alignment, fields[5]);
+  latest_[operation.stream] = {block.heap, block.address};
+  add(block);
+}
+
+void Ledger::free(const Operation& operation) {
+  const std::uint64_t address = operation.fields[1];
+  const std::uint64_t heap = operation.fields[2];
+  Freed& freed = freed_slot(heap, address);
+  Blocks& blocks = blocks_[heap];
+  if (const auto found = blocks.find(address); found != blocks.end()) {
+    const bool is_temporary = latest_[operation.stream] == std::pair(heap, address);
+    if (is_temporary) latest_[operation.stream] = {};
+    sources[found->second.source].costs.temporaries += is_temporary;
+    remove(found->second, operation.place, false);
+    freed.was_temporary = is_temporary;
+    return;
+  }
+
+  const bool is_double = address && freed.block.heap == heap && freed.block.address == address;
+  if (is_double && std::exchange(freed.block.forgives, false)) return;
+  if ((!is_double && has_inherited_) || !is_in_window_ || !selected_[operation.stream]) return;
+  diagnostics.add(is_double ? Diagnostic::kDoubleFrees : Diagnostic::kUnknownFrees);
+  const Misuse misuse =
+      is_double ? Misuse{operation.place, sources[freed.block.source].key.place, freed.place, true}
+                : Misuse{operation.place};
+  if (misuses.size() >= kMostMisuses && !misuses.contains(misuse)) return;
+  Amount& seen = misuses[misuse];
+  seen = {seen.blocks + 1, is_double ? freed.block.size : 0};
+}
+
+void Ledger::keep(std::uint64_t address) {
+  const Freed freed = std::exchange(freed_slot(0, address), {});
+  if (!address || freed.block.heap || freed.block.address != address) return;
+  sources[freed.block.source].costs.temporaries -= freed.was_temporary;
+  add({.address = address, .size = freed.block.size, .source = freed.block.source});
+}
+
+void Ledger::take(const Operation& operation) {
+  now_ = operation.ticks;
+  if (!is_in_window_ && now_ >= from_) open_window();
+  const std::uint64_t first = operation.fields[1];
+  switch (operation.code) {
+    case format::kAllocate:
+      allocate(operation);
+      break;
+    case format::kFree:
+      free(operation);
+      break;
+    case format::kKeep:
+      keep(first);
+      break;
+    case format::kDestroyHeap:
+      for (Blocks& blocks = blocks_[first]; !blocks.empty();)
+        remove(blocks.begin()->second, operation.place, false);
+      blocks_.erase(first);
+      break;
+    case format::kResident:
+      if (is_in_window_) resident_.add({now_, first});
+      return;
+    case format::kLost:
+      if (const auto found = blocks_[0].find(first); found != blocks_[0].end())
+        found->second.fate = operation.fields[2] ? Fate::kLostIndirectly : Fate::kLost;
+      return;
+    default:
+      summary.is_scanned = true;
+      return;
+  }
+  note_live_bytes();
+}
+
+void Ledger::close() {
+  if (!is_in_window_) open_window();
+  for (const auto& [heap, blocks] : blocks_) {
+    for (const auto& [address, block] : blocks) {
+      const Block* outermost = &block;
+      while (outermost->container) outermost = outermost->container;
+      const Amount amount = {1, block.size - block.carved};
+      HeapCosts& costs = sources[block.source].costs;
+      costs.unfreed += amount;
+      if (!summary.is_scanned || outermost->fate == Fate::kUnknown) continue;
+      costs.lost += amount;
+      if (block.fate != Fate::kLost) costs.lost_indirectly += amount;
+    }
+  }
+  for (Source& source : sources) {
+    source.costs.allocated.bytes -= source.handed_on_bytes;
+    if (!source.key.is_counted) source.costs = {};
+    source.costs.at_peak_bytes = source.live.at_peak(peaks_);
+  }
+  const auto sample = [this](const Series::Point& point) {
+    return Sample{process_.moment_of(point.ticks), point.bytes};
+  };
+  summary.peak = sample(peak_);
+  std::ranges::transform(live_.finish(), std::back_inserter(summary.live), sample);
+  std::ranges::transform(resident_.finish(), std::back_inserter(summary.resident), sample);
+}
+
+}  // namespace ticktree::callgraph

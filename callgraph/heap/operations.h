@@ -1,0 +1,49 @@
+// One process's heap events, with all of its threads merged in the order of time. It holds one
+// chunk's events for each thread that is running at that time.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+#include <vector>
+
+#include "callgraph/loaded_process.h"
+
+namespace ticktree::callgraph {
+
+// The recorded stacks that heap events were made under. Stack 0 is empty.
+class ShadowStacks {
+ public:
+  struct Entry {
+    std::uint32_t parent;  // Lower than the entry's own index.
+    std::uint32_t site;
+  };
+
+  std::uint32_t push(std::uint32_t parent, std::uint32_t site);
+
+  std::vector<Entry> entries = {{}};
+
+ private:
+  std::unordered_map<std::uint64_t, std::uint32_t> index_;
+};
+
+// Where an event was made: under a recorded stack, through a chain of unwound frames.
+struct Place {
+  std::uint32_t stack = 0;
+  std::uint32_t chain = 0;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+struct Operation {
+  std::uint64_t ticks;
+  std::uint32_t code;
+  std::uint32_t stream;
+  Place place;
+  format::Fields fields;
+};
+
+// Stops after the query's window. False if any events up to there are missing.
+bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
+                        const std::function<void(const Operation&)>& take);
+
+}  // namespace ticktree::callgraph

@@ -1,0 +1,74 @@
+#include "report/json_heap.h"
+
+#include <nlohmann/json.hpp>
+
+namespace ticktree::report {
+namespace {
+
+using callgraph::HeapCosts;
+using callgraph::HeapProfile;
+using Json = nlohmann::ordered_json;
+
+Json with_costs(Json json, const HeapCosts& costs, std::uint64_t peak, const HeapProfile& heap) {
+  json["allocations"] = costs.allocated.blocks;
+  json["allocated_bytes"] = costs.allocated.bytes;
+  json["temporaries"] = costs.temporaries;
+  json["peak_bytes"] = peak;
+  json["unfreed_blocks"] = costs.unfreed.blocks;
+  json["unfreed_bytes"] = costs.unfreed.bytes;
+  if (heap.is_scanned()) {
+    json["lost_blocks"] = costs.lost.blocks;
+    json["lost_bytes"] = costs.lost.bytes;
+    json["indirectly_lost_bytes"] = costs.lost_indirectly.bytes;
+  }
+  if (costs.overhead_bytes) json["overhead_bytes"] = costs.overhead_bytes;
+  return json;
+}
+
+Json pairs(const std::vector<callgraph::Sample>& samples) {
+  Json json = Json::array();
+  for (const callgraph::Sample& sample : samples) json.push_back({sample.at, sample.bytes});
+  return json;
+}
+
+std::string text_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <typename Convert>
+void write_list(const char* name, std::size_t first, std::size_t end, Convert convert,
+                std::ostream& out) {
+  out << ",\n  \"" << name << "\": [";
+  for (std::size_t i = first; i < end; ++i)
+    out << (i == first ? "\n    " : ",\n    ") << text_of(convert(static_cast<std::uint32_t>(i)));
+  out << (first == end ? "]" : "\n  ]");
+}
+
+}  // namespace
+
+void write_heap_fields(const HeapProfile& heap, std::ostream& out) {
+  out << ",\n  \"memory\": "
+      << text_of(with_costs(Json::object(), heap.total, heap.tags[0].peak_bytes, heap));
+  const auto tag_json = [&heap](std::uint32_t id) {
+    const callgraph::HeapGroup& tag = heap.tags[id];
+    return with_costs({{"name", heap.tag_name(id)}}, tag.costs, tag.peak_bytes, heap);
+  };
+  const auto heap_json = [&heap](std::uint32_t id) {
+    const callgraph::HeapGroup& group = heap.heaps[id];
+    Json json = with_costs({{"name", group.name}}, group.costs, group.peak_bytes, heap);
+    if (group.alignment) json["max_alignment"] = group.alignment;
+    return json;
+  };
+  const auto counters_json = [&heap](std::uint32_t id) {
+    const callgraph::HeapProcess& process = heap.processes[id];
+    return Json{{"process", process.process},
+                {"peak_ns", process.peak.at},
+                {"live_bytes", pairs(process.live)},
+                {"resident_bytes", pairs(process.resident)}};
+  };
+  write_list("memory_tags", 1, heap.tags.size(), tag_json, out);
+  write_list("memory_heaps", 0, heap.heaps.size(), heap_json, out);
+  write_list("memory_counters", 0, heap.processes.size(), counters_json, out);
+}
+
+}  // namespace ticktree::report

@@ -1,0 +1,28 @@
+// The blocks that are allocated now. Kept only for the leak scan: readers work them out for
+// themselves. Any thread may call these, and the table stays usable in a forked child.
+#pragma once
+
+#include "runtime/arch/arch.h"
+
+namespace ticktree::heap {
+
+struct LiveBlock {
+  uintptr_t address;
+  size_t size;
+};
+
+bool open_live_blocks();  // False if memory ran out.
+
+void remember(uintptr_t address, size_t size);
+size_t forget(uintptr_t address);  // Returns its size, or 0.
+
+// Holds off every other thread's `remember` and `forget`. False if some block was not remembered,
+// or if the table cannot be had; it must be unlocked either way.
+bool lock_live_blocks();
+void unlock_live_blocks();
+
+// While locked. The second may give a block twice.
+size_t live_block_limit();
+size_t copy_live_blocks(LiveBlock* blocks);
+
+}  // namespace ticktree::heap

@@ -14,3 +14,8 @@ function(ticktree_add_benchmark name)
 endfunction()
 
 ticktree_add_benchmark(symbolizer_bench symbolizer_bench.cpp USES ticktree_symbolizer)
+ticktree_add_benchmark(trace_bench trace_bench.cpp USES ticktree_callgraph)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  ticktree_add_benchmark(hook_bench hook_bench.cpp hook_leaves.S USES ticktree_shared)
+  target_include_directories(hook_bench PRIVATE ${PROJECT_SOURCE_DIR}/runtime/include)
+endif()

@@ -112,11 +112,12 @@ void Grafter::add_call_lines(const LoadedProcess& process, const FoldedStream& s
   for (const std::uint32_t site : stream.folder.used_sites()) {
     const format::SiteTotals& totals = stream.folder.site(site);
     const std::uint32_t line = process.call_line(site);
-    if (!line || (!totals.calls && totals.time <= 0) || !shape.shown.contains(process.key_of(site)))
+    const auto ticks = static_cast<double>(static_cast<std::int64_t>(totals.time)) / 256;
+    if (!line || (!totals.calls && ticks <= 0) || !shape.shown.contains(process.key_of(site)))
       continue;
     CallLine& calls = call_lines_[{process.function_of(site), process.call_file(site), line}];
     calls.calls += totals.calls;
-    const Nanoseconds time = process.to_ns(std::max(static_cast<double>(totals.time) / 256, 0.0));
+    const Nanoseconds time = process.to_ns(std::max(ticks, 0.0));
     calls.total_ns = (Costs{calls.total_ns} += {time}).time;
   }
 }

@@ -18,21 +18,24 @@ using format::SiteKind;
 constexpr uintptr_t kRegionEndKey = 3;
 
 // A region lives as long as the recorded function around it, even if an unrecorded one began it.
-void fill_region(Frame* top, const Site& site, uint64_t now) {
-  top[1] = *top;
-  top[1].key = top->key - 1;
-  top[1].sp = 0;
-  top[1].entered = now;
-  top[1].id = site.id;
-  top[1].flags = kRegion | (top->flags & kUnloadable);
-  top[1].ignores = site.flags & kPlain ? top->ignores : site.ignores;
+TICKTREE_ALWAYS_INLINE void fill_region(Frame* top, const Site& site, uint64_t now) {
+  top[1] = {top->key - 1,
+            top->cfa,
+            0,
+            top->function,
+            top->slot,
+            top->return_address,
+            now,
+            site.id,
+            static_cast<uint16_t>(kRegion | (top->flags & kUnloadable)),
+            site.flags & kPlain ? top->ignores : site.ignores};
 }
 
 bool is_region(const Frame& frame, uint32_t wanted) {
   return (frame.flags & kRegion) && (!wanted || frame.id == wanted);
 }
 
-uint32_t begin_region(const NamedCall& named) {
+TICKTREE_NOINLINE uint32_t begin_generally(const NamedCall& named) {
   if (const Settled here = try_settle(named.call);
       here.site && here.state.top()[1].key != kCeiling) {
     const Event event(*here.thread, here.thread->is_paused ? 0 : read_clock(), here.site->id);
@@ -51,7 +54,7 @@ uint32_t begin_region(const NamedCall& named) {
   return id;
 }
 
-void end_region(const Call& call, uint32_t wanted) {
+TICKTREE_NOINLINE void end_generally(const Call& call, uint32_t wanted) {
   if (const Settled here = try_settle(call); here.site && is_region(*here.state.top(), wanted)) {
     const Event event(*here.thread, here.thread->is_paused ? 0 : read_clock(), format::kExit);
     if (try_commit(*here.thread, here.state, event, -1)) return;
@@ -67,6 +70,33 @@ void end_region(const Call& call, uint32_t wanted) {
   });
 }
 
+// As in hook.h: the site, if the frame on top is the expected one and the counter is in use.
+TICKTREE_ALWAYS_INLINE Settled expected_site(const Call& call) {
+  if (!arch::load(gate.counter_hooks)) return {};
+  Thread* const thread = this_thread;
+  const State state = thread->load_state();
+  const Site* const site = find_site(call.at.pc, call.key, 0);
+  const bool holds = site && state.top()->key == site->rule.cfa(call.at) + site->parent_distance;
+  return {thread, state, holds ? site : nullptr};
+}
+
+TICKTREE_ALWAYS_INLINE uint32_t begin_region(const NamedCall& named) {
+  const Settled here = expected_site(named.call);
+  if (here.site && here.state.top()[1].key != kCeiling) [[likely]] {
+    const uint64_t now = arch::read_counter();
+    fill_region(here.state.top(), *here.site, now);
+    if (commit(*here.thread, here.state, here.site->id, now, +1)) return here.site->id;
+  }
+  return begin_generally(named);
+}
+
+TICKTREE_ALWAYS_INLINE void end_region(const Call& call, uint32_t wanted) {
+  const Settled here = expected_site(call);
+  if (!here.site || !is_region(*here.state.top(), wanted) ||
+      !commit(*here.thread, here.state, format::kExit, arch::read_counter(), -1))
+    end_generally(call, wanted);
+}
+
 void set_paused(bool paused) {
   protect([paused](Thread& thread) {
     if ((arch::load(process->paused) != 0) == paused) return;
@@ -80,18 +110,25 @@ void set_paused(bool paused) {
 
 }  // namespace
 
-NamedCall::NamedCall(const arch::Registers& at, SiteKind site_kind, const char* text,
-                     bool is_literal)
-    : call{at, reinterpret_cast<uintptr_t>(text), 0},
-      kind(site_kind),
-      name(text && *text ? text : "(unnamed)") {
-  if (is_literal) return;
-  const Text content = text_of(name, format::kMaxNameBytes + 1);
-  call.key = static_cast<uintptr_t>(format::checksum(content.data, content.size));
+// Quick for the short names that people write, and read only as far as their end.
+uintptr_t key_of_name(const char* name) {
+  uint64_t hash = 0;
+  for (size_t size = 0; size <= format::kMaxNameBytes; size += 8) {
+    uint64_t word = 0;
+    unsigned bytes = 0;
+
+    for (; bytes < 8 && name[size + bytes]; ++bytes)
+      word |= uint64_t{static_cast<unsigned char>(name[size + bytes])} << (8 * bytes);
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15;
+    hash ^= hash >> 32;
+    if (bytes < 8) break;
+  }
+  return static_cast<uintptr_t>(hash);
 }
 
 SiteRequest NamedCall::request() const {
-  return {SiteRequest::kNamed, kind, text_of(name, format::kMaxNameBytes + 1)};
+  return {SiteRequest::kNamed, kind,
+          text_of(name && *name ? name : "(unnamed)", format::kMaxNameBytes + 1)};
 }
 
 void note(const NamedCall& named, format::Code code, uint64_t first, uint64_t second) {

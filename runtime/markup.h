@@ -5,10 +5,15 @@
 
 namespace ticktree::runtime {
 
+uintptr_t key_of_name(const char* name);
+
 // A call with a name. Its site is known by the literal's address, or else by the name's content.
 struct NamedCall {
-  NamedCall(const arch::Registers& at, format::SiteKind site_kind, const char* text,
-            bool is_literal);
+  TICKTREE_ALWAYS_INLINE NamedCall(const arch::Registers& at, format::SiteKind site_kind,
+                                   const char* text, bool is_literal)
+      : call{at, is_literal || !text ? reinterpret_cast<uintptr_t>(text) : key_of_name(text), 0},
+        kind(site_kind),
+        name(text) {}
   SiteRequest request() const;
 
   Call call;

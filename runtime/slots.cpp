@@ -65,7 +65,7 @@ void open_slots() {
   slots = {};
   free_count = 0;
   appended_chunks = 0;
-  if (is_flight()) add_free((settings.max_size - os::kMapAlignment) / kBlockBytes);
+  if (is_flight()) add_free(settings.max_size / kBlockBytes - 1);
 }
 
 void keep_spare_slots() {

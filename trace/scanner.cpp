@@ -21,8 +21,10 @@ bool is_sound(const ChunkHeader& header) {
 std::uint64_t find_header(InputFile& file, std::uint64_t offset, std::uint64_t size,
                           std::uint64_t& stray_words) {
   constexpr std::size_t kHeaderWords = sizeof(ChunkHeader) / 8;
-  std::vector<std::uint64_t> words(std::size_t{1} << 13);
+  std::vector<std::uint64_t> words;
   while (offset + sizeof(ChunkHeader) <= size) {
+    // Most gaps are short.
+    words.resize(words.empty() ? 128 : 8192);
     const std::size_t count = file.read(offset, words.data(), words.size() * 8) / 8;
     if (count < kHeaderWords) break;
     for (std::size_t i = 0; i + kHeaderWords <= count; ++i, offset += 8) {

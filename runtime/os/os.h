@@ -13,7 +13,6 @@
 namespace ticktree::os {
 
 constexpr size_t kMaxPath = 4096;
-constexpr size_t kMapAlignment = 64U << 10;
 
 // Zeroed pages, or null. Anywhere.
 struct Memory {
@@ -74,8 +73,9 @@ class File {
 
   bool write(uint64_t offset, const void* data, size_t size);
   size_t read(uint64_t offset, void* data, size_t size);
-  bool reserve(uint64_t offset, uint64_t size);  // So that later writes there find room.
-  void* map(uint64_t offset, size_t size);       // Shared with the file; null if it cannot be.
+  bool reserve(uint64_t offset, uint64_t size);        // So that later writes there find room.
+  void expect_writes(uint64_t offset, uint64_t size);  // A hint; the file's size stays.
+  void* map(uint64_t offset, size_t size);  // Shared with the file; null if it cannot be.
   uint64_t size();
   void cut(uint64_t size);  // Never into a part that is mapped.
   bool is_in_use();         // By a process that created it.

@@ -37,7 +37,11 @@ struct Decoder {
     }
     now = start_ticks;
     while (next != end) {
-      next = decode_calls(next, end, site_count, visitor);
+      if constexpr (requires { typename Visitor::Run; }) {
+        next = decode_calls<typename Visitor::Run>(next, end, site_count, visitor);
+      } else {
+        next = decode_calls<Visitor&>(next, end, site_count, visitor);
+      }
       if (next != end) next = decode_other(next, end, start_ticks, continues, site_count, visitor);
     }
   }
@@ -50,10 +54,10 @@ struct Decoder {
   }
 
  private:
-  // The common words, in a loop that keeps its state in registers.
-  template <typename Visitor>
-  const Word* decode_calls(const Word* next, const Word* end, uint32_t site_count,
-                           Visitor& visitor) {
+  // The common words, in a loop that keeps its state in registers. So can a visitor's `Run`.
+  template <typename Run, typename Visitor>
+  const Word* decode_calls(const Word* next, const Word* end, uint32_t site_count, Visitor& whole) {
+    Run visitor(whole);
     uint64_t time = now;
     uint32_t above_floor = depth - floor;
     const uint32_t room = kMaxDepth - floor;

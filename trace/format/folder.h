@@ -19,6 +19,12 @@
 #include "trace/format/durations.h"
 #include "trace/format/values.h"
 
+#ifdef __GNUC__
+#define TICKTREE_FOLD_INLINE inline __attribute__((always_inline))
+#else
+#define TICKTREE_FOLD_INLINE __forceinline
+#endif
+
 namespace ticktree::format {
 
 struct TreeNode {
@@ -37,7 +43,7 @@ struct TreeNode {
 
 struct SiteTotals {
   uint64_t calls;
-  int64_t time;  // Corrected, recursion counted once, in 256ths of a tick.
+  uint64_t time;  // Corrected, recursion counted once, in 256ths of a tick. Read it as signed.
   uint32_t open;
   uint32_t last_parent;  // 1 + the node that `last_child` was looked up under.
   uint32_t last_child;
@@ -48,12 +54,11 @@ template <typename Host>
 class Folder {
  public:
   struct Frame {
-    uint32_t caller;  // The node to return to.
-    uint32_t site;    // 0 if not measured.
-    int64_t entered;  // On the corrected clock.
-    uint64_t entered_ticks;
+    uint32_t caller;         // The node to return to.
+    uint32_t site;           // 0 if not measured.
+    uint64_t entered;        // On the corrected clock.
+    uint64_t entered_ticks;  // 0 if the entry was not seen, and the call has no duration.
   };
-  static constexpr int64_t kNeverEntered = INT64_MIN;
 
   // With `raw`, durations are left as measured. After `max_nodes`, new paths overflow.
   Folder(Host host, HookCost cost, bool raw, uint32_t max_nodes)
@@ -79,43 +84,95 @@ class Folder {
     return !failed_;
   }
 
-  void advance(uint64_t ticks) {
-    nodes_[node_].self += ticks;
-    now_ += ticks;
-  }
+  // A stretch of entries and exits. It holds what changes with each of them, so that a loop can
+  // keep that in registers, and hands it back when it goes.
+  class Run {
+   public:
+    explicit Run(Folder& folder)
+        : folder_(folder),
+          sites_(folder.sites_.begin()),
+          nodes_(folder.nodes_.begin()),
+          frame_(folder.frames_.begin() + folder.depth_),
+          cost_(folder.cost_),
+          node_(folder.node_),
+          now_(folder.now_),
+          corrected_(folder.corrected_) {}
+    Run(const Run&) = delete;
+    Run& operator=(const Run&) = delete;
+    TICKTREE_FOLD_INLINE ~Run() {
+      folder_.depth_ = static_cast<uint32_t>(frame_ - folder_.frames_.begin());
+      folder_.node_ = node_;
+      folder_.now_ = now_;
+      folder_.corrected_ = corrected_;
+    }
+
+    TICKTREE_FOLD_INLINE void advance(uint64_t ticks) {
+      nodes_[node_].self += ticks;
+      now_ += ticks;
+      corrected_ += ticks << 8;
+    }
+
+    TICKTREE_FOLD_INLINE void enter(uint32_t site) {
+      corrected_ -= cost_.outside;
+      ++push(site, corrected_, now_).calls;
+      ++nodes_[node_].calls;
+    }
+
+    TICKTREE_FOLD_INLINE void leave(Code how) {
+      if (how == kExit) corrected_ -= cost_.inside;
+      const Frame& frame = *--frame_;
+      SiteTotals& site = sites_[frame.site];
+      if (--site.open == 0) site.time += corrected_;
+      if (how != kSuspend && frame.entered_ticks) {
+        const auto time = static_cast<int64_t>(corrected_ - frame.entered);
+        const uint64_t ticks = static_cast<uint64_t>(time > 0 ? time : 0) >> 8;
+        folder_.durations_.add(nodes_[node_].detail, ticks);
+        folder_.host_.ended(nodes_[node_].key, ticks, frame.entered_ticks);
+      }
+      node_ = frame.caller;
+    }
+
+    TICKTREE_FOLD_INLINE SiteTotals& push(uint32_t id, uint64_t entered, uint64_t entered_ticks) {
+      if (sites_[id].last_parent != node_ + 1) [[unlikely]] {
+        folder_.look_up(id, node_);
+        nodes_ = folder_.nodes_.begin();
+      }
+      const uint32_t child = sites_[id].last_child;
+      const uint32_t measured = nodes_[child].detail ? id : 0;
+      *frame_++ = {node_, measured, entered, entered_ticks};
+      node_ = child;
+      SiteTotals& totals = sites_[measured];
+      if (totals.open++ == 0) totals.time -= corrected_;
+      return totals;
+    }
+
+   private:
+    Folder& folder_;
+    SiteTotals* const sites_;
+    TreeNode* nodes_;
+    Frame* frame_;
+    const HookCost cost_;
+    uint32_t node_;
+    uint64_t now_;
+    uint64_t corrected_;
+  };
+
+  void advance(uint64_t ticks) { Run(*this).advance(ticks); }
+  void enter(uint32_t site) { Run(*this).enter(site); }
 
   void overhead(uint64_t ticks) {
     nodes_[node_].overhead += ticks;
     now_ += ticks;
-    if (!raw_) taken_ += ticks << 8;
-  }
-
-  void enter(uint32_t site) {
-    taken_ += cost_.outside;
-    const uint32_t measured = push(site, corrected_now(), now_);
-    ++nodes_[node_].calls;
-    ++sites_[measured].calls;
+    if (raw_) corrected_ += ticks << 8;
   }
 
   void resume(uint32_t site, uint64_t age) {
-    const uint64_t ticks = age - 1;
-    push(site, age ? difference(corrected_now(), ticks << 8) : kNeverEntered, now_ - ticks);
+    Run(*this).push(site, corrected_ - ((age - 1) << 8), age ? now_ - (age - 1) : 0);
   }
 
   void leave(Code how) {
-    if (how == kExit) taken_ += cost_.inside;
-    const Frame& frame = frames_[--depth_];
-    SiteTotals& site = sites_[frame.site];
-    if (--site.open == 0)
-      site.time = difference(site.time, 0 - static_cast<uint64_t>(corrected_now()));
-    if (how != kSuspend && frame.entered != kNeverEntered) {
-      const int64_t time = difference(corrected_now(), static_cast<uint64_t>(frame.entered));
-      const uint64_t ticks = time > 0 ? static_cast<uint64_t>(time) >> 8 : 0;
-      durations_.add(nodes_[node_].detail, ticks);
-      host_.ended(nodes_[node_].key, ticks, frame.entered_ticks);
-    }
+    Run(*this).leave(how);
     repaired_ += how == kRepairedExit;
-    node_ = frame.caller;
   }
 
   void note(uint32_t code, const Fields& fields) {
@@ -132,10 +189,7 @@ class Folder {
   }
 
   // Sets the clock that values are stamped with, when a stream starts or goes on after a gap.
-  void jump_to(uint64_t ticks) {
-    taken_ += (ticks - now_) << 8;
-    now_ = ticks;
-  }
+  void jump_to(uint64_t ticks) { now_ = ticks; }
 
   // The payload of kTotals. `FieldWriter& out` receives it.
   template <typename Writer>
@@ -155,29 +209,10 @@ class Folder {
   Host& host() { return host_; }
 
  private:
-  // Damaged input may hold any times, so their arithmetic wraps.
-  static int64_t difference(int64_t from, uint64_t amount) {
-    return static_cast<int64_t>(static_cast<uint64_t>(from) - amount);
-  }
-  int64_t corrected_now() const { return static_cast<int64_t>((now_ << 8) - taken_); }
-
-  uint32_t push(uint32_t id, int64_t entered, uint64_t entered_ticks) {
-    SiteTotals& site = sites_[id];
-    if (site.last_parent != node_ + 1) [[unlikely]]
-      look_up(id);
-    const uint32_t measured = nodes_[site.last_child].detail ? id : 0;
-    frames_[depth_++] = {node_, measured, entered, entered_ticks};
-    node_ = site.last_child;
-    SiteTotals& totals = sites_[measured];
-    if (totals.open++ == 0)
-      totals.time = difference(totals.time, static_cast<uint64_t>(corrected_now()));
-    return measured;
-  }
-
-  void look_up(uint32_t id) {
+  void look_up(uint32_t id, uint32_t parent) {
     use_site(id);
-    sites_[id].last_child = child(node_, host_.function_of(id), false);
-    sites_[id].last_parent = node_ + 1;
+    sites_[id].last_child = child(parent, host_.function_of(id), false);
+    sites_[id].last_parent = parent + 1;
   }
 
   void use_site(uint32_t id) {
@@ -252,7 +287,7 @@ class Folder {
   uint32_t node_ = 0;
   uint32_t depth_ = 0;
   uint64_t now_ = 0;
-  uint64_t taken_ = 0;  // By hooks and pauses so far, in 256ths of a tick.
+  uint64_t corrected_ = 0;  // The time so far less hooks and pauses, in 256ths of a tick. It wraps.
   uint64_t repaired_ = 0;
   Array<TreeNode, Host> nodes_;
   Array<uint32_t, Host> index_;  // Open addressing, by parent and key.

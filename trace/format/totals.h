@@ -7,7 +7,7 @@
 //               bytes}; a note goes on {count, min, max, last (each type, bits), time, sum's bits}
 //   durations:  count, then {key, min, max, sum, {bucket + 1, count}..., 0}
 //   sites:      count, then {site, calls, time}
-//   frames:     count, then {site, 1 + corrected age or 0, raw age}, outermost first
+//   frames:     count, then {site, corrected age, ticks at entry or 0}, outermost first
 #pragma once
 
 #include "trace/format/folder.h"
@@ -65,17 +65,16 @@ void Folder<Host>::save(Writer& out) const {
   out.number(used_sites_.size());
   for (const uint32_t id : used_sites_) {
     const SiteTotals& site = sites_[id];
-    const uint64_t open_since = site.open ? 0 - static_cast<uint64_t>(corrected_now()) : 0;
-    out.numbers(id, site.calls, zigzag(difference(site.time, open_since)));
+    out.numbers(id, site.calls,
+                zigzag(static_cast<int64_t>(site.time + (site.open ? corrected_ : 0))));
   }
 
   out.number(depth_);
   for (uint32_t i = 0; i < depth_; ++i) {
     const Frame& frame = frames_[i];
     const uint32_t node = i + 1 < depth_ ? frames_[i + 1].caller : node_;
-    const int64_t age = difference(corrected_now(), static_cast<uint64_t>(frame.entered));
     out.numbers(frame.site ? frame.site : nodes_[node].key,
-                frame.entered == kNeverEntered ? 0 : zigzag(age) + 1, now_ - frame.entered_ticks);
+                zigzag(static_cast<int64_t>(corrected_ - frame.entered)), frame.entered_ticks);
   }
 }
 
@@ -136,16 +135,15 @@ bool Folder<Host>::absorb(FieldReader& in, uint32_t site_count) {
     const uint32_t id = site_id();
     use_site(id);
     sites_[id].calls += in.number();
-    sites_[id].time = difference(sites_[id].time, 0 - static_cast<uint64_t>(unzigzag(in.number())));
+    sites_[id].time += static_cast<uint64_t>(unzigzag(in.number()));
   }
 
   const size_t frames = in.count();
   if (frames > kMaxDepth || !prepare(site_count, frames)) return false;
   for (size_t i = 0; i < frames; ++i) {
     const uint32_t id = site_id();
-    const uint64_t age = in.number();
-    const auto corrected_age = static_cast<uint64_t>(unzigzag(age - 1));
-    push(id, age ? difference(corrected_now(), corrected_age) : kNeverEntered, now_ - in.number());
+    const auto age = static_cast<uint64_t>(unzigzag(in.number()));
+    Run(*this).push(id, corrected_ - age, in.number());
   }
   return in.ok() && !failed_;
 }

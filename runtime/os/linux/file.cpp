@@ -117,6 +117,11 @@ bool File::reserve(uint64_t offset, uint64_t size) {
   return written;
 }
 
+void File::expect_writes(uint64_t offset, uint64_t size) {
+  if (may_reach(offset + size))
+    system_call(SYS_fallocate, handle(), FALLOC_FL_KEEP_SIZE, offset, size);
+}
+
 void* File::map(uint64_t offset, size_t size) {
   const long block =
       system_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, handle(), offset);

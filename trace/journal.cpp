@@ -101,6 +101,10 @@ void Journal::add_property(const std::string& name, const std::string& value) {
   out.numbers(RecordType::kProperty);
   out.text({name.data(), name.size()});
   out.text({value.data(), value.size()});
+  append_record(records, fields);
+}
+
+void append_record(Bytes& records, const Bytes& fields) {
   const RecordHeader header = {
       static_cast<std::uint32_t>(fields.size()),
       static_cast<std::uint32_t>(format::checksum(fields.data(), fields.size()))};

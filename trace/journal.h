@@ -34,6 +34,8 @@ struct Journal {
   void add_property(const std::string& name, const std::string& value);
 };
 
+void append_record(Bytes& records, const Bytes& fields);
+
 Journal read_journal(const Process& process, Diagnostics& diagnostics);
 
 }  // namespace ticktree::trace

@@ -1,0 +1,205 @@
+#include "test/callgraph/script.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+#include "callgraph/sealing.h"
+#include "trace/format/fields.h"
+#include "trace/os.h"
+
+namespace ticktree::test {
+namespace {
+
+namespace fs = std::filesystem;
+using format::Word;
+
+constexpr std::uint64_t kOrigin = 1000000;
+
+void write_chunk(std::ofstream& out, format::ChunkHeader header, const void* payload,
+                 std::size_t size) {
+  format::finish(header, payload, static_cast<std::uint32_t>(size));
+  out.write(reinterpret_cast<const char*>(&header), sizeof header);
+  out.write(static_cast<const char*>(payload), static_cast<std::streamsize>(size));
+  out << std::string(-size % 8, '\0');
+}
+
+void add_site(trace::Bytes& journal, std::uint32_t id, format::SiteKind kind,
+              const std::string& name) {
+  trace::Bytes fields;
+  format::FieldWriter out([&fields](std::uint8_t byte) { fields.push_back(byte); });
+  out.numbers(format::RecordType::kSite, id, kind, id, 0, id, 0, 0, 0, 0);
+  out.text({name.data(), name.size()});
+  trace::append_record(journal, fields);
+}
+
+// Writes words as the runtime does.
+class Encoder {
+ public:
+  void add(std::uint32_t code, std::uint64_t at, std::initializer_list<std::uint64_t> fields = {}) {
+    if (code == format::kClock || at - last_ > format::kTimeMask) {
+      words_.push_back(format::event_word(format::kClock, at));
+      add_field(format::clock_field(at, start_));
+    }
+    if (code != format::kClock) words_.push_back(format::event_word(code, at));
+    for (const std::uint64_t field : fields) add_field(field);
+    last_ = at;
+  }
+
+  void end_chunk(std::ofstream& out) {
+    const format::EventsHeader header = {.start_ticks = start_,
+                                         .stream = 1,
+                                         .sequence = sequence_,
+                                         .thread_id = 7,
+                                         .thread_name = "main"};
+    words_.insert(words_.begin(), sizeof header / sizeof(Word), 0);
+    std::memcpy(words_.data(), &header, sizeof header);
+    write_chunk(out, {.type = format::ChunkType::kEvents, .stream = 1, .sequence = sequence_++},
+                words_.data(), words_.size() * sizeof(Word));
+    words_.clear();
+    start_ = last_;
+    for (const auto& [site, entered] : stack)
+      add(format::kRestate, start_, {site, start_ - entered + 1});
+  }
+
+  std::vector<std::pair<std::uint32_t, std::uint64_t>> stack;
+
+ private:
+  void add_field(std::uint64_t field) {
+    std::array<Word, 3> words{};
+    words_.insert(words_.end(), words.data(), format::encode_field(words.data(), field));
+  }
+
+  std::vector<Word> words_;
+  std::uint64_t start_ = kOrigin;
+  std::uint64_t last_ = kOrigin;
+  std::uint32_t sequence_ = 0;
+};
+
+format::SiteKind kind_of(const Step& step) {
+  if (step.type == Step::kValue) return format::SiteKind::kValue;
+  if (step.type == Step::kMarker) return format::SiteKind::kMarker;
+  return std::isupper(step.name[0]) ? format::SiteKind::kRegion : format::SiteKind::kFunction;
+}
+
+}  // namespace
+
+std::vector<Step> random_steps(std::mt19937& random, std::size_t count) {
+  const std::array<std::string, 6> names = {"a", "b", "c", "d", "e", "R:x"};
+  std::vector<Step> steps;
+  std::uint64_t now = 0;
+  for (std::size_t depth = 0; steps.size() < count || depth;) {
+    now += random() % 20 ? random() % 300 : random() % 100000;
+    if (depth && random() % 10 == 0) {
+      steps.push_back(value("v", static_cast<std::int64_t>(random() % 100) - 50, now));
+    } else if (steps.size() < count && (!depth || random() % 16 >= 4 + depth)) {
+      steps.push_back(enter(names.at(random() % names.size()), now));
+      ++depth;
+    } else {
+      steps.push_back(leave(now));
+      --depth;
+    }
+  }
+  return steps;
+}
+
+Script::Script(const std::vector<Step>& steps, std::size_t steps_per_chunk, format::HookCost cost) {
+  static int made = 0;
+  path = fs::temp_directory_path() /
+         fmt::format("ticktree-test-{}-{}", trace::own_process_id(), made++) / "raw.ticks";
+  fs::create_directories(path.parent_path());
+  std::ofstream out(path, std::ios::binary);
+  const format::FileHeader file = {format::kMagic, format::kVersion, 0};
+  out.write(reinterpret_cast<const char*>(&file), sizeof file);
+  format::ProcessHeader process = {.pid = 7,
+                                   .clock = format::Clock::kOs,
+                                   .started = {kOrigin, kOrigin},
+                                   .started_unix_ns = 1,
+                                   .hook_cost = cost};
+  write_chunk(out, {.type = format::ChunkType::kProcess, .flags = format::kLive}, &process,
+              sizeof process);
+
+  trace::Bytes journal;
+  Encoder encoder;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step& step = steps[i];
+    const auto site = static_cast<std::uint32_t>(
+        format::kFirstRealSite + (std::ranges::find(names_, step.name) - names_.begin()));
+    if (!step.name.empty() && site - format::kFirstRealSite == names_.size()) {
+      names_.push_back(step.name);
+      add_site(journal, site, kind_of(step), step.name);
+    }
+    const std::uint64_t at = kOrigin + step.at;
+    if (step.type == Step::kEnter) encoder.add(site, at), encoder.stack.emplace_back(site, at);
+    if (step.type == Step::kLeave) encoder.add(format::kExit, at), encoder.stack.pop_back();
+    if (step.type == Step::kValue)
+      encoder.add(format::kValue, at, {site, 0, format::zigzag(step.number)});
+    if (step.type == Step::kMarker) encoder.add(format::kMarker, at, {site});
+    if (step.type == Step::kOverhead)
+      encoder.add(format::kClock, at, {static_cast<std::uint64_t>(step.number)});
+    if ((i + 1) % steps_per_chunk == 0 || i + 1 == steps.size()) encoder.end_chunk(out);
+  }
+  write_chunk(out, {.type = format::ChunkType::kJournal}, journal.data(), journal.size());
+  process.written_size = static_cast<std::uint64_t>(out.tellp());
+  out.seekp(sizeof file + sizeof(format::ChunkHeader))
+      .write(reinterpret_cast<const char*>(&process), sizeof process);
+}
+
+Script::~Script() { fs::remove_all(path.parent_path()); }
+
+callgraph::Recording Script::open(const fs::path& file) const {
+  return {{file},
+          [names = names_](const trace::Process&, const trace::Journal&,
+                           std::optional<trace::SymbolTable> embedded) {
+            if (embedded) return std::move(*embedded);
+            trace::SymbolTable table = {.modules = {{}}};
+            table.sites.resize(format::kFirstRealSite);
+            for (const std::string& name : names) {
+              table.functions.push_back({name, name});
+              table.sites.push_back({static_cast<std::uint32_t>(table.functions.size())});
+            }
+            return table;
+          }};
+}
+
+callgraph::Profile Script::profile(const callgraph::Query& query) const {
+  callgraph::Recording recording = open();
+  return callgraph::build_profile(recording, query);
+}
+
+fs::path Script::sealed() const {
+  fs::path output = path.parent_path() / "sealed.ticks";
+  callgraph::Recording recording = open();
+  callgraph::seal(recording, output, {});
+  return output;
+}
+
+callgraph::Query rules(const std::string& text) {
+  callgraph::Query query;
+  query.rules.parse(text, "test.rules");
+  return query;
+}
+
+const callgraph::Row& row(const callgraph::Profile& profile, const std::string& name) {
+  for (const callgraph::Row& found : profile.rows) {
+    if (profile.function(found.function).name == name) return found;
+  }
+  throw std::runtime_error("no row for " + name);
+}
+
+std::vector<std::string> paths(const callgraph::Profile& profile) {
+  std::vector<std::string> names(profile.tree.nodes.size());
+  std::vector<std::string> lines;
+  for (callgraph::NodeId id = 1; id < names.size(); ++id) {
+    const callgraph::Node& node = profile.tree.nodes[id];
+    names[id] =
+        names[node.parent] + (node.parent ? "/" : "") + profile.function(node.function).name;
+    lines.push_back(fmt::format("{} {} calls {} self", names[id], node.calls, node.self.time));
+  }
+  std::ranges::sort(lines);
+  return lines;
+}
+
+}  // namespace ticktree::test

@@ -17,3 +17,6 @@ ticktree_instrument(sorts)
 add_executable(threads threads.cpp)
 target_link_libraries(threads PRIVATE Threads::Threads)
 ticktree_instrument(threads)
+
+add_executable(game game.cpp)
+ticktree_instrument(game)

@@ -165,3 +165,13 @@ def test_killed_launcher_leaves_the_raw_recording(workspace):
     # Nor does what it left leak into the next run.
     workspace.check("ticktree run ./calls 7")
     assert workspace.report("calls.ticks").calls["leaf"] == 7
+
+
+def test_file_system_that_cannot_map_still_gives_every_call_and_says_so(workspace):
+    wrapper = workspace.build("no_mapping.c", compiler="gcc")
+    command = f"{wrapper} {workspace.build('random_calls.cpp')} 1 50000"
+    printed = workspace.check(f"ticktree run -o t.ticks {command}").stdout
+    profile = workspace.report()
+    for caller, callee, count in map(str.split, printed.splitlines()):
+        assert profile.edges[caller, callee] == int(count)
+    assert "unmapped_trace" in [row["name"] for row in profile.diagnostics]

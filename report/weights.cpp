@@ -14,6 +14,8 @@ using callgraph::Profile;
 
 bool always(const Profile& /*profile*/) { return true; }
 bool with_heap(const Profile& profile) { return profile.has_allocations; }
+bool with_blocks(const Profile& profile) { return profile.heap != nullptr; }
+bool with_scan(const Profile& profile) { return profile.heap && profile.heap->is_scanned(); }
 
 constexpr Weight kWeights[] = {
     {"time", "Time", "ns", "wall", "ns",
@@ -24,6 +26,12 @@ constexpr Weight kWeights[] = {
      [](const Node& node) { return node.self.allocations; }, with_heap},
     {"allocated", "Allocated", "bytes", "alloc_space", "AllocatedBytes",
      [](const Node& node) { return node.self.allocated_bytes; }, with_heap},
+    {"peak", "At peak", "bytes", "peak_space", "PeakBytes",
+     [](const Node& node) { return node.self.at_peak_bytes; }, with_blocks, false},
+    {"unfreed", "Unfreed", "bytes", "inuse_space", "UnfreedBytes",
+     [](const Node& node) { return node.self.unfreed_bytes; }, with_blocks, false},
+    {"lost", "Lost", "bytes", "lost_space", "LostBytes",
+     [](const Node& node) { return node.self.lost_bytes; }, with_scan, false},
 };
 
 }  // namespace

@@ -18,6 +18,7 @@ struct Weight {
   std::string_view callgrind_event;
   std::uint64_t (*self)(const callgraph::Node&);
   bool (*is_measured)(const callgraph::Profile&);
+  bool is_by_thread = true;  // Otherwise only the merged profile has it.
 };
 
 // Time is first, and calls are second.

@@ -98,6 +98,16 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     count(profile_.function(name).name, number.to_double(), at);
   }
 
+  void count_heap(const callgraph::HeapProfile& heap) {
+    for (const callgraph::HeapProcess& process : heap.processes) {
+      enter_process(process.process);
+      for (const auto& [at, bytes] : process.live)
+        count("Live heap (bytes)", static_cast<double>(bytes), at);
+      for (const auto& [at, bytes] : process.resident)
+        count("Resident size (bytes)", static_cast<double>(bytes), at);
+    }
+  }
+
   void count(const std::string& name, double value, Nanoseconds at) {
     std::uint64_t& track = counters_[{process_track_, name}];
     if (track == 0) {
@@ -189,6 +199,7 @@ void write_perfetto(const Job& job, std::ostream& out) {
   callgraph::require_timeline(job.recording);
   PerfettoWriter writer(job.profile, out);
   callgraph::replay(job.recording, job.query, writer);
+  if (job.profile.heap) writer.count_heap(*job.profile.heap);
   writer.flush();
 }
 

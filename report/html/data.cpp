@@ -7,6 +7,7 @@
 #include <set>
 
 #include "report/columns.h"
+#include "report/html/memory.h"
 #include "report/labels.h"
 #include "report/units.h"
 #include "report/weights.h"
@@ -85,10 +86,19 @@ class ReportEncoder {
       return json;
     });
     report["weights"] = column(weights_, [](const Weight& weight) {
-      return Json{{"key", weight.key}, {"label", weight.label}, {"unit", weight.unit}};
+      return Json{{"key", weight.key},
+                  {"label", weight.label},
+                  {"unit", weight.unit},
+                  {"byThread", weight.is_by_thread}};
     });
     report["threads"] = Json::array();
     for (std::size_t i = 0; i < data_.threads.size(); ++i) report["threads"].push_back(thread(i));
+    if (profile_.heap) {
+      report["shared"] = shared_tree_json(data_);
+      for (const Json& function : report["shared"]["func"])
+        used_.insert(function.get<FunctionId>());
+      report["memory"] = memory_json(profile_, used_);
+    }
     if (data_.timeline) {
       for (const PlacedMarker& marker : data_.timeline->markers) used_.insert(marker.name);
     }
@@ -96,6 +106,7 @@ class ReportEncoder {
       report["functions"].push_back(function(id));
     add_labels(report["functions"]);
     add_call_lines();
+    if (profile_.heap) add_heap_lines();
     report["files"] = std::move(files_);
     report["diagnostics"] = diagnostics();
     return report;
@@ -196,11 +207,23 @@ class ReportEncoder {
 
   void add_call_lines() {
     for (const callgraph::CallLine& call : profile_.call_lines) {
-      Json* line = line_entry(call.file, call.line);
-      if (!line || !used_.contains(call.callee)) continue;
+      Json* line = used_.contains(call.callee) ? line_entry(call.file, call.line) : nullptr;
+      if (!line) continue;
       add_cost(*line, "time", static_cast<std::uint64_t>(call.total_ns));
       add_cost(*line, "calls", call.calls);
       (*line)["callees"].push_back(call.callee);
+    }
+  }
+
+  void add_heap_lines() {
+    for (const auto& [place, costs] : heap_costs_by_line(*profile_.heap)) {
+      Json* line = line_entry(place.first, place.second);
+      if (!line) continue;
+      add_cost(*line, "allocations", costs.allocated.blocks);
+      add_cost(*line, "allocated", costs.allocated.bytes);
+      add_cost(*line, "peak", costs.at_peak_bytes);
+      add_cost(*line, "unfreed", costs.unfreed.bytes);
+      add_cost(*line, "lost", costs.lost.bytes);
     }
   }
 

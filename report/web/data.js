@@ -5,7 +5,7 @@
 
 /**
  * Something that adds up along the tree. Every view offers all that the report lists.
- * @typedef {{key: string, label: string, unit: Unit}} Weight
+ * @typedef {{key: string, label: string, unit: Unit, byThread: boolean}} Weight
  * @typedef {'ns' | 'count' | 'bytes'} Unit
  */
 
@@ -66,7 +66,7 @@
  * @typedef {{title: string, columns: [label: string, unit: Unit][],
  *            rows: {name: string, depth: number, values: number[]}[]}} MemoryTable
  * @typedef {{bytes: number, blocks: number, state: string, path: Frame[]}} Leak
- * @typedef {{func: number, place: string}} Frame Innermost first.
+ * @typedef {{name: string, place: string, system: boolean, func?: number}} Frame Innermost first.
  * @typedef {{name: string, unit?: Unit, at: number[], value: number[]}} Plot
  */
 
@@ -86,6 +86,7 @@
  * @property {Thread[]} threads
  * @property {{message: string, loss: boolean}[]} diagnostics
  * @property {Memory} [memory]
+ * @property {Pick<Thread, 'parent' | 'func' | 'self'>} [shared] What no one thread accounts for.
  */
 
 /**

@@ -78,8 +78,9 @@ function renderFilters() {
   fill(frame.filters,
       state.range.length > 0 && button(`${formatMoment(from, (to - from) / 100)} to ` +
           `${formatMoment(to, (to - from) / 100)}  ✕`, () => setState({range: []}, true), 'range'),
-      report.functions.some(({system}) => system) && checkbox('Hide system code', state.hideSystem,
-          () => setState({hideSystem: !state.hideSystem})));
+      (report.memory || report.functions.some(({system}) => system)) &&
+          checkbox('Hide system code', state.hideSystem,
+              () => setState({hideSystem: !state.hideSystem})));
   renderThreadMenu();
   if (frame.search.value.trim() !== state.search) frame.search.value = state.search;
 }
@@ -92,7 +93,7 @@ function renderSelection() {
   const cost = (label, value) => element('span', '', hint(`${label} `), formatWeight(value, weight),
       hint(` ${formatShare(value, root.total[weight])}`));
   const warning = !isMeasured(weight) && element('span', 'badge loss',
-      `${report.weights[weight].label} is not known for a range`);
+      `${report.weights[weight].label} is known only for the whole report`);
   if (func < 0) {
     fill(frame.footer, hint('Select a function, and it stays selected in every view.'), warning);
     return;

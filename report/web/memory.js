@@ -12,16 +12,22 @@ function memoryTableCard({title, columns, rows}) {
       ...columns.map(([label]) => numberCell(label))), ...lines);
 }
 
+/** A frame that was recorded as a call can be selected. @param {Frame} frame */
+function frameLine({name, place, func}) {
+  if (func !== undefined) return functionLine(func, hint(place));
+  return element('div', 'line', element('span', {className: 'function', title: name},
+      element('i', 'swatch'), element('span', 'name hint', name)), hint(place));
+}
+
 /** @param {Leak} leak @param {number} rank */
 function leakDetails({bytes, blocks, state: fate, path}, rank) {
-  const own = path.filter(({func}) => !report.functions[func].system);
-  const frames = state.hideSystem && own.length ? own : path;
+  const own = path.filter(({system}) => !system);
   const [first] = own.length ? own : path;
-  return element('details', {open: rank === 0 || frames.some(({func}) => func === state.func)},
+  return element('details', {open: rank === 0 || path.some(({func}) => func === state.func)},
       element('summary', '', element('b', '', formatAmount(bytes, 'bytes')),
           ` in ${plural(blocks, 'block')} ${fate}`, first && ', from ',
-          first && element('code', '', clipName(shortName(first.func), 60))),
-      ...frames.map(({func, place}) => functionLine(func, hint(place || placeOf(func)))));
+          first && element('code', '', clipName(first.name, 60))),
+      ...(state.hideSystem && own.length ? own : path).map(frameLine));
 }
 
 /** @param {Memory} memory @returns {View} */
@@ -37,8 +43,9 @@ function memoryView(memory) {
     const model = currentModel();
     const weight = report.weights.findIndex(({key}) => key === 'allocated');
     const count = report.weights.findIndex(({key}) => key === 'allocations');
-    const leaks = memory.leaks.filter(({path}) =>
-      !state.search || path.some(({func}) => matchesSearch(func)));
+    const outside = model.root.self[weight];
+    const leaks = memory.leaks.filter(({path}) => !state.search || path.some(({name, place}) =>
+      `${name} ${place}`.toLowerCase().includes(state.search.toLowerCase())));
     fill(page, element('h1', '', memory.verdict),
         element('div', 'figures', ...memory.figures.map(([label, value, unit]) =>
           figure(label, formatAmount(value, unit)))),
@@ -50,7 +57,9 @@ function memoryView(memory) {
                 .filter(({func, self}) => self[count] && matchesSearch(func)).slice(0, 12)
                 .map(({func, self}) => functionLine(func, numberCell(plural(self[count], 'block')),
                     numberCell(formatWeight(self[weight], weight)),
-                    shareBar(self[weight], model.root.total[weight])))),
+                    shareBar(self[weight], model.root.total[weight]))),
+            outside > 0 && element('div', 'line hint',
+                `${formatWeight(outside, weight)} was allocated outside any recorded call.`)),
             leaks.length > 0 && card('Never freed', 'by call path, innermost first',
                 ...leaks.map(leakDetails), memory.leaksLeftOut > 0 && element('div', 'line hint',
                     `${plural(memory.leaksLeftOut, 'smaller path')} left out.`)),

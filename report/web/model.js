@@ -68,10 +68,9 @@ function childOf(model, parent, func) {
   return child;
 }
 
-/** @param {Model} model @param {number} index */
-function mergeThread(model, index) {
-  const {parent, func, notes} = report.threads[index];
-  const self = costsInRange(index);
+/** Returns its totals. @param {Model} model
+ * @param {{parent: number[], func: number[], self: number[][], notes?: Note[]}} tree */
+function mergeTree(model, {parent, func, self, notes = []}) {
   const used = new Uint8Array(parent.length).fill(state.range.length ? 0 : 1);
   for (let id = parent.length - 1; id > 0 && state.range.length; id--) {
     if (used[id] || self.some((column) => column[id])) used[id] = used[parent[id]] = 1;
@@ -91,7 +90,7 @@ function mergeThread(model, index) {
   }
   self.forEach((column, weight) => model.root.self[weight] += column[0]);
   if (!state.range.length) for (const note of notes) (merged[note.node].notes ??= []).push(note);
-  model.threadTotals.set(index, totals);
+  return totals;
 }
 
 /** @param {Model} model */
@@ -146,7 +145,11 @@ function currentModel() {
   const isWhole = !state.range.length && pickedThreads().length === report.threads.length;
   /** @type {Model} */
   const model = {root, nodes: [root], rows: new Map(), threadTotals: new Map(), isWhole};
-  for (const index of pickedThreads()) mergeThread(model, index);
+  for (const index of pickedThreads()) {
+    const tree = {...report.threads[index], self: costsInRange(index)};
+    model.threadTotals.set(index, mergeTree(model, tree));
+  }
+  if (isWhole && report.shared) mergeTree(model, report.shared);
   for (let id = model.nodes.length - 1; id >= 0; id--) {
     const {parent, self, total} = model.nodes[id];
     addCosts(total, self);
@@ -184,4 +187,11 @@ function mergeNotes(notes) {
 function describeNote({count, min, max, last}) {
   if (last === undefined) return plural(count, 'time');
   return min === max ? last : `${last} (${min} to ${max}, ${plural(count, 'time')})`;
+}
+
+/** Whether a weight is known for the picked threads and range. @param {number} weight */
+function isMeasured(weight) {
+  const {key, byThread} = report.weights[weight];
+  if (state.range.length) return Boolean(timeline?.weights.includes(key));
+  return byThread || currentModel().isWhole;
 }

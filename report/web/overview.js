@@ -72,13 +72,9 @@ function overviewFigures({root, rows, threadTotals, isWhole}) {
       report.raw ? figure('Profiler\'s cost', 'included', 'these times are raw') :
                    figure('Profiler\'s cost', formatTime(report.correction),
                        isWhole ? 'already subtracted' : 'of the whole report, subtracted'),
-      ...report.weights.map(({label, unit}, weight) => unit === 'bytes' &&
-          isMeasured(weight) && figure(label, formatAmount(root.total[weight], unit), 'heap')));
-}
-
-/** Whether a weight is known for the selected range. @param {number} weight */
-function isMeasured(weight) {
-  return !state.range.length || Boolean(timeline?.weights.includes(report.weights[weight].key));
+      ...report.weights.map(({key, label, unit}, weight) =>
+        ['allocated', 'lost'].includes(key) && isMeasured(weight) &&
+            figure(label, formatAmount(root.total[weight], unit), 'on the heap')));
 }
 
 /** @returns {View} */

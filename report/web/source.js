@@ -59,7 +59,7 @@ function costsBesideLines(row, {line: first = 1, lastLine = 0}, {lines}) {
   const others = [...row.callees.values()].filter(({callee}) => !placed.has(callee))
       .sort((a, b) => b.total[TIME] - a.total[TIME]);
   return element('div', 'page',
-      element('p', 'hint', `Lines show the calls that they make. Another ` +
+      element('p', 'hint', 'Lines show the calls that they make. Another ' +
           `${formatTime(row.self[TIME])} was spent in the function itself.`),
       others.length > 0 && card('Also calls', 'from inlined or unrecorded code',
           ...others.slice(0, 20).map(({callee, calls, total}) => functionLine(callee,

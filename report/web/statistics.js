@@ -7,7 +7,7 @@ function statisticsColumns(model) {
   /** @type {['min' | 'p50' | 'p99' | 'max', string][]} */
   const durations = [['p50', 'Median'], ['p99', 'p99'], ['max', 'Slowest']];
   return [
-    {label: 'Function', width: 'minmax(260px, 1fr)', isText: true,
+    {label: 'Function', width: 'minmax(220px, 1fr)', isText: true,
       cell: ({func}) => functionLabel(func), order: ({func}) => shortName(func).toLowerCase()},
     {label: 'Share', width: '140px',
       cell: ({self}) => shareBar(self[weight], model.root.total[weight])},
@@ -17,7 +17,7 @@ function statisticsColumns(model) {
     ...otherWeightColumns(({self}, other) => self[other]),
     ...(model.isWhole && weight === TIME ? durations : []).map(([key, label]) => amountColumn(label,
         'ns', (/** @type {Row} */ row) => report.functions[row.func].durations?.[key])),
-    {label: 'Where', width: '170px', isText: true, cell: ({func}) => hint(placeOf(func)),
+    {label: 'Where', width: '160px', isText: true, cell: ({func}) => hint(placeOf(func)),
       order: ({func}) => placeOf(func)},
   ];
 }

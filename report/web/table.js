@@ -116,7 +116,7 @@ class Table {
 function amountColumn(label, unit, value) {
   return {
     label,
-    width: unit === 'count' || label.length > 9 ? '104px' : '84px',
+    width: unit === 'count' || label.length > 9 ? '104px' : '80px',
     order: (item) => value(item) ?? -1,
     cell(item) {
       const amount = value(item);
@@ -125,9 +125,11 @@ function amountColumn(label, unit, value) {
   };
 }
 
-/** Columns for the weights that a table does not lead with.
+/** Columns for the weights that a table does not lead with. What became of blocks would make it
+ * too wide, so that is left to tables about memory.
  * @param {(item: Costed, weight: number) => number} value @returns {Column<Costed>[]} */
 function otherWeightColumns(value) {
-  return report.weights.flatMap(({label, unit}, weight) => weight === state.weight ? [] :
-      [amountColumn(label, unit, (/** @type {Costed} */ item) => value(item, weight))]);
+  return report.weights.flatMap(({label, unit, byThread}, weight) =>
+    weight !== state.weight && isMeasured(weight) && (byThread || state.weight > CALLS) ?
+      [amountColumn(label, unit, (/** @type {Costed} */ item) => value(item, weight))] : []);
 }

@@ -87,7 +87,7 @@ function treeColumns(root) {
     {label: 'Where', width: '170px', isText: true, cell: ({func}) => hint(placeOf(func))},
   ];
   return [
-    {label: 'Function', width: 'minmax(420px, 1fr)', isText: true, cell: outlineCell},
+    {label: 'Function', width: 'minmax(300px, 1fr)', isText: true, cell: outlineCell},
     ...costs.map((column) => ({...column, order: undefined,
       cell: (/** @type {TreeLine} */ line) => line instanceof Branch && column.cell(line)})),
   ];

@@ -26,6 +26,9 @@ function pageTest(title, file, use) {
   });
 }
 
+// Tests of order go by calls, since a busy machine can reorder times.
+const BY_CALLS = 'weight=1';
+
 const shown = (page) => page.locator('.view:not([hidden])');
 const selection = (page) => page.locator('footer .name').textContent();
 
@@ -83,6 +86,9 @@ for (const name of ['small', 'summary']) {
           assertTime(row.Self, self);
           assertTime(row.Total, total);
         }
+        await go(page, 'Overview');
+        const [heaviest] = functions.sort((a, b) => b.self_ns - a.self_ns);
+        assert.equal(await page.locator('h1 code').textContent(), heaviest.name);
         const timelines = await page.getByRole('tab', {name: 'Timeline'}).count();
         assert.equal(timelines, name === 'summary' ? 0 : 1);
       });
@@ -102,13 +108,12 @@ pageTest('names and source stay text in every view', 'small.html', async (page) 
   assert.equal(await page.title(), 'stages · Ticktree');
 });
 
-pageTest('the table sorts, searches and follows the keys', 'small.html', async (page) => {
-  assert.match(await page.locator('h1').textContent(), /^spin took the most time/);
+pageTest('the table sorts, searches and follows keys', `small.html#${BY_CALLS}`, async (page) => {
   await page.keyboard.press('2');
   await page.keyboard.press('ArrowDown');
   assert.equal(await selection(page), 'spin');
-  await page.getByRole('columnheader').getByText('Calls').click();
-  assert.deepEqual((await rowsOf(page)).slice(0, 2).map((row) => row.Calls), ['116', '5']);
+  await page.getByRole('columnheader').getByText('Total').click();
+  assert.deepEqual((await rowsOf(page)).slice(0, 2).map((row) => row.Total), ['122', '116']);
   await page.keyboard.press('/');
   await page.keyboard.type('DESC');
   assert.deepEqual((await rowsOf(page)).map((row) => row.Function), ['descend']);
@@ -137,11 +142,13 @@ pageTest('a link made for another report still opens', 'small.html#view=x&func=9
 pageTest('the tree shows values in place, and inverts', 'small.html#view=tree', async (page) => {
   assert.match(await shown(page).textContent(), /free memoryvalue700 \(700 to 1000, 2 times\)/);
   await page.getByRole('button', {name: 'Inverted'}).click();
-  assert.deepEqual((await rowsOf(page)).slice(0, 2).map((row) => [row.Function, row.Calls]),
-      [['spin', '116'], ['helper', '3']]);
+  await page.getByRole('button', {name: 'Calls', exact: true}).click();
+  assert.deepEqual((await rowsOf(page)).slice(0, 2).map((row) => [row.Function[0], row.Self]),
+      [['s', '116'], ['<', '100']]);
 });
 
-pageTest('relations can be walked, and Back returns', 'small.html#view=relations', async (page) => {
+pageTest('relations are walked, and Back returns', `small.html#${BY_CALLS}`, async (page) => {
+  await go(page, 'Relations');
   await page.getByRole('button', {name: 'load 7 calls'}).click();
   assert.equal(await page.locator('.focus code').textContent(), 'load()');
   await page.goBack();
@@ -226,6 +233,27 @@ for (const name of ['nothing', 'collected']) {
     assert.equal((await callsOf(page)).spin, name === 'nothing' ? undefined : '7');
   });
 }
+
+pageTest('memory shows leaks, tags, and the lines that allocate', 'heap.html#view=memory',
+    async (page) => {
+      assert.match(await page.locator('h1').textContent(), /^10,000 bytes in 10 blocks lost/);
+      assert.match(await shown(page).textContent(), /<i>level<\/i>109.77 KiB/);
+      await page.locator('details[open]').getByRole('button', {name: 'load'}).click();
+      await go(page, 'Source');
+      assert.match(await page.locator('tr', {hasText: 'malloc(1000)'}).textContent(),
+          /^10(9.77 KiB){4}/);
+      await go(page, 'Statistics');
+      await shown(page).locator('.tools').getByRole('button', {name: 'Allocated'}).click();
+      assert.equal((await rowsOf(page)).find((row) => row.Function === 'load').Lost, '9.77 KiB');
+    });
+
+pageTest('two markers select the allocations between them', 'heap.html', async (page) => {
+  await selectBetweenMarkers(page);
+  await go(page, 'Statistics');
+  const rows = (await rowsOf(page)).filter((row) => row.Allocations !== '0');
+  assert.deepEqual(rows.map((row) => [row.Function, row.Allocations, row.Allocated]),
+      [['load', '10', '9.77 KiB']]);
+});
 
 test('a damaged file says so', async () => {
   const text = readFileSync('small.html', 'utf8');

@@ -176,3 +176,18 @@ def test_a_weight_that_is_unknown_or_was_not_measured_is_refused(stages):
 def test_a_binary_format_is_not_written_to_a_terminal(stages):
     result = stages.run("script -qec 'ticktree report --format pprof' /dev/null")
     assert result.status == 2 and "-o" in result.stdout
+
+
+def test_exports_carry_memory(workspace):
+    workspace.check(f"ticktree run --leaks {workspace.build('stages.cpp')}")
+    workspace.check("ticktree report -o out.pprof && ticktree report -o out.pftrace")
+    profile = profile_of(workspace)
+    for sample, field in {"alloc_objects": "allocations", "alloc_space": "allocated_bytes",
+                          "inuse_space": "unfreed_bytes", "lost_space": "lost_bytes"}.items():
+        read = read_pprof(workspace, sample)[0]
+        expected = costs(profile, field, one_line)
+        assert "load" in expected and {name: read.get(name) for name in expected} == expected
+    assert workspace.check("ticktree report --format folded --weight lost").stdout == (
+        "main;load 10000\n")
+    counters = [packet.get("counter_name") for packet in read_perfetto(workspace)]
+    assert "Live heap (bytes)" in counters

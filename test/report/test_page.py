@@ -14,7 +14,8 @@ def data_of(page: Path):
 def test_the_page_works_in_chromium(workspace):
     program = workspace.build("stages.cpp")
     for name, command in {"small": program, "large": f"{program} 1000000 60000",
-                          "summary": f"--mode summary {program}"}.items():
+                          "summary": f"--mode summary {program}",
+                          "heap": f"--leaks {program}"}.items():
         workspace.check(f"ticktree run -o {name}.ticks {command}")
         workspace.check(f"ticktree report -o {name}.html {name}.ticks")
         workspace.check(f"ticktree report -o {name}.json {name}.ticks")

@@ -22,6 +22,7 @@ NOINLINE void descend(int depth) {
 }
 
 NOINLINE void load() {
+  TICKTREE_MEMORY_TAG("<i>level</i>");
   for (int i = 0; i < 10; ++i) block = std::malloc(1000);
   block = nullptr;
   for (int i = 0; i < 7; ++i) spin(10000);  // </script><img src=x onerror="document.title=1">

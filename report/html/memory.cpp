@@ -1,0 +1,245 @@
+#include "report/html/memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/labels.h"
+#include "report/units.h"
+#include "report/weights.h"
+
+namespace ticktree::report {
+namespace {
+
+using callgraph::Amount;
+using callgraph::FunctionId;
+using callgraph::HeapProfile;
+using callgraph::NodeId;
+using callgraph::PathId;
+using callgraph::Profile;
+using Json = nlohmann::json;
+
+constexpr std::size_t kMostLeaks = 100;
+constexpr std::size_t kMostFrames = 64;
+constexpr std::size_t kMostPlottedProcesses = 8;
+
+constexpr std::string_view kLost = "lost";
+constexpr std::string_view kNotFreed = "not freed";
+constexpr std::string_view kReachable = "still reachable";
+
+struct Leak {
+  PathId path;
+  std::string_view state;
+  Amount amount;
+};
+
+// Lost ones first, and then by size. The system's own blocks are no leaks.
+std::vector<Leak> leaks_of(const HeapProfile& heap) {
+  std::map<std::pair<PathId, std::string_view>, Amount> sums;
+  for (const callgraph::Origin& origin : heap.origins) {
+    if (origin.is_system) continue;
+    const callgraph::HeapCosts& costs = origin.costs;
+    sums[{origin.path, kLost}] += costs.lost;
+    sums[{origin.path,
+          origin.remainder == callgraph::Remainder::kReachable ? kReachable : kNotFreed}] +=
+        Amount{costs.unfreed.blocks - costs.lost.blocks, costs.unfreed.bytes - costs.lost.bytes};
+  }
+  std::vector<Leak> leaks;
+  for (const auto& [key, amount] : sums) {
+    if (amount.blocks) leaks.push_back({key.first, key.second, amount});
+  }
+  std::ranges::stable_sort(leaks, std::greater(), [](const Leak& leak) {
+    return std::pair(leak.state == kLost, leak.amount.bytes);
+  });
+  return leaks;
+}
+
+std::string verdict(const HeapProfile& heap, const std::vector<Leak>& leaks) {
+  std::string text;
+  for (const std::string_view state : {kLost, kNotFreed, kReachable}) {
+    Amount sum;
+    for (const Leak& leak : leaks) sum += leak.state == state ? leak.amount : Amount();
+    if (sum.blocks == 0 && state == kLost && heap.is_scanned()) text = "Nothing lost";
+    if (sum.blocks == 0) continue;
+    text += fmt::format("{}{} in {} {}", text.empty() ? "" : "; ", counted(sum.bytes, "byte"),
+                        counted(sum.blocks, "block"), state);
+  }
+  return text.empty() ? "The program freed all of its blocks." : text + ".";
+}
+
+Json leaks_json(const Profile& profile, const std::vector<Leak>& leaks,
+                const std::set<FunctionId>& in_page) {
+  const HeapProfile& heap = *profile.heap;
+  const auto identity = [](const callgraph::Function& function) {
+    return std::pair(function.signature, function.file);
+  };
+  std::map<std::pair<std::string, std::string>, FunctionId> recorded;
+  for (const FunctionId id : in_page) recorded[identity(profile.function(id))] = id;
+
+  Json list = Json::array();
+  for (std::size_t i = 0; i < std::min(leaks.size(), kMostLeaks); ++i) {
+    Json frames = Json::array();
+    PathId at = leaks[i].path;
+    for (; at && frames.size() < kMostFrames; at = heap.paths[at].caller) {
+      const callgraph::HeapPath& frame = heap.paths[at];
+      const callgraph::Function& function = heap.functions[frame.function];
+      const std::string place =
+          place_of({.module = function.module, .file = heap.files[frame.file], .line = frame.line});
+      Json& json = frames.emplace_back(
+          Json{{"name", function.name}, {"place", place}, {"system", function.is_system}});
+      if (const auto found = recorded.find(identity(function)); found != recorded.end())
+        json["func"] = found->second;
+    }
+    if (at) frames.push_back({{"name", "(and its callers)"}, {"place", ""}, {"system", false}});
+    list.push_back({{"bytes", leaks[i].amount.bytes},
+                    {"blocks", leaks[i].amount.blocks},
+                    {"state", leaks[i].state},
+                    {"path", frames}});
+  }
+  return list;
+}
+
+Json plots_json(const Profile& profile) {
+  Json plots = Json::array();
+  const auto& processes = profile.heap->processes;
+  for (std::size_t i = 0; i < std::min(processes.size(), kMostPlottedProcesses); ++i) {
+    const auto add = [&](std::string name, const std::vector<callgraph::Sample>& samples) {
+      if (samples.empty()) return;
+      if (processes.size() > 1)
+        name.append(" of ").append(process_label(profile.processes[processes[i].process]));
+      Json& plot = plots.emplace_back(Json{{"name", name}, {"unit", "bytes"}});
+      for (const callgraph::Sample& sample : samples) {
+        plot["at"].push_back(sample.at);
+        plot["value"].push_back(sample.bytes);
+      }
+    };
+    add("Live heap", processes[i].live);
+    add("Resident size", processes[i].resident);
+  }
+  return plots;
+}
+
+Json group_table(const char* title) {
+  return {
+      {"title", title},
+      {"columns",
+       Json::parse(
+           R"([["Blocks", "count"], ["Allocated", "bytes"], ["Peak", "bytes"], ["Unfreed", "bytes"]])")}};
+}
+
+Json group_row(const std::string& name, std::size_t depth, const callgraph::HeapGroup& group) {
+  const callgraph::HeapCosts& costs = group.costs;
+  return {{"name", name},
+          {"depth", depth},
+          {"values",
+           {costs.allocated.blocks, costs.allocated.bytes, group.peak_bytes, costs.unfreed.bytes}}};
+}
+
+Json tables_json(const HeapProfile& heap) {
+  Json tables = Json::array();
+  if (heap.tags.size() > 1) {
+    std::vector<std::vector<std::uint32_t>> children(heap.tags.size());
+    for (std::uint32_t tag = 1; tag < heap.tags.size(); ++tag)
+      children[heap.tags[tag].parent].push_back(tag);
+    Json& table = tables.emplace_back(group_table("Tags"));
+    for (std::vector<std::pair<std::uint32_t, std::size_t>> pending = {{0, 0}}; !pending.empty();) {
+      const auto [tag, depth] = pending.back();
+      pending.pop_back();
+      table["rows"].push_back(
+          group_row(tag ? heap.tags[tag].name : "(all)", depth, heap.tags[tag]));
+      std::ranges::sort(children[tag], {}, [&](std::uint32_t child) {
+        return heap.tags[child].costs.allocated.bytes;
+      });
+      for (const std::uint32_t child : children[tag]) pending.emplace_back(child, depth + 1);
+    }
+  }
+  Json& table = tables.emplace_back(group_table("Heaps"));
+  for (const callgraph::HeapGroup& group : heap.heaps)
+    table["rows"].push_back(group_row(group.name, 0, group));
+  return tables;
+}
+
+}  // namespace
+
+Json memory_json(const Profile& profile, const std::set<FunctionId>& in_page) {
+  const HeapProfile& heap = *profile.heap;
+  const std::vector<Leak> leaks = leaks_of(heap);
+  const Json figures = {
+      {heap.processes.size() > 1 ? "Peaks, added up" : "Peak", heap.tags[0].peak_bytes, "bytes"},
+      {"Allocated", heap.total.allocated.bytes, "bytes"},
+      {"Allocations", heap.total.allocated.blocks, "count"},
+      {"Temporary", heap.total.temporaries, "count"},
+      {"Unfreed, with the system's", heap.total.unfreed.bytes, "bytes"}};
+  return {{"verdict", verdict(heap, leaks)},
+          {"figures", figures},
+          {"plots", plots_json(profile)},
+          {"tables", tables_json(heap)},
+          {"leaks", leaks_json(profile, leaks, in_page)},
+          {"leaksLeftOut", leaks.size() - std::min(leaks.size(), kMostLeaks)}};
+}
+
+Json shared_tree_json(const PageData& data) {
+  const std::vector<Weight> weights = weights_of(data.profile);
+  callgraph::CallTree merged;
+  std::vector<std::vector<std::int64_t>> rest(weights.size());  // By weight and node.
+  const auto add = [&](const callgraph::CallTree& tree, std::int64_t sign) {
+    std::vector<NodeId> ids(tree.nodes.size());
+    for (NodeId id = 0; id < ids.size(); ++id) {
+      const callgraph::Node& node = tree.nodes[id];
+      if (id) ids[id] = merged.child(ids[node.parent], node.function);
+      for (std::size_t i = 0; i < weights.size(); ++i) {
+        rest[i].resize(merged.nodes.size());
+        if (weights[i].unit == "bytes")
+          rest[i][ids[id]] += sign * static_cast<std::int64_t>(weights[i].self(node));
+      }
+    }
+  };
+  add(data.profile.tree, 1);
+  for (const Profile& thread : data.threads) add(thread.tree, -1);
+
+  std::vector<bool> is_needed(merged.nodes.size());
+  is_needed[0] = true;
+  for (std::size_t id = merged.nodes.size(); id-- > 1;) {
+    if (is_needed[id] ||
+        std::ranges::any_of(rest, [id](const auto& column) { return column[id] != 0; })) {
+      is_needed[id] = is_needed[merged.nodes[id].parent] = true;
+    }
+  }
+  Json json;
+  std::vector<std::size_t> new_id(merged.nodes.size());
+  for (NodeId id = 0; id < merged.nodes.size(); ++id) {
+    if (!is_needed[id]) continue;
+    new_id[id] = json["parent"].size();
+    json["parent"].push_back(new_id[merged.nodes[id].parent]);
+    json["func"].push_back(merged.nodes[id].function);
+    for (std::size_t i = 0; i < weights.size(); ++i) json["self"][i].push_back(rest[i][id]);
+  }
+  return json;
+}
+
+std::map<std::pair<std::string, std::uint32_t>, callgraph::HeapCosts> heap_costs_by_line(
+    const HeapProfile& heap) {
+  // Depth first over the paths, since walking up from each would be quadratic in a deep recursion.
+  std::vector<callgraph::HeapCosts> totals(heap.paths.size());
+  for (const callgraph::Origin& origin : heap.origins) totals[origin.path] += origin.costs;
+  callgraph::CallTree tree;
+  tree.nodes.resize(heap.paths.size());
+  for (auto id = static_cast<PathId>(heap.paths.size()); id-- > 1;) {
+    totals[heap.paths[id].caller] += totals[id];
+    tree.nodes[heap.paths[id].caller].children.push_back(id);
+  }
+  std::map<std::pair<std::string, std::uint32_t>, callgraph::HeapCosts> lines;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> open;
+  tree.walk(
+      [&](PathId id) {
+        const callgraph::HeapPath& path = heap.paths[id];
+        if (open[{path.file, path.line}]++ == 0)
+          lines[{heap.files[path.file], path.line}] += totals[id];
+      },
+      [&](PathId id) {
+        --open[{heap.paths[id].file, heap.paths[id].line}];
+      });
+  return lines;
+}
+
+}  // namespace ticktree::report

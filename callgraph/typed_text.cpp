@@ -97,8 +97,8 @@ std::vector<TypedLine> typed_lines(std::string_view bytes, const std::string& so
     const std::size_t space = std::min(line.find(' '), line.size());
     std::string keyword = lower_case(line.substr(0, space));
     if (keyword.ends_with(':')) keyword.pop_back();
-    lines.push_back(
-        {fmt::format("{}:{}", source, number), keyword, std::string(trimmed(line.substr(space)))});
+    lines.push_back({fmt::format("{}:{}", source, number), keyword,
+                     std::string(trimmed(line.substr(space))), std::string(line)});
   }
   return lines;
 }

@@ -15,6 +15,7 @@ struct TypedLine {
   std::string place;    // "render.rules:3"
   std::string keyword;  // The first word, in lower case, less a colon after it.
   std::string rest;     // Trimmed.
+  std::string text;     // Both, as typed.
 };
 
 // Throws if the file cannot be read or is larger than `limit` bytes.

@@ -18,6 +18,8 @@ std::unique_ptr<Command> make_top();
 std::unique_ptr<Command> make_tree();
 std::unique_ptr<Command> make_callers();
 std::unique_ptr<Command> make_calls();
+std::unique_ptr<Command> make_memory();
+std::unique_ptr<Command> make_leaks();
 std::unique_ptr<Command> make_seal();
 std::unique_ptr<Command> make_merge();
 std::unique_ptr<Command> make_snapshot();
@@ -35,6 +37,8 @@ std::vector<std::unique_ptr<Command>> all_commands() {
            make_tree,
            make_callers,
            make_calls,
+           make_memory,
+           make_leaks,
            make_seal,
            make_merge,
            make_snapshot,

@@ -13,8 +13,10 @@
 #include "cli/planner.h"
 #include "cli/raw_folder.h"
 #include "cli/resolver.h"
+#include "report/memory.h"
 #include "report/units.h"
 #include "report/view.h"
+#include "symbolizer/linkage.h"
 #include "trace/error.h"
 #include "trace/os.h"
 
@@ -138,6 +140,9 @@ class Run : public Command {
       return tell(
           "no trace could be written. Free some space, raise `ulimit -f`, or choose another place "
           "with -o.");
+    if (const symbolizer::Linkage program(os::find_program(rest[0]).string());
+        recording_.follows_heap && program.is_static())
+      tell("the heap of a static program cannot be followed. Link it dynamically.");
     const std::string cause = find_obstacle(rest[0]).value_or(
         "It is instrumented, so it may have ended before any such call, or been unable to create a "
         "file.\nTry `ticktree doctor`.");
@@ -179,14 +184,18 @@ class Run : public Command {
     const bool is_brief = is_quiet_ || job_rank().value_or("0") != "0";
     if (!is_brief) {
       report::write_headline(profile, view, out << '\n');
-      report::write_top(profile, view, out);
+      if (!profile.rows.empty() || !profile.heap) report::write_top(profile, view, out);
+      report::write_memory_summary(profile, view, out);
     }
     report::write_diagnostics(is_brief ? profile.diagnostics.losses() : profile.diagnostics,
                               view.terminal, out);
     if (!is_quiet_)
       out << fmt::format("\nSaved {} ({}).", report::printable(trace.string()),
                          report::bytes_text(fs::file_size(trace)));
-    if (!is_brief) report::write_next_steps(profile, view, out);
+    if (!is_brief && profile.rows.empty() && profile.heap)
+      out << '\n';
+    else if (!is_brief)
+      report::write_next_steps(profile, view, out);
     std::cerr << out.str() + (is_brief && !is_quiet_ ? "\n" : "");
   }
 

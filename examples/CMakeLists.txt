@@ -20,3 +20,13 @@ ticktree_instrument(threads)
 
 add_executable(game game.cpp)
 ticktree_instrument(game)
+
+# Linking this library is all that it takes to follow the heap.
+add_executable(word_count word_count.cpp)
+target_link_libraries(word_count PRIVATE ticktree::heap)
+
+add_executable(pool pool.cpp)
+ticktree_instrument(pool)
+
+add_executable(leak leak.cpp)
+ticktree_instrument(leak)

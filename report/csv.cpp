@@ -22,7 +22,7 @@ void write_csv(const Job& job, std::ostream& out) {
   const callgraph::Profile& profile = job.profile;
   out << "name,kind,signature,module,file,line,calls,self_ns,total_ns,self_percent,min_ns,mean_ns,"
          "p50_ns,p99_ns,max_ns,"
-         "allocations,allocated_bytes\n";
+         "allocations,allocated_bytes,at_peak_bytes,unfreed_bytes,lost_bytes\n";
   for (const callgraph::Row* row : sorted_rows(profile, job.options.sort)) {
     const callgraph::Function& function = profile.function(row->function);
     const callgraph::Durations& durations = row->durations;
@@ -37,8 +37,12 @@ void write_csv(const Job& job, std::ostream& out) {
                                             durations.max())
                               : ",,,,,");
     out << (profile.has_allocations
-                ? fmt::format("{},{}\n", row->self.allocations, row->self.allocated_bytes)
-                : ",\n");
+                ? fmt::format("{},{},", row->self.allocations, row->self.allocated_bytes)
+                : ",,");
+    out << (profile.heap ? fmt::format("{},{},", row->self.at_peak_bytes, row->self.unfreed_bytes)
+                         : ",,");
+    out << (profile.heap && profile.heap->is_scanned() ? std::to_string(row->self.lost_bytes) : "")
+        << '\n';
   }
 }
 

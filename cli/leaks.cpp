@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <iostream>
+
+#include "callgraph/typed_text.h"
+#include "cli/reading.h"
+#include "report/memory.h"
+
+namespace ticktree::cli {
+namespace {
+
+class Leaks : public Command {
+ public:
+  Leaks()
+      : Command("leaks", "What was never freed, and where it was allocated",
+                "  ticktree run --leaks ./app && ticktree leaks\n"
+                "  ticktree leaks --fail --suppressions known.leaks app.ticks") {}
+
+  void declare(Options& options) override {
+    options.flag("--fail", fails_, "Exit with 1 if there is a leak, or no verdict");
+    options.list("--suppressions", "FILE", files_, "Ignore what its `leak PATTERN` lines match");
+    options.list("--suppress", "PATTERN", patterns_, "Ignore leaks with such a frame");
+    options.flag("--reachable", query_.shows_reachable, "Also list blocks that were still in use");
+    options.flag("--system", query_.shows_system, "Show system libraries' blocks and frames too");
+    options.count("-n,--limit", view_.limit, "Show this many paths (20); 0 for all");
+    options.count("--depth", view_.depth, "Show this many frames of each (12); 0 for all");
+    reader_.declare(options);
+    reader_.declare_traces(options);
+  }
+
+  int run() override {
+    for (const std::string& file : files_) {
+      const std::string text = callgraph::read_typed_file(file, callgraph::kMaxSuppressionBytes);
+      std::ranges::move(callgraph::parse_suppressions(text, file),
+                        std::back_inserter(query_.suppressions));
+    }
+    for (const std::string& pattern : patterns_)
+      query_.suppressions.push_back({callgraph::Pattern(pattern), "--suppress"});
+
+    Reading reading = reader_.open();
+    query_.ends_early = reading.query.to_ns.has_value();
+    const callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
+    const callgraph::HeapProfile& heap = report::require_heap(profile);
+    const callgraph::Leaks leaks = callgraph::find_leaks(heap, query_);
+    const report::ViewOptions view = reader_.view(view_);
+    report::write_leaks(heap, leaks, query_, view, std::cout);
+    report::write_diagnostics(profile.diagnostics.losses(), view.terminal, std::cout);
+
+    const bool has_verdict =
+        !profile.diagnostics.count(trace::Diagnostic::kHeapNotFollowed) &&
+        (query_.ends_early ||
+         std::ranges::any_of(heap.processes, &callgraph::HeapProcess::has_exited));
+    return fails_ && (leaks.lost.blocks || leaks.unfreed.blocks || !has_verdict) ? 1 : 0;
+  }
+
+ private:
+  ReaderOptions reader_;
+  report::ViewOptions view_ = {.limit = 20, .depth = 12};
+  callgraph::LeakQuery query_;
+  std::vector<std::string> files_;
+  std::vector<std::string> patterns_;
+  bool fails_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_leaks() { return std::make_unique<Leaks>(); }
+
+}  // namespace ticktree::cli

@@ -12,6 +12,7 @@
 #include "runtime/stacks.h"
 #include "runtime/stream.h"
 #include "runtime/summary.h"
+#include "runtime/text.h"
 #include "runtime/threads.h"
 
 namespace ticktree::runtime {
@@ -69,6 +70,7 @@ void note_exit() {
   arch::store(exiting, true);
   process->latest = read_clock_pair();
   process->exit_ticks = process->latest.ticks;
+  journal_property("exited", text_of("yes"));  // Sealing gives the others an `exit_ticks` too.
   flush_journal();
   for (Thread* thread = first_thread(); thread; thread = thread->next) {
     if (!thread->block.payload) continue;

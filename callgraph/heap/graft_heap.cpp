@@ -45,7 +45,9 @@ class NodeFinder {
 
 bool is_cut(const HeapProfile& heap, PathId path) {
   for (; path; path = heap.paths[path].caller) {
-    if (heap.functions[heap.paths[path].function].kind == Kind::kSynthetic) return true;
+    const Function& function = heap.functions[heap.paths[path].function];
+    if (is_loaders(function)) return false;  // Its entry point has no unwind table.
+    if (function.kind == Kind::kSynthetic) return true;
   }
   return false;
 }

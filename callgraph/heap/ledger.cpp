@@ -59,7 +59,7 @@ Ledger::Ledger(const LoadedProcess& process, HeapProfile& names)
        ++stream)
     selected_[stream] = process.selects(identify_thread(process, stream));
   summary.process = process.index;
-  summary.has_exited = process.process.header.exit_ticks != 0;
+  summary.has_exited = !process.journal.property("exited").empty();
 }
 
 std::uint32_t Ledger::source_of(const Operation& operation) {

@@ -152,6 +152,8 @@ bool is_users(const Function& function) {
          !function.is_system && function.name != "_start";
 }
 
+bool is_loaders(const Function& function) { return function.module.starts_with("ld-"); }
+
 PathId users_frame(const HeapProfile& heap, PathId path) {
   while (path && !is_users(heap.functions[heap.paths[path].function]))
     path = heap.paths[path].caller;
@@ -162,7 +164,7 @@ bool is_runtimes_own(const HeapProfile& heap, PathId path) {
   for (const PathId users = users_frame(heap, path); path != users;
        path = heap.paths[path].caller) {
     const Function& function = heap.functions[heap.paths[path].function];
-    if (function.module.starts_with("ld-")) return true;
+    if (is_loaders(function)) return true;
     if (!is_runtime_library(function)) return false;
     if (std::ranges::any_of(
             kKeepers, [&](std::string_view keeper) { return matches_glob(keeper, function.name); }))

@@ -37,6 +37,7 @@ class PathNamer {
 };
 
 bool is_users(const Function& function);
+bool is_loaders(const Function& function);
 
 // The innermost frame that is the user's, or 0.
 PathId users_frame(const HeapProfile& heap, PathId path);

@@ -3,6 +3,7 @@
 #include "runtime/containers.h"
 #include "runtime/memo.h"
 #include "runtime/modules.h"
+#include "runtime/recent_walks.h"
 
 namespace ticktree::runtime {
 namespace {
@@ -18,6 +19,7 @@ struct Step {
 
 Memo<Step> steps;       // By return address.
 Memo<uint32_t> chains;  // By a hash of their frames.
+RecentWalks recent;
 
 uint64_t with_frame(uint64_t key, uintptr_t pc, const Step& step) {
   return mix(key + step.fingerprint, pc);
@@ -89,6 +91,10 @@ uint32_t find_chain(const Thread& thread, const Frame& top, const arch::Register
   const Stack& stack = *thread.stack;
   const bool has_frames = top.cfa != stack.base;
   if (start.sp < thread.low || start.sp >= top.cfa || (!has_frames && stack.interrupted)) return 0;
+  const uintptr_t end = top.cfa + limit;
+  if (const uint32_t site = recent.find(start, end, stack.base - start.sp); site && top.is_intact())
+    return site;
+
   const auto read = [low = start.sp, span = stack.base - start.sp](uintptr_t address,
                                                                    uintptr_t& value) {
     if (address - low >= span) return false;
@@ -99,6 +105,13 @@ uint32_t find_chain(const Thread& thread, const Frame& top, const arch::Register
   arch::Registers at = start;
   uint64_t key = 0;
   uint64_t still_loaded = 0;
+  uintptr_t fp_slot = 0;  // Where `at.fp` was read from.
+  Walk walk;
+  walk.pc = start.pc;
+  walk.sp = start.sp;
+  walk.fp = 0;
+  walk.end = end;
+  walk.size = 0;
   for (uint32_t size = 1;; ++size) {
     const Step* const step = steps.find(at.pc);
     if (!step) return 0;
@@ -107,7 +120,13 @@ uint32_t find_chain(const Thread& thread, const Frame& top, const arch::Register
       return 0;
     key = with_frame(key, at.pc, *step);
     if (step->rule.kind == FrameRule::kOutermost && !has_frames) break;
-    if (!is_exact(step->rule) || !step_out(at, step->rule, read)) return 0;
+    const FrameRule& rule = step->rule;
+    if (!is_exact(rule) || !step_out(at, rule, read)) return 0;
+    if (step->fingerprint || rule.kind == FrameRule::kRealigned) walk.forget();
+    if (rule.from_fp && fp_slot) walk.depend_on(fp_slot);
+    if (rule.from_fp && !fp_slot) walk.fp = start.fp;
+    if (rule.saved_fp_offset) fp_slot = at.sp + rule.saved_fp_offset;
+    if (size < limit) walk.depend_on(at.sp + rule.return_offset);
     if (at.sp >= top.cfa) {
       if (at.sp == top.cfa && at.pc == arch::strip_signature(top.return_address)) break;
       return 0;
@@ -119,7 +138,10 @@ uint32_t find_chain(const Thread& thread, const Frame& top, const arch::Register
     }
   }
   const uint32_t* const site = chains.find(key);
-  return site ? *site : 0;
+  if (!site) return 0;
+  walk.site = *site;
+  recent.keep(walk);
+  return *site;
 }
 
 uint32_t learn_chain(const Thread& thread, const arch::Registers& start, uint32_t limit) {

@@ -34,7 +34,7 @@ TICKTREE_ALWAYS_INLINE void store(T& to, Value value) {
   __atomic_store_n(&to, static_cast<T>(value), __ATOMIC_RELEASE);
 }
 
-// These three are also full fences.
+// These four are also full fences.
 template <typename T, typename Value>
 inline T exchange(T& place, Value value) {
   return __atomic_exchange_n(&place, static_cast<T>(value), __ATOMIC_SEQ_CST);
@@ -43,6 +43,11 @@ inline T exchange(T& place, Value value) {
 template <typename T, typename Value>
 inline T fetch_add(T& place, Value amount) {
   return __atomic_fetch_add(&place, static_cast<T>(amount), __ATOMIC_SEQ_CST);
+}
+
+template <typename T>
+inline bool compare_exchange(T& place, T from, T to) {
+  return __atomic_compare_exchange_n(&place, &from, to, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
 inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }

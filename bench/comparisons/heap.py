@@ -51,6 +51,7 @@ def measure(lab: Lab) -> Iterator[Row]:
         raise MeasurementError(f"{ours['allocations']} allocations, against heaptrack's {stated}")
     yield Row("sealed bytes an allocation",
               [(lab.folder / "plain.ticks").stat().st_size / ours["allocations"]],
-              f"{ours['allocations']:,} allocations; heaptrack counts {int(stated[1]):,}", unit=" B")
+              f"{ours['allocations']:,} allocations; heaptrack counts {int(stated[1]):,}",
+              unit=" B")
     yield Row("memory that `memory` takes to read them",
               [lab.peak_megabytes("ticktree memory plain.ticks")], unit=" MB")

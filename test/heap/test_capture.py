@@ -70,7 +70,8 @@ def test_a_double_free_shows_all_three_places(workspace):
     assert workspace.run(f"ticktree run --memory {workspace.build(PROGRAMS / 'ways.c')} double"
                          ).status == 134
     assert re.search(r"Double free of 64 bytes\s+freed again in\s+drop_again .*first freed in\s+"
-                     r"drop .*allocated in\s+make ", workspace.check("ticktree memory").stdout, re.S)
+                     r"drop .*allocated in\s+make ",
+                     workspace.check("ticktree memory").stdout, re.S)
 
 
 def test_a_free_of_no_block_is_reported(workspace):
@@ -84,7 +85,7 @@ def test_a_free_of_no_block_is_reported(workspace):
     ("gcc -fno-asynchronous-unwind-tables -fno-omit-frame-pointer -g0 -fno-optimize-sibling-calls",
      "fork", ["forks", "main"]),
 ])
-def test_stacks_pass_signal_frames_and_code_without_unwind_tables(workspace, compiler, way, callers):
+def test_stacks_pass_signal_frames_and_code_without_tables(workspace, compiler, way, callers):
     workspace.record(f"{workspace.build(PROGRAMS / 'ways.c', compiler=compiler)} {way}", "--leaks")
     path = workspace.check("ticktree leaks").stdout.split("5 bytes in 1 block lost\n")[1]
     assert re.findall(r"^    (\S+)", path.split("\n\n")[0], re.M) == ["lose", *callers]

@@ -84,7 +84,8 @@ class Lab:
             key.update(source.read_bytes())
         # Through `ticktree cc`, the real flags and the runtime's place are the installation's.
         key.update(self.run(f"{cc} {flags} -### -x c /dev/null 2>&1"
-                            " | grep -oE -- ' \"?-[fmL][^ ]*'").stdout.encode())
+                            " | grep -oE -- ' \"?-[fmL][^ ]*' | grep -v compilation-dir"
+                            ).stdout.encode())
         folder = BENCH.parent / "build/bench" / f"mix-{key.hexdigest()[:12]}"
         if not (folder / "mix").exists():
             self.run(f"{quoted(sources / 'build')} {quoted(folder)}",

@@ -53,6 +53,7 @@ void Grafter::add_nodes(const LoadedProcess& process, const FoldedStream& stream
     Node& target = tree.nodes[targets[i]];
     if (shown && *shown != FunctionTable::kUncollected) {
       target.calls += node.calls;
+      target.untimed_calls += node.untimed;
       shape.shown.insert(node.key);
     } else if (!is_collected) {
       shape.left_out.insert(node.key);
@@ -64,9 +65,10 @@ void Grafter::add_nodes(const LoadedProcess& process, const FoldedStream& stream
     target.self.allocated_bytes += node.allocated_bytes;
     profile_.has_allocations |= node.allocations != 0;
 
-    const auto calls = static_cast<double>(node.calls);
+    const auto untimed = static_cast<double>(node.untimed);
+    const double calls = static_cast<double>(node.calls) - untimed;
     const auto pauses = static_cast<double>(node.overhead);
-    shares[above].profiler += calls * cost.outside / 256;
+    shares[above].profiler += (calls * cost.outside + untimed * cost.tally) / 256;
     Share& share = shares[targets[i]];
     share.measured += static_cast<double>(node.self) + pauses;
     share.profiler += calls * cost.inside / 256 + (process.query.is_raw ? 0 : pauses);

@@ -95,6 +95,7 @@ void Profile::derive() {
         OpenEdge& edge = edge_of(node);
         row.function = node.function;
         row.calls += node.calls;
+        row.untimed_calls += node.untimed_calls;
         row.self += node.self;
         edge.calls += node.calls;
         if (row.open++ == 0) row.total += node.total;

@@ -42,7 +42,8 @@ struct Node {
   std::uint64_t calls = 0;
   Costs self;
   Costs total;
-  std::vector<NodeId> children;  // By total time, longest first.
+  std::uint64_t untimed_calls = 0;  // Of `calls`, those made while the function was muted.
+  std::vector<NodeId> children;     // By total time, longest first.
 };
 
 class CallTree {
@@ -79,8 +80,9 @@ struct Row {
   FunctionId function = 0;
   std::uint64_t calls = 0;
   Costs self;
-  Costs total;          // Recursion is counted once.
-  Durations durations;  // Empty if they are not known.
+  Costs total;                      // Recursion is counted once.
+  Durations durations;              // Empty if they are not known.
+  std::uint64_t untimed_calls = 0;  // Not zero if it was muted.
 };
 
 struct Edge {
@@ -166,6 +168,11 @@ struct Profile {
   const Function& function(FunctionId id) const { return (*functions)[id]; }
   const Costs& total() const { return tree.nodes[0].total; }
   const Row* row_of(FunctionId id) const;
+  bool is_muted(FunctionId id) const { return row_of(id) && row_of(id)->untimed_calls; }
+  // Whether it was called more often than the profile says.
+  bool is_undercounted(FunctionId id) const {
+    return is_muted(id) && diagnostics.count(trace::Diagnostic::kPatchedCalls);
+  }
 
   // Derives the totals and the tables from the nodes' own costs. Rows keep their durations.
   void derive();

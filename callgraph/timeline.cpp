@@ -29,6 +29,7 @@ class CallBuilder {
     taken_ += cost_.outside;
     push(site, false, 0);
   }
+  void tally(std::uint32_t /*site*/) { taken_ += cost_.tally; }
   void resume(std::uint32_t site, std::uint64_t age) { push(site, true, age); }
 
   void leave(format::Code how) {

@@ -39,6 +39,11 @@ class Window {
     frames_.pop_back();
     if (phase_ == kInside) visitor_.leave(how);
   }
+  void tally(std::uint32_t site) {
+    if constexpr (requires { visitor_.tally(site); }) {
+      if (phase_ == kInside) visitor_.tally(site);
+    }
+  }
   void note(std::uint32_t code, const format::Fields& fields) {
     if (phase_ == kInside) visitor_.note(code, fields);
   }

@@ -3,6 +3,7 @@ add_executable(ticktree_cli
   compiler_arguments.cpp compiler_command.cpp compiler_host.cpp
   diagnosis.cpp planner.cpp probe.cpp raw_folder.cpp recording_options.cpp os/posix.cpp
   leaks.cpp memory.cpp
+  advise.cpp
   callers.cpp calls.cpp cc.cpp control.cpp doctor.cpp report.cpp run.cpp seal.cpp top.cpp tree.cpp)
 ticktree_configure_target(ticktree_cli)
 set_target_properties(ticktree_cli PROPERTIES OUTPUT_NAME ticktree)

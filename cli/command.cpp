@@ -20,6 +20,7 @@ std::unique_ptr<Command> make_callers();
 std::unique_ptr<Command> make_calls();
 std::unique_ptr<Command> make_memory();
 std::unique_ptr<Command> make_leaks();
+std::unique_ptr<Command> make_advise();
 std::unique_ptr<Command> make_seal();
 std::unique_ptr<Command> make_merge();
 std::unique_ptr<Command> make_snapshot();
@@ -39,7 +40,9 @@ std::vector<std::unique_ptr<Command>> all_commands() {
            make_calls,
            make_memory,
            make_leaks,
+           make_advise,
            make_seal,
+
            make_merge,
            make_snapshot,
            make_pause,

@@ -36,7 +36,7 @@ class Planner {
       : options_(options),
         search_(search),
         needs_files_(std::ranges::any_of(options.rules.rules(), [](const Rules::Rule& rule) {
-          return rule.action != Rules::Action::kHide && rule.pattern.names_a_place();
+          return rule.pattern.names_a_place();
         })) {}
 
   void add_module(const fs::path& path) {
@@ -59,7 +59,8 @@ class Planner {
                                             .file = symbol.defined_at.file};
       const bool is_slowest = options_.slowest && options_.slowest->matches(function);
       const std::uint32_t effect = effect_of(options_.rules.collection_of(function)) |
-                                   (is_slowest ? format::kKeepsSlowest : 0U);
+                                   (is_slowest ? format::kKeepsSlowest : 0U) |
+                                   (options_.rules.hides(function) ? format::kHides : 0U);
       if (effect) out.numbers(symbol.start, std::max<std::uint64_t>(symbol.size, 1), effect);
       has_slowest_ |= is_slowest;
       if (options_.slowest && !has_slowest_) seen_.intern(function);

@@ -50,6 +50,8 @@ void RecordingOptions::declare(Options& options) {
               "Keep totals, and its N slowest calls in full");
   twins_.choice("--clock", {"auto", "tsc", "os"}, value("--clock"),
                 "The processor's counter, or the slower OS clock");
+  flag("--adaptive", "Stop timing hot, tiny functions, and patch their hooks away");
+  flag("--adaptive-exact", "Stop timing them, but go on counting them");
   flag("--memory", "Follow malloc and operator new too");
   flag("--leaks", "That, and tell lost blocks from reachable ones at exit");
   flag("--paused", "Collect nothing until ticktree_resume() or `ticktree resume`");

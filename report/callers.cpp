@@ -47,7 +47,7 @@ void write_one(const Profile& profile, const callgraph::Row& row, const ViewOpti
     const std::size_t count = options.limit ? std::min(options.limit, edges.size()) : edges.size();
     for (std::size_t i = 0; i < count; ++i) {
       const FunctionId other = are_callers ? edges[i]->caller : edges[i]->callee;
-      add(edges[i]->total, calls_text(profile.function(edges[i]->callee), edges[i]->calls),
+      add(edges[i]->total, calls_text(profile, edges[i]->callee, edges[i]->calls),
           (are_callers ? "  from " : "  to   ") + labels[other], place_of(profile.function(other)),
           false);
     }
@@ -57,7 +57,8 @@ void write_one(const Profile& profile, const callgraph::Row& row, const ViewOpti
 
   const callgraph::Function& function = profile.function(row.function);
   add_edges(above, true);
-  add(row.total, calls_text(function, row.calls), labels[row.function], place_of(function), true);
+  add(row.total, calls_text(profile, row.function, row.calls),
+      labels[row.function] + (row.untimed_calls ? " (muted)" : ""), place_of(function), true);
   add(row.self, "", "  (self)", "", false);
   add_edges(below, false);
   table.write(out, options.terminal);

@@ -24,7 +24,10 @@ std::string corrected_time_text(const callgraph::Costs& costs) {
   return (is_mostly_correction(costs) ? "~" : "") + time_text(costs.time);
 }
 
-std::string calls_text(const callgraph::Function& function, std::uint64_t calls) {
+std::string calls_text(const callgraph::Profile& profile, callgraph::FunctionId id,
+                       std::uint64_t calls) {
+  if (profile.is_undercounted(id)) return with_commas(calls) + "+";
+  const callgraph::Function& function = profile.function(id);
   const bool is_called =
       function.kind == callgraph::Kind::kFunction || function.kind == callgraph::Kind::kRegion;
   return is_called || calls ? with_commas(calls) : "-";

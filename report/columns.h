@@ -19,7 +19,9 @@ void add_cost_cells(const callgraph::Profile& profile, const callgraph::Costs& c
 std::string corrected_time_text(const callgraph::Costs& costs);
 bool is_mostly_correction(const callgraph::Costs& costs);
 
-std::string calls_text(const callgraph::Function& function, std::uint64_t calls);
+// With a + after it if there were more.
+std::string calls_text(const callgraph::Profile& profile, callgraph::FunctionId id,
+                       std::uint64_t calls);
 
 // "free memory = 700 (3 times: 700 to 1,000, mean 866.7)"
 std::string note_text(const callgraph::Profile& profile, const callgraph::Note& note);

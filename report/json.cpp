@@ -29,6 +29,11 @@ Json function_json(const Profile& profile, const callgraph::Row& row) {
   if (!function.file.empty()) json["file"] = function.file;
   if (function.line) json["line"] = function.line;
   json["calls"] = row.calls;
+  if (row.untimed_calls) {
+    json["muted"] = true;
+    json["timed_calls"] = row.calls - row.untimed_calls;
+    json["calls_are_lower_bound"] = profile.is_undercounted(row.function);
+  }
   json["self_ns"] = row.self.time;
   json["total_ns"] = row.total.time;
   if (!profile.is_raw) json["subtracted_ns"] = row.self.correction;

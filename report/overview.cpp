@@ -64,6 +64,21 @@ void write_next_steps(const Profile& profile, const ViewOptions& options, std::o
   steps.push_back("ticktree report -o " +
                   shell_word((program.empty() ? "report" : program) + ".html") + trace);
 
+  const callgraph::Costs& whole = profile.total();
+  if (whole.correction > whole.time / 3 &&
+      !profile.diagnostics.count(trace::Diagnostic::kMutedFunctions)) {
+    out << '\n'
+        << options.terminal.warning(wrapped(
+               fmt::format(
+                   "The hooks made the program about {:.1f} times as slow, so small functions' "
+                   "times are rough. "
+                   "Record with `ticktree run --adaptive`, or see `ticktree advise`.",
+                   1 + static_cast<double>(whole.correction) /
+                           static_cast<double>(std::max<callgraph::Nanoseconds>(whole.time, 1))),
+               options.terminal.width, 0))
+        << '\n';
+  }
+
   std::size_t length = 0;
   for (const std::string& step : steps) length += columns_of(step) + 3;
   out << "\nNext: ";

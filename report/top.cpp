@@ -80,7 +80,8 @@ void write_rows(const Profile& profile, const std::vector<const Row*>& rows,
   Table table(std::move(columns));
   for (std::size_t i = 0; i < rows.size(); ++i) {
     numbers[i].insert(numbers[i].end(),
-                      {labels[rows[i]->function], place_of(profile.function(rows[i]->function))});
+                      {labels[rows[i]->function] + (rows[i]->untimed_calls ? " (muted)" : ""),
+                       place_of(profile.function(rows[i]->function))});
     table.add(std::move(numbers[i]));
   }
   table.write(out, terminal);
@@ -132,7 +133,7 @@ void write_top(const Profile& profile, const ViewOptions& options, std::ostream&
     std::vector<std::string>& cells = numbers.emplace_back(
         std::vector{percent_text(real(row->self.time), real(profile.total().time)),
                     corrected_time_text(row->self), corrected_time_text(row->total),
-                    calls_text(profile.function(row->function), row->calls)});
+                    calls_text(profile, row->function, row->calls)});
     if (is_wide) cells.insert(cells.end(), {known(durations.min()), known(durations.mean())});
     cells.insert(cells.end(),
                  {known(durations.percentile(0.5)), known(durations.percentile(0.99))});

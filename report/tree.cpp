@@ -240,19 +240,20 @@ void write_tree(const Profile& profile, const ViewOptions& options, std::ostream
   Table table(std::move(columns));
   for (const Line& line : lines) {
     const Branch& branch = line.branch;
-    const callgraph::Function& function = profile.function(branch.function);
+
     std::vector<std::string> cells;
     if (line.has_costs) {
       cells = {percent_text(static_cast<double>(branch.total.time),
                             static_cast<double>(profile.total().time)),
                corrected_time_text(branch.total),
                options.is_inverted ? "" : corrected_time_text(branch.self),
-               calls_text(function, branch.calls)};
+               calls_text(profile, branch.function, branch.calls)};
       add_cost_cells(profile, branch.total, cells);
       add_cost_cells(profile, branch.self, cells);
     }
     cells.resize(number_columns);
     cells.push_back(line.guide + (line.text.empty() ? labels[branch.function] : line.text) +
+                    (profile.is_muted(branch.function) ? " (muted)" : "") +
                     (branch.levels > 1
                          ? fmt::format(" (recursive, {} deep)", with_commas(branch.levels))
                          : ""));

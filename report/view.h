@@ -43,6 +43,10 @@ void write_tree(const callgraph::Profile& profile, const ViewOptions& options, s
 void write_callers(const callgraph::Profile& profile, const std::string& function,
                    const ViewOptions& options, std::ostream& out);
 
+void write_advice(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
+void write_advised_rules(const callgraph::Profile& profile, std::ostream& out);
+void write_advised_flags(const callgraph::Profile& profile, std::ostream& out);
+
 // All of the above in short, with threads, values and markers.
 void write_text_report(const callgraph::Profile& profile, const ViewOptions& options,
                        std::ostream& out);

@@ -4,6 +4,7 @@ set(sources
   calibration.cpp dispatch.cpp drain.cpp float_value.cpp hooks.cpp journal.cpp markup.cpp
   modules.cpp plan.cpp process.cpp protected.cpp repair.cpp settings.cpp sites.cpp slots.cpp
   slowest.cpp snapshot.cpp stacks.cpp storage.cpp stream.cpp summary.cpp threads.cpp
+  muting.cpp patching.cpp arch/x86_64_code_edit.cpp
   call_chain.cpp heap_events.cpp tags.cpp
   os/linux/file.cpp os/linux/loader.cpp os/linux/process.cpp os/linux/unwind_table.cpp)
 

@@ -1,5 +1,6 @@
 #include "runtime/calibration.h"
 
+#include "runtime/settings.h"
 #include "runtime/thread.h"
 
 extern "C" {
@@ -47,6 +48,8 @@ format::HookCost calibrate(HookShape shape) {
   Frame frames[3] = {};
   frames[0].key = frames[0].cfa = reinterpret_cast<uintptr_t>(&frames);
   frames[0].function = ~uintptr_t{0};
+  frames[0].slot = &frames[0].return_address;
+  frames[0].ignores = kMuted;
   frames[2].key = kCeiling;
   Thread thread = {};
   thread.ring = ring;
@@ -56,20 +59,29 @@ format::HookCost calibrate(HookShape shape) {
   Thread* const caller = this_thread;
   this_thread = &thread;
 
+  const auto time_round = [&] {
+    arch::zero_bytes(ring->words, 8 * kCalls * sizeof(format::Word));
+    thread.state = State(frames, 0, 0).bits;
+    ring->header.start_ticks = thread.last_ticks = read_clock();
+    return time_calls(shape == HookShape::kBare ? ticktree_bare_probe : probe);
+  };
+
   // The quickest round is the one that nothing disturbed.
   uint64_t total = ~uint64_t{0};
   uint64_t plain = ~uint64_t{0};
   uint64_t inside = 0;
   for (int round = 0; round < kRounds; ++round) {
-    arch::zero_bytes(ring->words, 8 * kCalls * sizeof(format::Word));
-    thread.state = State(frames, 0, 0).bits;
-    ring->header.start_ticks = thread.last_ticks = read_clock();
-    const uint64_t hooked = time_calls(shape == HookShape::kBare ? ticktree_bare_probe : probe);
+    const uint64_t hooked = time_round();
     if (const uint64_t measured = time_inside(thread); measured && hooked < total) {
       total = hooked;
       inside = measured;
     }
     if (const uint64_t ticks = time_calls(plain_call); ticks < plain) plain = ticks;
+  }
+  uint64_t tallied = settings.mutes && thread.probe ? ~uint64_t{0} : 0;
+  for (int round = 0; tallied && round < kRounds; ++round) {
+    thread.probe->flags |= kMuted;
+    if (const uint64_t ticks = time_round(); ticks < tallied) tallied = ticks;
   }
   this_thread = caller;
   os::Memory::release(ring, sizeof *ring);
@@ -77,7 +89,8 @@ format::HookCost calibrate(HookShape shape) {
   total -= plain;
   if (inside > total) inside = total;
   return {static_cast<uint32_t>(inside * 256 / kCalls),
-          static_cast<uint32_t>((total - inside) * 256 / kCalls)};
+          static_cast<uint32_t>((total - inside) * 256 / kCalls),
+          static_cast<uint32_t>((tallied > plain ? tallied - plain : 0) * 256 / kCalls)};
 }
 
 }  // namespace ticktree::runtime

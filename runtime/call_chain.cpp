@@ -47,9 +47,8 @@ Step learn_step(uintptr_t pc) {
   if (known && (!known->fingerprint || os::fingerprint_at(pc) == known->fingerprint)) return *known;
   const Lock lock(gate.sites_lock);
   const Module module = module_at(pc);
-  uintptr_t function_start = 0;
-  const Step step = {os::frame_rule(pc, function_start),
-                     module.is_permanent ? 0 : module.fingerprint};
+  os::CodeRange function = {};
+  const Step step = {os::frame_rule(pc, function), module.is_permanent ? 0 : module.fingerprint};
   steps.put(pc, step);
   return step;
 }

@@ -1,5 +1,6 @@
 #include "runtime/dispatch.h"
 
+#include "runtime/patching.h"
 #include "runtime/protected.h"
 #include "runtime/repair.h"
 
@@ -33,10 +34,16 @@ TICKTREE_NOINLINE bool is_still_loaded(const Site& site, const Call& call) {
 bool try_enter(Thread& thread, const Call& call) {
   const State state = thread.load_state();
   Frame* const top = state.top();
-  const Site* site = find_site(call.at.pc, call.key, call.function);
+  Site* const site = find_site(call.at.pc, call.key, call.function);
   if (!site) return false;
   const uintptr_t cfa = site->rule.true_cfa(call.at);
-  if (site->flags & top->ignores) return is_surely_beneath(thread, *top, *site, cfa);
+  if (site->flags & top->ignores) {
+    if (!is_surely_beneath(thread, *top, *site, cfa) || is_due_for_patching(*site)) return false;
+    if ((site->flags & kUnloadable) && !(top->flags & kUnloadable) && !is_still_loaded(*site, call))
+      return false;
+    return !is_tallied(thread, *top, *site) ||
+           commit_word(thread, state, format::kTallyTag | site->id, 0);
+  }
   if (!is_under(thread, top, *site, call) || top[1].key == kCeiling) return false;
   if (cfa == top->cfa && is_open_on_same_cfa(top, site->id)) return false;
   const Event event(thread, thread.is_paused ? 0 : read_clock(), site->id);
@@ -48,13 +55,14 @@ bool try_leave(Thread& thread, const Call& call, bool is_tail) {
   const State state = thread.load_state();
   const Frame& top = *state.top();
   const bool is_same_function = top.function == call.function && top.id && !(top.flags & kRegion);
-  if (!is_same_function || (is_tail ? top.cfa : top.sp) != call.at.sp) {
-    const Site* site = find_site(call.at.pc, call.key, call.function);
+  if (!is_same_function || (is_tail ? top.cfa : top.sp) != call.at.sp || (top.flags & kWatched)) {
+    Site* const site = find_site(call.at.pc, call.key, call.function);
     if (!site || (site->flags & kGuessed)) return false;
     const uintptr_t cfa = is_tail ? call.at.sp : site->rule.true_cfa(call.at);
     if (!is_same_function || cfa != top.cfa) {
-      const bool was_dropped = (site->flags & kMuted) || (top.ignores & kPlain);
-      return was_dropped && cfa >= thread.low && cfa < top.cfa + (top.function != call.function);
+      const bool was_dropped = (site->flags & kDropped) || (top.ignores & kPlain);
+      return was_dropped && cfa >= thread.low && cfa < top.cfa + (top.function != call.function) &&
+             !is_due_for_patching(*site);
     }
   }
   return try_commit(thread, state,

@@ -12,6 +12,10 @@ TICKTREE_ALWAYS_INLINE bool is_surely_beneath(const Thread& thread, const Frame&
   return cfa >= thread.low && cfa < top.cfa + !(site.flags & kOpensFrame) && top.is_intact();
 }
 
+inline bool is_tallied(const Thread& thread, const Frame& top, const Site& site) {
+  return (site.flags & kMuted) && !(top.ignores & kPlain) && !thread.is_paused;
+}
+
 // The arguments are those of Call, apart so that the hot path keeps them in registers.
 void enter_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t key, uintptr_t function);
 void leave_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function, bool is_tail);

@@ -1,6 +1,7 @@
 #include "runtime/drain.h"
 
 #include "runtime/journal.h"
+#include "runtime/muting.h"
 #include "runtime/settings.h"
 #include "runtime/slots.h"
 #include "runtime/summary.h"
@@ -55,6 +56,7 @@ const format::ChunkHeader& prepare_outgoing(format::Ring& ring, uint32_t size, u
 }
 
 void drain(Thread& thread, uint32_t size) {
+  if (settings.mutes && size > format::kRingWords / 2) adapt(thread, size);
   flush_journal();
   if (!dispose(thread, size)) count_lost_events(size);
   flush_process_header();

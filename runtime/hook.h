@@ -13,7 +13,8 @@ TICKTREE_ALWAYS_INLINE void enter(const Call& call) {
     if (const Site* site = find_site(call.at.pc, call.key, call.function)) [[likely]] {
       const uintptr_t cfa = site->rule.cfa(call.at);
       if (site->flags & top->ignores) {
-        if (is_surely_beneath(thread, *top, *site, cfa)) return;
+        if (!(site->flags & (kMuted | kPatchable)) && is_surely_beneath(thread, *top, *site, cfa))
+          return;
       } else if (top->key == cfa + site->parent_distance && top[1].key != kCeiling) [[likely]] {
         const uint64_t now = arch::read_counter();
         fill_frame(top, *site, cfa, call.at.sp, now);
@@ -32,8 +33,8 @@ TICKTREE_ALWAYS_INLINE void leave(const arch::Registers& at, uintptr_t function,
     Thread& thread = *this_thread;
     const State state = thread.load_state();
     const Frame& top = *state.top();
-    if (top.function == function && (is_tail ? top.cfa : top.sp) == at.sp && !(top.flags & kRegion))
-        [[likely]] {
+    if (top.function == function && (is_tail ? top.cfa : top.sp) == at.sp &&
+        !(top.flags & (kRegion | kWatched))) [[likely]] {
       if (commit(thread, state, format::kExit, arch::read_counter(), -1)) [[likely]]
         return;
     } else if ((top.ignores & kPlain) && at.sp >= thread.low) {

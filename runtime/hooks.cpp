@@ -1,5 +1,6 @@
 // The functions that compilers call.
 #include "runtime/hook.h"
+#include "runtime/patching.h"
 
 using ticktree::runtime::HookShape;
 
@@ -12,7 +13,9 @@ using ticktree::runtime::HookShape;
       "@@TICKTREE_1\n"                                                                       \
       ".symver " #own_name "_preloaded," #name "@" TICKTREE_GLIBC_VERSION);                  \
   TICKTREE_EXPORT void own_name
+#define TICKTREE_OWN_NAME(name, own_name) own_name
 #else
+#define TICKTREE_OWN_NAME(name, own_name) name
 #define TICKTREE_HOOK(name, own_name) TICKTREE_EXPORT void name
 #endif
 
@@ -34,4 +37,16 @@ extern "C" TICKTREE_HIDDEN void ticktree_enter_bare(uintptr_t pc, uintptr_t sp, 
 
 extern "C" TICKTREE_HIDDEN void ticktree_leave_bare(uintptr_t pc, uintptr_t sp, uintptr_t fp) {
   ticktree::runtime::leave<HookShape::kBare>({pc, sp, fp}, 0, false);
+}
+
+extern "C" {
+TICKTREE_HIDDEN void ticktree_enter_bare_stub();
+TICKTREE_HIDDEN void ticktree_leave_bare_stub();
+}
+
+bool ticktree::runtime::is_hook(uintptr_t address) {
+  const auto is = [address](auto* hook) { return address == reinterpret_cast<uintptr_t>(hook); };
+  return is(TICKTREE_OWN_NAME(__cyg_profile_func_enter, ticktree_enter)) ||
+         is(TICKTREE_OWN_NAME(__cyg_profile_func_exit, ticktree_leave)) ||
+         is(ticktree_enter_bare_stub) || is(ticktree_leave_bare_stub);
 }

@@ -53,7 +53,7 @@ Module module_at(uintptr_t address) {
     return {.is_permanent = true};
   }
   forget_overlapping(found.start, found.end);
-  Module* const known = by_fingerprint.at(hash_of(found.fingerprint));
+  Module* const known = by_fingerprint.at(hash_of(found.fingerprint, found.start));
   if (!known) return {.is_permanent = true};
   if (!known->id) *known = define(found);
   static_cast<void>(loaded.push(*known));  // If not, it is only looked up again.

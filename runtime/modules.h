@@ -10,7 +10,7 @@ struct Module {
   uintptr_t start;
   uintptr_t end;
   uintptr_t bias;
-  uint64_t fingerprint;
+  uint32_t fingerprint;
   format::Text plan;
   uint32_t id;  // 0 for code outside any file.
   bool is_permanent;

@@ -1,5 +1,6 @@
 #include "runtime/plan.h"
 
+#include "runtime/settings.h"
 #include "runtime/text.h"
 #include "trace/format/glob.h"
 
@@ -56,7 +57,7 @@ Text planned_ranges(const os::LoadedModule& module, const char* path) {
 }
 
 uint32_t function_effect(Text ranges, uint64_t address_in_module) {
-  if (!ranges.data) return format::kCollects;
+  if (!ranges.data) return settings.has_rules ? format::kCollects : 0U;
   for (format::FieldReader in(ranges.data, ranges.size); in.left();) {
     const uint64_t offset = address_in_module - in.number();
     const uint64_t size = in.number();

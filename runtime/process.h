@@ -18,6 +18,7 @@ struct alignas(arch::kPageBytes) Gate {
   // In the order in which they may be taken.
   alignas(64) uint32_t start_lock;
   uint32_t threads_lock;
+  uint32_t muting_lock;
   uint32_t stacks_lock;
   uint32_t sites_lock;
   uint32_t journal_lock;

@@ -1,6 +1,7 @@
 #include "runtime/repair.h"
 
 #include "runtime/dispatch.h"
+#include "runtime/patching.h"
 #include "runtime/stacks.h"
 #include "runtime/stream.h"
 
@@ -191,12 +192,19 @@ void enter_with_repair(Thread& thread, const Call& call) {
   if (thread.is_calibrating) {
     Site& probe = learn_probe_site(call, thread.overflow_site);
     probe.parent_distance = thread.top()->key - probe.rule.cfa(call.at);
+    thread.probe = &probe;
     return;
   }
+  const bool is_new = !find_site(call.at.pc, call.key, call.function);
   Site& site =
       learn_site(call, {SiteRequest::kEntry, {}, {}, thread.top()->cfa}, thread.overflow_site);
   const bool is_placed = repair(thread, call, site, {(site.flags & kOpensFrame) != 0, site.id});
-  if (is_placed && (site.flags & thread.top()->ignores)) return;
+  if (is_new && (site.flags & (kWatched | kDropped)) == kWatched) restore_inlined_exits(call.at.pc);
+  if (is_placed && (site.flags & thread.top()->ignores)) {
+    if (is_tallied(thread, *thread.top(), site)) emit_tally(thread, site.id);
+    if (is_due_for_patching(site)) patch_site(site, call, false);
+    return;
+  }
   if (!is_placed || !grow_stack(thread)) return count(Diagnostic::kLostEvents);
   catch_up(thread);
   fill_frame(thread.top(), site, site.rule.true_cfa(call.at), call.at.sp,
@@ -205,8 +213,8 @@ void enter_with_repair(Thread& thread, const Call& call) {
 }
 
 void leave_with_repair(Thread& thread, const Call& call, bool is_tail) {
-  if (thread.is_calibrating) return;
-  const Site& site = learn_site(call, {SiteRequest::kAnonymous}, thread.overflow_site);
+  if (thread.is_calibrating) return static_cast<void>(learn_probe_site(call, thread.overflow_site));
+  Site& site = learn_site(call, {SiteRequest::kAnonymous}, thread.overflow_site);
   const uintptr_t cfa = is_tail ? call.at.sp : site.rule.true_cfa(call.at);
   const bool is_guess = !is_tail && (site.flags & kGuessed);
   drop_finished_handlers(thread);
@@ -214,9 +222,15 @@ void leave_with_repair(Thread& thread, const Call& call, bool is_tail) {
   if (!frame) {
     const Frame* const parent = locate(thread, call, site, {});
     frame = find_leaving(thread, call, cfa, is_guess);
-    // Otherwise its entry was not recorded.
-    if (!frame) return parent ? pop_dead_frames(thread, parent) : void();
+    if (!frame && parent) pop_dead_frames(thread, parent);
   }
+  if (!frame) {  // Its entry was not recorded.
+    drop_exit_with_entry(site);
+    if (is_due_for_patching(site)) patch_site(site, call, is_tail);
+    return;
+  }
+  // An exit that was patched may have been this frame's too.
+  if (frame != thread.top() && (thread.top()->flags & kWatched)) restore_inlined_exits(call.at.pc);
   pop_dead_frames(thread, frame);
   emit(thread, format::kExit, -1);
 }

@@ -1,5 +1,6 @@
 #include "runtime/settings.h"
 
+#include "runtime/arch/code_edit.h"
 #include "runtime/journal.h"
 #include "runtime/plan.h"
 #include "runtime/snapshot.h"
@@ -74,6 +75,8 @@ void read_max_size() {
 
 // Readers parse the rules; the runtime only carries them.
 void carry_rules() {
+  settings.has_rules =
+      setting("TICKTREE_RULES") || setting("TICKTREE_COLLECT") || setting("TICKTREE_SKIP");
   if (const char* path = setting("TICKTREE_RULES")) {
     const Text rules = load_file(path);
     if (rules.data && rules.size <= format::kMaxTextBytes) {
@@ -122,6 +125,9 @@ void read_settings() {
   settings.wants_counter = clock == 1;
   settings.wants_os_clock = clock == 2;
   settings.starts_paused = is_on("TICKTREE_PAUSED");
+  const bool keeps_counts = is_on("TICKTREE_ADAPTIVE_EXACT");
+  settings.mutes = is_on("TICKTREE_ADAPTIVE") || keeps_counts;
+  settings.patches = settings.mutes && !keeps_counts && arch::kCanPatch;
   const char* signal = setting("TICKTREE_SNAPSHOT_SIGNAL");
   if (signal && !os::call_on_signal(signal, [](int) { take_snapshot(nullptr); }))
     reject("TICKTREE_SNAPSHOT_SIGNAL", "use a signal that can be caught, such as USR2");

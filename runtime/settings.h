@@ -16,6 +16,9 @@ struct Settings {
   bool wants_os_clock;
   bool wants_counter;
   bool starts_paused;
+  bool has_rules;
+  bool mutes;
+  bool patches;
   uint32_t rejected;  // Variables that were ignored.
 };
 

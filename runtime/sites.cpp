@@ -2,7 +2,9 @@
 
 #include "runtime/journal.h"
 #include "runtime/modules.h"
+#include "runtime/patching.h"
 #include "runtime/plan.h"
+#include "runtime/settings.h"
 #include "trace/format/events.h"
 
 namespace ticktree::runtime {
@@ -16,13 +18,19 @@ constexpr size_t kSpareEntries = 64;
 constexpr uintptr_t kForgotten = 1;  // No code is at this address.
 // Past this many, a function's further callers share its first site, to leave ids for functions.
 constexpr uint32_t kCallerLimit = format::kSiteLimit / 4 * 3;
+// Marks on a function's first site.
 constexpr uint32_t kKeepsSlowestBit = 1U << 31;
+constexpr uint32_t kMutedBit = 1U << 30;
+constexpr uint32_t kHiddenBit = 1U << 29;
+constexpr uint32_t kRuledBit = 1U << 28;
 
 size_t used_entries;
 uint32_t next_id = format::kFirstRealSite;
 uint32_t* first_sites;  // By id. Reserved whole, so that it never moves under a reader.
 Map<uint32_t> ids;      // By a hash of what an id stands for.
 Map<uintptr_t> opening_hooks;
+Map<uint32_t> functions_by_code;  // First sites, by what an exit knows of its function.
+Map<uintptr_t> hook_users;        // By pc: the one function that has called from there, or 1.
 
 Site* entries_of(uintptr_t table) { return reinterpret_cast<Site*>(table & ~uintptr_t{63}); }
 unsigned bits_of(uintptr_t table) { return 64 - (table & 63); }
@@ -70,7 +78,10 @@ uint32_t define(format::Site site, format::Text name, uint32_t effect) {
   }
   const uint32_t id = next_id;
   if (!site.first) site.first = id;
-  first_sites[id] = site.first | (effect & format::kKeepsSlowest ? kKeepsSlowestBit : 0);
+  first_sites[id] = site.first | (effect & format::kKeepsSlowest ? kKeepsSlowestBit : 0) |
+                    (effect == format::kHides ? kHiddenBit
+                     : effect                 ? kRuledBit
+                                              : 0);
   JournalRecord record(format::RecordType::kSite);
   record.out.numbers(id, site.kind, site.first, site.function.module, site.function.address,
                      site.hook.module, site.hook.address, site.caller.module, site.caller.address);
@@ -116,9 +127,25 @@ void guess_rule(const Call& call, bool is_entry, Site& site) {
 }
 
 void apply(uint32_t effect, Site& site) {
-  if (effect & format::kCollects) site.flags |= kCollects;
   if (effect & format::kSkips) site.ignores |= kPlain;
   if (!(effect & (format::kCollects | format::kSkips))) site.flags |= kPlain;
+}
+
+uint32_t* first_site_by_code(uintptr_t function, uintptr_t code_start) {
+  const uintptr_t address = function ? function : code_start;
+  return address ? functions_by_code.at(hash_of(address, module_at(address).id)) : nullptr;
+}
+
+void drop_with_function(Site& site, uint32_t first) {
+  const uint32_t marks = first < format::kFirstRealSite ? 0 : first_sites[first];
+  const uint16_t dropped = marks & kHiddenBit ? kHidden : marks & kMutedBit ? kMuted : 0;
+  if (dropped) arch::store(site.flags, site.flags | dropped | (settings.patches ? kPatchable : 0));
+}
+
+void note_hook_user(const Call& call) {
+  uintptr_t* const user =
+      settings.patches && call.function ? hook_users.at(hash_of(call.at.pc)) : nullptr;
+  if (user) *user = !*user || *user == call.function ? call.function : 1;
 }
 
 void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, Site& site) {
@@ -138,6 +165,10 @@ void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, 
   site.id = id_of({SiteKind::kFunction, 0, code_address(function), code_address(call.at.pc),
                    code_address(is_inlined ? 0 : call.key)},
                   {}, effect);
+  if (uint32_t* first = first_site_by_code(call.function, code_start))
+    *first = first_site_of(site.id);
+  drop_with_function(site, first_site_of(site.id));
+  if (settings.patches && !(site.flags & kOpensFrame)) site.flags |= kWatched;
 }
 
 void describe_name(const Call& call, const SiteRequest& request, Site& site) {
@@ -152,10 +183,10 @@ void describe_name(const Call& call, const SiteRequest& request, Site& site) {
   site.id = id_of({request.kind, 0, {}, code_address(call.at.pc), {}}, name, effect);
 }
 
-Site locate(const Call& call, uintptr_t& code_start) {
+Site locate(const Call& call, os::CodeRange& code) {
   Site site = {call.at.pc, call.key, call.function, kNoDistance};
-  site.ignores = kMuted;
-  site.rule = os::frame_rule(call.at.pc, code_start);
+  site.ignores = kDropped;
+  site.rule = os::frame_rule(call.at.pc, code);
   return site;
 }
 
@@ -179,28 +210,29 @@ Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow) {
   const Lock lock(gate.sites_lock);
   const Module module = module_at(call.at.pc);
   if ((known = find_site(call.at.pc, call.key, call.function))) return *known;
-  uintptr_t code_start = 0;
-  Site site = locate(call, code_start);
+  os::CodeRange code = {};
+  Site site = locate(call, code);
   if (site.rule.kind != FrameRule::kExact && site.rule.kind != FrameRule::kRealigned)
     guess_rule(call, request.role == SiteRequest::kEntry, site);
   if (!module.is_permanent) {
     site.flags |= kUnloadable;
     site.fingerprint = module.fingerprint;
   }
-  if (request.role == SiteRequest::kEntry) describe_entry(call, request.open_cfa, code_start, site);
+  if (request.role == SiteRequest::kEntry) describe_entry(call, request.open_cfa, code.start, site);
   if (request.role == SiteRequest::kNamed) describe_name(call, request, site);
+  note_hook_user(call);
   return insert(site, overflow);
 }
 
 Site& learn_probe_site(const Call& call, Site& overflow) {
   const Lock lock(gate.sites_lock);
   if (Site* known = find_site(call.at.pc, call.key, call.function)) return *known;
-  uintptr_t code_start = 0;
-  Site site = locate(call, code_start);
+  os::CodeRange code = {};
+  Site site = locate(call, code);
   if (site.rule.kind != FrameRule::kExact)
     site.rule = {sizeof(uintptr_t), -int32_t{sizeof(uintptr_t)}};
   site.id = format::kUnknownSite;
-  site.flags = kOpensFrame;
+  site.flags = call.key == kExitKey ? kMuted : kOpensFrame;
   return insert(site, overflow);
 }
 
@@ -210,9 +242,42 @@ FrameRule rule_at(uintptr_t return_address) {
   if (return_address <= kForgotten) return {.kind = FrameRule::kOutermost};
   if (const Site* known = find_site(return_address, kRuleKey, 0)) return known->rule;
   const Lock lock(gate.sites_lock);
-  uintptr_t code_start = 0;
+  os::CodeRange code = {};
   Site overflow;
-  return insert(locate({{return_address, 0, 0}, kRuleKey, 0}, code_start), overflow).rule;
+  return insert(locate({{return_address, 0, 0}, kRuleKey, 0}, code), overflow).rule;
+}
+
+void mute_function(uint32_t first) {
+  const Lock lock(gate.sites_lock);
+  if (first < format::kFirstRealSite || first_sites[first] != first) return;
+  bool is_function = false;
+  first_sites[first] |= kMutedBit;
+  for (size_t i = 0; i < size_of(site_table); ++i) {
+    Site& site = entries_of(site_table)[i];
+    if (!site.id || first_site_of(site.id) != first || (site.flags & kRegion)) continue;
+    drop_with_function(site, first);
+    is_function = true;
+  }
+  if (is_function) count(Diagnostic::kMutedFunctions);
+  if (!is_function) first_sites[first] = first | kRuledBit;
+}
+
+void drop_exit_with_entry(Site& exit) {
+  if (exit.flags & kDropped) return;
+  const Lock lock(gate.sites_lock);
+  os::CodeRange code = {};
+  if (!exit.function) os::frame_rule(exit.pc, code);
+  const uint32_t* const first = first_site_by_code(exit.function, code.start);
+  if (!first) return;
+  // The cold part of a function has no entry to be known by, so its exit is never patched.
+  if (!*first && !exit.function) arch::store(exit.flags, exit.flags | kHidden);
+  exit.id = *first;
+  drop_with_function(exit, *first);
+}
+
+bool is_shared_hook(uintptr_t pc) {
+  const uintptr_t* const user = hook_users.at(hash_of(pc));
+  return !user || *user == 1;
 }
 
 void forget_sites(uintptr_t start, uintptr_t end) {
@@ -226,8 +291,10 @@ void forget_sites(uintptr_t start, uintptr_t end) {
 uint32_t site_count() { return arch::load(next_id); }
 
 uint32_t first_site_of(uint32_t id) {
-  return id < format::kFirstRealSite ? id : first_sites[id] & ~kKeepsSlowestBit;
+  return id < format::kFirstRealSite ? id : first_sites[id] & (kRuledBit - 1);
 }
+
+bool is_muted(uint32_t id) { return first_sites[first_site_of(id)] & kMutedBit; }
 
 bool keeps_slowest(uint32_t id) { return first_sites[id] & kKeepsSlowestBit; }
 

@@ -21,14 +21,18 @@ constexpr uintptr_t kRuleKey = 2;  // Only the frame rule is wanted.
 
 enum SiteFlag : uint16_t {
   kPlain = 1,        // No rule names it, so it is dropped where collection is off.
-  kMuted = 2,        // Dropped everywhere.
+  kMuted = 2,        // Counted, but not timed.
   kOpensFrame = 4,   // The entry of a real function, and not of a body inlined into one.
   kRoams = 8,        // Its nearest recorded caller is not always at one distance.
   kUnloadable = 16,  // In a module that dlclose could take away.
   kGuessed = 32,     // The rule comes from a search of the stack.
-  kCollects = 64,
+  kHidden = 64,      // Dropped everywhere.
   kRegion = 128,
+  kPatchable = 256,  // Muted or hidden, and its call may be taken out of the code.
+  kWatched = 512,    // Inlined, so its exits are all looked up, to see which are shared.
 };
+
+constexpr uint16_t kDropped = kMuted | kHidden;
 
 constexpr uintptr_t kNoDistance = uintptr_t{1} << (sizeof(uintptr_t) * 8 - 1);
 
@@ -39,7 +43,8 @@ struct alignas(64) Site {
   // From this site's CFA to the key of the frame that it is called under. While that holds, no
   // frame has been skipped and no stack switched, and the hook need check nothing else.
   uintptr_t parent_distance;
-  uint64_t fingerprint;  // Of the module, if kUnloadable.
+  uint32_t fingerprint;  // Of the module, if kUnloadable.
+  uint32_t hits;         // While kPatchable.
   FrameRule rule;
   uint32_t id;
   uint16_t flags;
@@ -89,11 +94,19 @@ uint32_t define_site(const format::Site& site, format::Text name);
 
 FrameRule rule_at(uintptr_t return_address);
 
+// Unless a rule names it.
+void mute_function(uint32_t first_site);
+// For an exit whose entry left no frame: marks it as dropped too, if its function is.
+void drop_exit_with_entry(Site& exit);
+// Whether several functions have called from there. Under the sites lock.
+bool is_shared_hook(uintptr_t pc);
+
 void forget_sites(uintptr_t start, uintptr_t end);  // Under the sites lock.
 
 // By id, for folding. Ids below `site_count` are valid, and what they stand for never changes.
 uint32_t site_count();
 uint32_t first_site_of(uint32_t id);
 bool keeps_slowest(uint32_t id);
+bool is_muted(uint32_t id);
 
 }  // namespace ticktree::runtime

@@ -34,7 +34,7 @@ Stack* new_stack(uintptr_t base) {
   }
   *stack = {stack->frames, stack->capacity, stack->frames, base, base};
   Frame& root = stack->frames[0];
-  const uint16_t ignores = kMuted | (plan_starts_off() ? kPlain : 0);
+  const uint16_t ignores = kDropped | (plan_starts_off() ? kPlain : 0);
   root = {base, base, 0, ~uintptr_t{0}, &root.return_address, 0, 0, 0, 0, ignores};
   stack->is_parked = true;
   return stack;
@@ -226,9 +226,10 @@ bool grow_stack(Thread& thread) {
 void pop_dead_frames(Thread& thread, const Frame* parent) {
   while (thread.top() > parent) {
     // These two are not for an exception or longjmp to answer for.
-    const uint16_t excuses = thread.top()->flags & (kRegion | kMuted);
-    if (excuses & kRegion) count(Diagnostic::kUnclosedRegions);
-    emit(thread, excuses ? format::kExit : format::kRepairedExit, -1);
+    const bool is_region = thread.top()->flags & kRegion;
+    if (is_region) count(Diagnostic::kUnclosedRegions);
+    emit(thread, is_region || is_muted(thread.top()->id) ? format::kExit : format::kRepairedExit,
+         -1);
   }
 }
 

@@ -114,6 +114,13 @@ void emit(Thread& thread, uint32_t code, int frames, const uint64_t* fields, siz
   put(thread, Event(thread, thread.now, code, fields, field_count), frames);
 }
 
+void emit_tally(Thread& thread, uint32_t site) {
+  make_room(thread);
+  Event event(thread, thread.last_ticks, site);
+  event.words[0] = format::kTallyTag | site;
+  put(thread, event, 0);
+}
+
 void emit_resume(Thread& thread) {
   if (thread.is_paused) return emit(thread, format::kResume, +1);
   make_room(thread);

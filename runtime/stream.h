@@ -13,6 +13,8 @@ bool open_stream(Thread& thread);
 void emit(Thread& thread, uint32_t code, int frames, const uint64_t* fields = nullptr,
           size_t field_count = 0);
 
+void emit_tally(Thread& thread, uint32_t site);
+
 // Emits the frame above the top as one that is back on the stack.
 void emit_resume(Thread& thread);
 

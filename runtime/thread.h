@@ -95,6 +95,7 @@ struct Thread {
   uint32_t next_stop;  // Early in a thread's life it stops often, to see its name.
   Block block;         // Of the ring; null until the thread's first event in this process.
   Summary* summary;
+  Site* probe;  // While calibrating: the entry that is being timed.
   Thread* next;
   Thread* next_ending;
   Site overflow_site;
@@ -109,13 +110,18 @@ extern TICKTREE_HIDDEN Thread ignored_thread;  // Is inside the runtime, or coul
 extern TICKTREE_HIDDEN TICKTREE_THREAD_LOCAL Thread* this_thread;
 
 // The hot path's commit: one word, and a frame pushed or popped.
+TICKTREE_ALWAYS_INLINE bool commit_word(Thread& thread, State state, format::Word word,
+                                        int frames) {
+  format::Ring& ring = *thread.ring;
+  return state.index() < arch::load(ring.header.limit) &&
+         arch::swap_if(ring.words[state.index()], 0U, word) &&
+         arch::swap_if(thread.state, state.bits, state.after(1, frames).bits);
+}
+
 TICKTREE_ALWAYS_INLINE bool commit(Thread& thread, State state, uint32_t code, uint64_t now,
                                    int frames) {
-  format::Ring& ring = *thread.ring;
-  if (state.index() >= arch::load(ring.header.limit) || now - thread.last_ticks > format::kTimeMask)
-    return false;
-  if (!arch::swap_if(ring.words[state.index()], 0U, format::event_word(code, now)) ||
-      !arch::swap_if(thread.state, state.bits, state.after(1, frames).bits))
+  if (now - thread.last_ticks > format::kTimeMask ||
+      !commit_word(thread, state, format::event_word(code, now), frames))
     return false;
   thread.last_ticks = now;
   return true;

@@ -29,6 +29,12 @@ struct Model {
   static std::uint32_t slot_of(std::uint32_t symbol) {
     return static_cast<std::uint32_t>(std::uint64_t{symbol * 0x9E3779B1U} * kField >> 32);
   }
+  // A tally has no time, so its low bits stay as they are.
+  Word base_for(Word word) const { return word < format::kTallyTag ? last_word : 0; }
+  void follow(Word word) {
+    last_word = word < format::kTallyTag ? word : last_word;
+    field_place = 0;
+  }
   Word& last_field() {
     return fields[((last_word >> format::kTimeBits) * 16 + field_place++) % 256];
   }
@@ -53,13 +59,12 @@ std::array<std::size_t, 4> split(const std::uint8_t* bytes, std::size_t count, P
       symbols[i] = kField;
       continue;
     }
-    const Word delta = (word - model.last_word) & format::kTimeMask;
+    const Word delta = (word - model.base_for(word)) & format::kTimeMask;
     const std::uint32_t symbol = ((word & ~format::kTimeMask) | delta) >> 8;
     const std::uint32_t slot = Model::slot_of(symbol);
     const bool is_new = model.symbols[slot] != symbol;
     model.symbols[slot] = symbol;
-    model.last_word = word;
-    model.field_place = 0;
+    model.follow(word);
     *ticks++ = static_cast<std::uint8_t>(delta);
     symbols[i] = is_new ? kLiteral : static_cast<std::uint8_t>(slot);
     std::memcpy(literals, &symbol, sizeof symbol);
@@ -95,10 +100,9 @@ bool join(const Planes& planes, std::uint8_t* out) {
     }
     if (ticks == ticks_end) return false;
     const Word with_delta = symbol << 8 | *ticks++;
-    const Word word =
-        (with_delta & ~format::kTimeMask) | ((model.last_word + with_delta) & format::kTimeMask);
-    model.last_word = word;
-    model.field_place = 0;
+    const Word word = (with_delta & ~format::kTimeMask) |
+                      ((model.base_for(with_delta) + with_delta) & format::kTimeMask);
+    model.follow(word);
     std::memcpy(out, &word, sizeof word);
   }
   return true;

@@ -8,8 +8,11 @@
 .macro	HOOK name, handler
 	.globl	\name
 	.type	\name, @function
+	.globl	\handler\()_stub
+	.hidden	\handler\()_stub
 	.p2align 4
 \name:
+\handler\()_stub:
 	.cfi_startproc
 	_CET_ENDBR
 	push	%rbp

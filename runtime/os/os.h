@@ -102,7 +102,7 @@ struct LoadedModule {
   uintptr_t start;
   uintptr_t end;
   uintptr_t bias;
-  uint64_t fingerprint;  // Differs between modules that take the same address in turn.
+  uint32_t fingerprint;  // Differs between modules that take the same address in turn.
   const uint8_t* build_id;
   size_t build_id_size;
   const void* unwind_table;
@@ -119,10 +119,17 @@ struct ModuleFile {
 bool find_module(uintptr_t address, LoadedModule& module);
 void describe_module(const LoadedModule& module, ModuleFile& file);
 // Of the module that holds `address` now. Anywhere, but it may use vector registers.
-uint64_t fingerprint_at(uintptr_t address);
+uint32_t fingerprint_at(uintptr_t address);
 
-// How to find the frame of the code that a call returns to, and where that function starts.
-FrameRule frame_rule(uintptr_t return_address, uintptr_t& function_start);
+struct CodeRange {
+  uintptr_t start;
+  uintptr_t end;
+};
+
+// How to find the frame of the code that a call returns to, and that function's extent, or zeros.
+FrameRule frame_rule(uintptr_t return_address, CodeRange& function);
+// Other threads may be running it. False if the system does not allow that.
+bool write_code(uintptr_t address, uint8_t byte);
 bool is_readable(uintptr_t address);
 
 }  // namespace ticktree::os

@@ -126,6 +126,8 @@ enum class Clock : uint32_t { kCounter, kOs };
 struct HookCost {
   uint32_t inside;   // Between a call's two stamps.
   uint32_t outside;  // Charged to its caller.
+  uint32_t tally;    // All of a muted call, where functions are muted.
+  uint32_t reserved;
 };
 
 constexpr size_t kMaxCounters = 64;

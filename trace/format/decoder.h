@@ -5,6 +5,7 @@
 //   enter(site)
 //   resume(site, age)         a frame is back, or is first seen; age is 1 + ticks since entry, or 0
 //   leave(code)               kExit, kRepairedExit or kSuspend
+//   tally(site)               a muted call; only if the visitor has it
 //   note(code, fields)        everything else, known or not
 //
 // Whatever the words are, the visitor sees time run forwards, sites below the given count, no
@@ -72,6 +73,11 @@ struct Decoder {
         ++above_floor;
         visitor.advance(ticks);
         visitor.enter(code);
+      } else if (*next - kTallyTag < kFieldTag - kTallyTag) {
+        const uint32_t site = *next - kTallyTag;
+        if constexpr (requires { visitor.tally(site); })
+          visitor.tally(site >= kFirstSite && site < site_count ? site : kUnknownSite);
+        continue;
       } else {
         break;
       }

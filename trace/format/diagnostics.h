@@ -73,7 +73,13 @@
   ROW(kUnknownFrees, "unknown_frees", kLoss, \
       "{} frees were of addresses that were not allocated; `ticktree memory` shows where") \
   ROW(kUnseenFrees, "unseen_frees", kNote, \
-      "{} blocks were allocated again with no free in between, and count as freed then")
+      "{} blocks were allocated again with no free in between, and count as freed then") \
+  ROW(kMutedFunctions, "muted_functions", kNote, \
+      "{} hot, tiny functions were muted; their time from then on is their callers'") \
+  ROW(kPatchedCalls, "patched_calls", kNote, \
+      "the hooks of muted functions were patched away, so their counts (marked +) are lower bounds; --adaptive-exact keeps them exact") \
+  ROW(kCodeNotWritable, "code_not_writable", kNote, \
+      "the program's code could not be patched, so muted calls still reach the hooks and cost more")
 // clang-format on
 
 namespace ticktree::format {

@@ -2,6 +2,7 @@
 //
 //   31                    12 11          0
 //   |   code or site (20)   | ticks (12)  |    an event, with the low bits of its time
+//   |1 0 1 1|          site (28)          |    a call of a muted function: counted, not timed
 //   |1 1|m|     part of a field (29)      |    a field of the event before it; m: more follows
 //
 // A site stands for one function called from one place, and its word is an entry. When 4096 ticks
@@ -19,6 +20,7 @@ using Word = uint32_t;
 constexpr unsigned kTimeBits = 12;
 constexpr Word kTimeMask = (1U << kTimeBits) - 1;
 constexpr unsigned kFieldBits = 29;
+constexpr Word kTallyTag = 0xBU << 28;
 constexpr Word kFieldTag = 3U << 30;
 constexpr Word kFieldContinues = 1U << kFieldBits;
 constexpr size_t kMaxFields = 8;
@@ -52,7 +54,7 @@ enum : uint32_t {
   kPausedSite,
   kOverflowSite,  // Holds the paths that a capped tree has no room for.
   kFirstRealSite = 80,
-  kSiteLimit = kFieldTag >> kTimeBits,
+  kSiteLimit = kTallyTag >> kTimeBits,
 };
 
 // Heap 0 is malloc's. Any other is a serial number, above the site that holds its name.

@@ -30,6 +30,7 @@ namespace ticktree::format {
 struct TreeNode {
   uint64_t self;
   uint64_t calls;
+  uint64_t untimed;   // Of those, the ones that were only tallied.
   uint64_t overhead;  // The runtime's pauses here, which `self` leaves out.
   uint64_t allocations;
   uint64_t allocated_bytes;
@@ -132,12 +133,16 @@ class Folder {
       node_ = frame.caller;
     }
 
+    TICKTREE_FOLD_INLINE void tally(uint32_t site) {
+      corrected_ -= cost_.tally;
+      const uint32_t child = child_for(site);
+      ++nodes_[child].calls;
+      ++nodes_[child].untimed;
+      ++sites_[nodes_[child].detail ? site : 0].calls;
+    }
+
     TICKTREE_FOLD_INLINE SiteTotals& push(uint32_t id, uint64_t entered, uint64_t entered_ticks) {
-      if (sites_[id].last_parent != node_ + 1) [[unlikely]] {
-        folder_.look_up(id, node_);
-        nodes_ = folder_.nodes_.begin();
-      }
-      const uint32_t child = sites_[id].last_child;
+      const uint32_t child = child_for(id);
       const uint32_t measured = nodes_[child].detail ? id : 0;
       *frame_++ = {node_, measured, entered, entered_ticks};
       node_ = child;
@@ -147,6 +152,14 @@ class Folder {
     }
 
    private:
+    TICKTREE_FOLD_INLINE uint32_t child_for(uint32_t id) {
+      if (sites_[id].last_parent != node_ + 1) [[unlikely]] {
+        folder_.look_up(id, node_);
+        nodes_ = folder_.nodes_.begin();
+      }
+      return sites_[id].last_child;
+    }
+
     Folder& folder_;
     SiteTotals* const sites_;
     TreeNode* nodes_;
@@ -159,6 +172,7 @@ class Folder {
 
   void advance(uint64_t ticks) { Run(*this).advance(ticks); }
   void enter(uint32_t site) { Run(*this).enter(site); }
+  void tally(uint32_t site) { Run(*this).tally(site); }
 
   void overhead(uint64_t ticks) {
     nodes_[node_].overhead += ticks;

@@ -18,6 +18,7 @@ enum Effect : uint32_t {
   kCollects = 1,
   kSkips = 2,
   kKeepsSlowest = 4,
+  kHides = 8,
 };
 
 }  // namespace ticktree::format

@@ -3,7 +3,8 @@
 //
 //   TotalsHeader
 //   time, repaired frames
-//   nodes:      count, then {index - parent, key * 2 + is_note, calls, self, overhead, allocations,
+//   nodes:      count, then {index - parent, key * 2 + is_note, calls, untimed, self, overhead,
+//   allocations,
 //               bytes}; a note goes on {count, min, max, last (each type, bits), time, sum's bits}
 //   durations:  count, then {key, min, max, sum, {bucket + 1, count}..., 0}
 //   sites:      count, then {site, calls, time}
@@ -45,8 +46,8 @@ void Folder<Host>::save(Writer& out) const {
   out.numbers(now_, repaired_, nodes_.size());
   for (uint32_t i = 0; i < nodes_.size(); ++i) {
     const TreeNode& node = nodes_[i];
-    out.numbers(i - node.parent, node.key * 2 + node.is_note, node.calls, node.self, node.overhead,
-                node.allocations, node.allocated_bytes);
+    out.numbers(i - node.parent, node.key * 2 + node.is_note, node.calls, node.untimed, node.self,
+                node.overhead, node.allocations, node.allocated_bytes);
     if (!node.is_note) continue;
     const ValueTotals& value = value_of(node);
     out.numbers(value.count, value.min.type, value.min.bits, value.max.type, value.max.bits,
@@ -97,6 +98,7 @@ bool Folder<Host>::absorb_nodes(FieldReader& in, uint32_t site_count) {
                       is_note);
     TreeNode& node = nodes_[ours[i]];
     node.calls += in.number();
+    node.untimed += in.number();
     node.self += in.number();
     node.overhead += in.number();
     node.allocations += in.number();

@@ -61,9 +61,10 @@ bool read_image(const Image& image, uintptr_t address, LoadedModule& module) {
     if (segment->p_type == PT_NOTE) find_build_id(*segment, module);
   }
   const Text name = text_of(image.name);
-  module.fingerprint =
+  const uint64_t identity =
       module.start ^ (module.build_id ? format::checksum(module.build_id, module.build_id_size)
                                       : format::checksum(name.data, name.size) + module.end);
+  module.fingerprint = static_cast<uint32_t>(identity ^ identity >> 32) | 1;
   return true;
 }
 
@@ -188,7 +189,7 @@ bool find_module(uintptr_t address, LoadedModule& module) {
   return true;
 }
 
-uint64_t fingerprint_at(uintptr_t address) {
+uint32_t fingerprint_at(uintptr_t address) {
   LoadedModule module;
   return find_library(address, module, false) ? module.fingerprint : 0;
 }

@@ -235,6 +235,15 @@ bool call_on_signal(const char* signal, void (*handler)(int)) {
   return sigaction(signal_number(signal), &action, nullptr) == 0;
 }
 
+bool write_code(uintptr_t address, uint8_t byte) {
+  // It stays executable throughout.
+  const uintptr_t page = address & ~(getauxval(AT_PAGESZ) - 1);
+  if (system_call(SYS_mprotect, page, 1, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return false;
+  arch::store(*reinterpret_cast<uint8_t*>(address), byte);
+  system_call(SYS_mprotect, page, 1, PROT_READ | PROT_EXEC);
+  return true;
+}
+
 bool is_readable(uintptr_t address) {
   // The kernel reads the set before it rejects the request.
   return system_call(SYS_rt_sigprocmask, -1, address, nullptr, sizeof(uint64_t)) != -EFAULT;

@@ -310,8 +310,8 @@ FrameRule rule_of(const Row& row) {
 
 }  // namespace
 
-FrameRule frame_rule(uintptr_t return_address, uintptr_t& function_start) {
-  function_start = 0;
+FrameRule frame_rule(uintptr_t return_address, CodeRange& function) {
+  function = {};
   LoadedModule module;
   Entry entry;
   const auto* table = find_module(return_address, module)
@@ -327,7 +327,7 @@ FrameRule frame_rule(uintptr_t return_address, uintptr_t& function_start) {
     const bool planted = find_entry(table, return_address, entry) && entry.start == return_address;
     return {.kind = planted ? FrameRule::kOutermost : FrameRule::kUnknown};
   }
-  function_start = entry.start;
+  function = {entry.start, entry.end};
   return rule_of(Interpreter(entry, call).run());
 }
 

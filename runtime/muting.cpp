@@ -1,0 +1,115 @@
+#include "runtime/muting.h"
+
+#include "runtime/containers.h"
+#include "runtime/threads.h"
+#include "trace/format/decoder.h"
+
+namespace ticktree::runtime {
+namespace {
+
+// Limits on time are in units of one call's hooks, some 30 ns.
+constexpr uint64_t kTiny = 48;           // On average. Timing a longer one costs it under 2%.
+constexpr uint64_t kOpenTooLong = 1000;  // It may yet turn out long.
+constexpr uint64_t kLong = 16000;        // Once is enough, for good.
+constexpr uint64_t kNoticeable = 100;  // Hooks that take less than one part in this are left alone.
+constexpr uint64_t kEnoughCalls = 1000;
+
+// Averages alone would mute a main loop: its long calls have not ended yet.
+struct History {
+  uint64_t calls;
+  uint64_t ticks;
+  bool has_run_long;
+  bool is_listed;
+};
+
+struct OpenCall {
+  uint32_t key;
+  uint64_t entered;
+};
+
+Array<History> histories;  // By a function's first site.
+Array<OpenCall> open_calls;
+Array<uint32_t> candidates;
+
+// A visitor of the decoder. Its clock leaves out the hooks.
+class Weigher {
+ public:
+  explicit Weigher(uint64_t call_cost) : call_cost_(call_cost) {}
+
+  void advance(uint64_t ticks) { now_ += ticks; }
+  void overhead(uint64_t /*ticks*/) {}
+
+  void note(uint32_t /*code*/, const format::Fields& /*fields*/) {}
+  void enter(uint32_t site) {
+    ++calls;
+    resume(site, 1);
+  }
+  void resume(uint32_t site, uint64_t age) {
+    // A frame that has come through a fork or a pause has been open for long.
+    open_calls[depth_++] = {first_site_of(site), now_ - (age ? age - 1 : kLong * call_cost_)};
+  }
+  void leave(format::Code how) {
+    const OpenCall& call = open_calls[--depth_];
+    now_ -= how == format::kExit ? call_cost_ : 0;
+    const uint64_t ticks = static_cast<int64_t>(now_ - call.entered) > 0 ? now_ - call.entered : 0;
+    History& history = histories[call.key];
+    history.has_run_long |= ticks >= kLong * call_cost_;
+    if (how == format::kSuspend) return;
+    history.ticks += ticks;
+    if (++history.calls >= kEnoughCalls && !history.is_listed)
+      history.is_listed = candidates.push(call.key);
+  }
+
+  uint64_t calls = 0;
+
+ private:
+  uint64_t call_cost_;
+  uint64_t now_ = 0;
+  size_t depth_ = 0;
+};
+
+}  // namespace
+
+bool is_open_anywhere(uint32_t first_site, uint64_t since) {
+  constexpr ptrdiff_t kFramesSearched = 256;  // At each end of a deep stack.
+  const Lock lock(gate.stacks_lock);
+  for (const Thread* thread = first_thread(); thread; thread = thread->next) {
+    // Its owner goes on meanwhile, but cannot move or leave the array while we hold the lock.
+    if (!thread->stack || !thread->block.payload) continue;
+    const Frame* const top = thread->top();
+    const Frame* const root = thread->stack->frames;
+    for (const Frame* frame = root + 1; frame <= top; ++frame) {
+      if (frame - root == kFramesSearched && top - frame > kFramesSearched)
+        frame = top - kFramesSearched;
+      if (frame->entered <= since && first_site_of(frame->id) == first_site) return true;
+    }
+  }
+  return false;
+}
+
+void adapt(const Thread& thread, uint32_t size) {
+  const uint64_t call_cost =
+      (uint64_t{process->hook_cost.inside} + process->hook_cost.outside) / 256 + 1;
+  const format::Ring& ring = *thread.ring;
+  const uint32_t sites = site_count();
+  const Lock lock(gate.muting_lock);
+  if (!histories.grow_to(sites) || !open_calls.grow_to(format::kRingWords)) return;
+  Weigher weigher(call_cost);
+  format::Decoder decoder;
+  decoder.decode(ring.words, ring.words + size, ring.header.start_ticks, false, sites, weigher);
+  decoder.unwind(format::kSuspend, weigher);
+
+  const bool hooks_matter =
+      weigher.calls * call_cost * kNoticeable >= thread.now - ring.header.start_ticks;
+  for (const uint32_t key : candidates) {
+    History& history = histories[key];
+    history.is_listed = false;
+    if (hooks_matter && !history.has_run_long &&
+        history.ticks < history.calls * kTiny * call_cost &&
+        !is_open_anywhere(key, thread.now - kOpenTooLong * call_cost))
+      mute_function(key);
+  }
+  candidates.shrink_to(0);
+}
+
+}  // namespace ticktree::runtime

@@ -19,7 +19,8 @@ function(ticktree_configure_target target)
   cmake_path(IS_PREFIX runtime_folder "${CMAKE_CURRENT_SOURCE_DIR}" in_runtime)
   if(TICKTREE_SANITIZE AND NOT in_runtime)
     target_compile_options(${target} PRIVATE
-      -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+      -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+      $<$<CXX_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link>)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
   endif()

@@ -1,5 +1,6 @@
 #include "runtime/calibration.h"
 
+#include "runtime/containers.h"
 #include "runtime/settings.h"
 #include "runtime/thread.h"
 
@@ -16,6 +17,14 @@ namespace {
 
 constexpr uint32_t kCalls = 128;
 constexpr int kRounds = 12;
+
+format::Ring* scratch_ring;
+Site* probe_site;
+HookShape calibrated_shape;
+uint32_t rings_drained;
+uint32_t quickest;
+uint64_t samples;
+uint64_t sums[3];
 
 TICKTREE_NOINLINE void probe() {
   __cyg_profile_func_enter(reinterpret_cast<void*>(probe), __builtin_return_address(0));
@@ -40,57 +49,114 @@ uint64_t time_inside(const Thread& thread) {
   return inside;
 }
 
+// A thread of make-believe, so that the real hooks can be run without being recorded.
+class Bench {
+ public:
+  explicit Bench(HookShape shape)
+      : function_(shape == HookShape::kBare ? ticktree_bare_probe : probe) {
+    frames_[0].key = frames_[0].cfa = reinterpret_cast<uintptr_t>(&frames_);
+    frames_[0].function = ~uintptr_t{0};
+    frames_[0].slot = &frames_[0].return_address;
+    frames_[0].ignores = kMuted;
+    frames_[2].key = kCeiling;
+    thread_.ring = scratch_ring;
+    thread_.block.payload = scratch_ring;
+    thread_.is_calibrating = true;
+    scratch_ring->header.limit = kRingLimit;
+    this_thread = &thread_;
+  }
+  ~Bench() { this_thread = caller_; }
+
+  // The quickest of so many rounds. Zeros if none went as planned.
+  format::HookCost measure(int rounds) {
+    uint64_t total = ~uint64_t{0};
+    uint64_t plain = ~uint64_t{0};
+    uint64_t inside = 0;
+    for (int round = 0; round < rounds; ++round) {
+      const uint64_t hooked = time_round();
+      if (const uint64_t measured = time_inside(thread_); measured && hooked < total) {
+        total = hooked;
+        inside = measured;
+      }
+      if (const uint64_t ticks = time_calls(plain_call); ticks < plain) plain = ticks;
+    }
+    if (!inside || total < plain) return {};
+    total -= plain;
+    if (inside > total) inside = total;
+    const uint64_t tallied = settings.mutes && probe_site ? time_tallies() : 0;
+    return {per_call(inside), per_call(total - inside),
+            per_call(tallied > plain ? tallied - plain : 0)};
+  }
+
+ private:
+  static uint32_t per_call(uint64_t ticks) { return static_cast<uint32_t>(ticks * 256 / kCalls); }
+
+  // Always from here, so that the probe is at one distance from the frame above.
+  TICKTREE_NOINLINE uint64_t time_round() {
+    arch::zero_bytes(scratch_ring->words, 8 * kCalls * sizeof(format::Word));
+    thread_.state = State(frames_, 0, 0).bits;
+    scratch_ring->header.start_ticks = thread_.last_ticks = read_clock();
+    return time_calls(function_);
+  }
+
+  uint64_t time_tallies() {
+    // The table may have been rebuilt since.
+    Site* const site = find_site(probe_site->pc, probe_site->key, probe_site->function);
+    if (!site) return 0;
+    site->flags |= kMuted;
+    time_round();
+    const uint64_t ticks = time_round();
+    site->flags &= ~kMuted;
+    return ticks;
+  }
+
+  void (*function_)();
+  Thread* caller_ = this_thread;
+  Frame frames_[3] = {};
+  Thread thread_ = {};
+};
+
+void add_sample(const format::HookCost& sample) {
+  const uint32_t total = sample.inside + sample.outside;
+  if (total && (!quickest || total < quickest)) quickest = total;
+  // A busy neighbour on the core slows the program's hooks as it does these. An interrupt does not.
+  if (!total || total > 3 * quickest) return;
+  sums[0] += sample.inside;
+  sums[1] += sample.outside;
+  sums[2] += sample.tally < total ? sample.tally : total;
+  ++samples;
+  process->hook_cost = {static_cast<uint32_t>(sums[0] / samples),
+                        static_cast<uint32_t>(sums[1] / samples),
+                        static_cast<uint32_t>(sums[2] / samples)};
+}
+
 }  // namespace
 
-format::HookCost calibrate(HookShape shape) {
-  auto* ring = static_cast<format::Ring*>(os::Memory::allocate(sizeof(format::Ring)));
-  if (!ring) return {};
-  Frame frames[3] = {};
-  frames[0].key = frames[0].cfa = reinterpret_cast<uintptr_t>(&frames);
-  frames[0].function = ~uintptr_t{0};
-  frames[0].slot = &frames[0].return_address;
-  frames[0].ignores = kMuted;
-  frames[2].key = kCeiling;
-  Thread thread = {};
-  thread.ring = ring;
-  thread.block.payload = ring;
-  thread.is_calibrating = true;
-  ring->header.limit = kRingLimit;
-  Thread* const caller = this_thread;
-  this_thread = &thread;
+void calibrate(HookShape shape) {
+  const Lock lock(gate.calibration_lock);
+  if (!scratch_ring)
+    scratch_ring = static_cast<format::Ring*>(os::Memory::allocate(sizeof(format::Ring)));
+  if (!scratch_ring) return;
+  calibrated_shape = shape;
+  sums[0] = sums[1] = sums[2] = samples = quickest = 0;
+  add_sample(Bench(shape).measure(kRounds));
+}
 
-  const auto time_round = [&] {
-    arch::zero_bytes(ring->words, 8 * kCalls * sizeof(format::Word));
-    thread.state = State(frames, 0, 0).bits;
-    ring->header.start_ticks = thread.last_ticks = read_clock();
-    return time_calls(shape == HookShape::kBare ? ticktree_bare_probe : probe);
-  };
+void refine_calibration() {
+  constexpr uint32_t kRingsPerSample = 8;
+  if (!scratch_ring || arch::fetch_add(rings_drained, 1) % kRingsPerSample ||
+      arch::exchange(gate.calibration_lock, 1))
+    return;
+  add_sample(Bench(calibrated_shape).measure(2));
+  arch::store(gate.calibration_lock, 0);
+}
 
-  // The quickest round is the one that nothing disturbed.
-  uint64_t total = ~uint64_t{0};
-  uint64_t plain = ~uint64_t{0};
-  uint64_t inside = 0;
-  for (int round = 0; round < kRounds; ++round) {
-    const uint64_t hooked = time_round();
-    if (const uint64_t measured = time_inside(thread); measured && hooked < total) {
-      total = hooked;
-      inside = measured;
-    }
-    if (const uint64_t ticks = time_calls(plain_call); ticks < plain) plain = ticks;
-  }
-  uint64_t tallied = settings.mutes && thread.probe ? ~uint64_t{0} : 0;
-  for (int round = 0; tallied && round < kRounds; ++round) {
-    thread.probe->flags |= kMuted;
-    if (const uint64_t ticks = time_round(); ticks < tallied) tallied = ticks;
-  }
-  this_thread = caller;
-  os::Memory::release(ring, sizeof *ring);
-  if (!inside || total < plain) return {};
-  total -= plain;
-  if (inside > total) inside = total;
-  return {static_cast<uint32_t>(inside * 256 / kCalls),
-          static_cast<uint32_t>((total - inside) * 256 / kCalls),
-          static_cast<uint32_t>((tallied > plain ? tallied - plain : 0) * 256 / kCalls)};
+void learn_probe(Thread& thread, const Call& call) {
+  Site& site = learn_probe_site(call, thread.overflow_site);
+  if (call.key == kExitKey) return;
+  site.flags &= ~kMuted;
+  site.parent_distance = thread.top()->key - site.rule.cfa(call.at);
+  if (&site != &thread.overflow_site) probe_site = &site;
 }
 
 }  // namespace ticktree::runtime

@@ -1,11 +1,19 @@
-// Measures what the hooks cost in this process, by running them.
+// Measures what the hooks cost in this process, by running them, and keeps that in its header.
+// Protected.
 #pragma once
 
-#include "runtime/process.h"
+#include "runtime/thread.h"
 
 namespace ticktree::runtime {
 
-// Protected, with the gate open and no other thread recording yet.
-format::HookCost calibrate(HookShape shape);
+// Starts over, for hooks of this shape. The gate must be open.
+void calibrate(HookShape shape);
+
+// Called for each full ring. The cost changes with whatever else the machine is doing, so it is
+// sampled all through the run, as often as calls are made.
+void refine_calibration();
+
+// Stands in for repair.h while a thread is calibrating.
+void learn_probe(Thread& thread, const Call& call);
 
 }  // namespace ticktree::runtime

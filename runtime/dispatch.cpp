@@ -73,6 +73,14 @@ HookShape shape_of(uintptr_t function) {
   return function ? HookShape::kArguments : HookShape::kBare;
 }
 
+TICKTREE_NOINLINE void leave_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function,
+                                       bool is_tail) {
+  const Call call = {{pc, sp, fp}, kExitKey, function};
+  Thread* const thread = this_thread;
+  if (is_in_order(thread) && try_leave(*thread, call, is_tail)) return;
+  protect(shape_of(function), [&](Thread& owner) { leave_with_repair(owner, call, is_tail); });
+}
+
 }  // namespace
 
 bool is_under(const Thread& thread, const Frame* top, const Site& site, const Call& call) {
@@ -118,11 +126,17 @@ void enter_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t key, ui
   protect(shape_of(function), [&call](Thread& owner) { enter_with_repair(owner, call); });
 }
 
-void leave_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function, bool is_tail) {
-  const Call call = {{pc, sp, fp}, kExitKey, function};
-  Thread* const thread = this_thread;
-  if (is_in_order(thread) && try_leave(*thread, call, is_tail)) return;
-  protect(shape_of(function), [&](Thread& owner) { leave_with_repair(owner, call, is_tail); });
+// The exit of a muted or hidden call needs no frame, and is worth a path with no set-up.
+void leave_unmatched(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function, bool is_tail) {
+  if (arch::load(gate.counter_hooks)) {
+    const Thread& thread = *this_thread;
+    const Frame& top = *thread.top();
+    const bool is_beneath = sp >= thread.low && (function ? sp < top.cfa && top.function != function
+                                                          : sp + sizeof pc < top.cfa);
+    const Site* const site = is_beneath ? find_site(pc, kExitKey, function) : nullptr;
+    if (site && (site->flags & kDropped) && !(site->flags & kPatchable)) return;
+  }
+  leave_generally(pc, sp, fp, function, is_tail);
 }
 
 }  // namespace ticktree::runtime

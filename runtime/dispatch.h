@@ -18,7 +18,7 @@ inline bool is_tallied(const Thread& thread, const Frame& top, const Site& site)
 
 // The arguments are those of Call, apart so that the hot path keeps them in registers.
 void enter_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t key, uintptr_t function);
-void leave_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function, bool is_tail);
+void leave_unmatched(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function, bool is_tail);
 
 // Whether the thread may record without going protected first.
 TICKTREE_ALWAYS_INLINE bool is_in_order(const Thread* thread) {

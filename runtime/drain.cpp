@@ -1,5 +1,6 @@
 #include "runtime/drain.h"
 
+#include "runtime/calibration.h"
 #include "runtime/journal.h"
 #include "runtime/muting.h"
 #include "runtime/settings.h"
@@ -56,7 +57,10 @@ const format::ChunkHeader& prepare_outgoing(format::Ring& ring, uint32_t size, u
 }
 
 void drain(Thread& thread, uint32_t size) {
-  if (settings.mutes && size > format::kRingWords / 2) adapt(thread, size);
+  if (size > format::kRingWords / 2) {
+    refine_calibration();
+    if (settings.mutes) adapt(thread, size);
+  }
   flush_journal();
   if (!dispose(thread, size)) count_lost_events(size);
   flush_process_header();

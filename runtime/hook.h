@@ -13,7 +13,10 @@ TICKTREE_ALWAYS_INLINE void enter(const Call& call) {
     if (const Site* site = find_site(call.at.pc, call.key, call.function)) [[likely]] {
       const uintptr_t cfa = site->rule.cfa(call.at);
       if (site->flags & top->ignores) {
-        if (!(site->flags & (kMuted | kPatchable)) && is_surely_beneath(thread, *top, *site, cfa))
+        if (!(site->flags & (kPatchable | kUnloadable)) &&
+            is_surely_beneath(thread, *top, *site, cfa) &&
+            (!is_tallied(thread, *top, *site) ||
+             commit_word(thread, state, format::kTallyTag | site->id, 0)))
           return;
       } else if (top->key == cfa + site->parent_distance && top[1].key != kCeiling) [[likely]] {
         const uint64_t now = arch::read_counter();
@@ -44,7 +47,7 @@ TICKTREE_ALWAYS_INLINE void leave(const arch::Registers& at, uintptr_t function,
         return;
     }
   }
-  leave_generally(at.pc, at.sp, at.fp, function, is_tail);
+  leave_unmatched(at.pc, at.sp, at.fp, function, is_tail);
 }
 
 }  // namespace ticktree::runtime

@@ -12,7 +12,7 @@ constexpr uint64_t kTiny = 48;           // On average. Timing a longer one cost
 constexpr uint64_t kOpenTooLong = 1000;  // It may yet turn out long.
 constexpr uint64_t kLong = 16000;        // Once is enough, for good.
 constexpr uint64_t kNoticeable = 100;  // Hooks that take less than one part in this are left alone.
-constexpr uint64_t kEnoughCalls = 1000;
+constexpr uint64_t kEnoughCalls = 500;
 
 // Averages alone would mute a main loop: its long calls have not ended yet.
 struct History {
@@ -101,14 +101,16 @@ void adapt(const Thread& thread, uint32_t size) {
 
   const bool hooks_matter =
       weigher.calls * call_cost * kNoticeable >= thread.now - ring.header.start_ticks;
+  uint32_t* chosen = candidates.begin();
   for (const uint32_t key : candidates) {
     History& history = histories[key];
     history.is_listed = false;
     if (hooks_matter && !history.has_run_long &&
         history.ticks < history.calls * kTiny * call_cost &&
         !is_open_anywhere(key, thread.now - kOpenTooLong * call_cost))
-      mute_function(key);
+      *chosen++ = key;
   }
+  mute_functions(candidates.begin(), chosen);
   candidates.shrink_to(0);
 }
 

@@ -6,6 +6,8 @@
 namespace ticktree::runtime {
 namespace {
 
+constexpr int32_t kHitsBeforeRetrying = 4096;
+
 struct PatchedExit {
   uintptr_t code_start;
   uintptr_t pc;
@@ -50,10 +52,13 @@ void patch_site(Site& site, const Call& call, bool is_tail) {
   // A call that was entered before it was muted still needs its exit.
   if (call.key == kExitKey && is_open_anywhere(site.id, UINT64_MAX)) return;
   const Lock lock(gate.sites_lock);
-  const bool patched =
-      is_tail ? patch_tail_exits(call.function) : !is_shared_hook(call.at.pc) && patch_call(call);
+  const bool is_shared = !is_tail && is_needed_by_another(call);
+  const bool patched = is_tail ? patch_tail_exits(call.function) : !is_shared && patch_call(call);
   if (patched && (site.flags & kMuted)) flag(Diagnostic::kPatchedCalls);
-  if (!patched) arch::store(site.flags, site.flags & ~kPatchable);
+  // Those that it shares with may be muted later, so that is tried again, but seldom.
+  const bool retries = is_shared && call.key == kExitKey;
+  if (retries) arch::store(site.hits, -kHitsBeforeRetrying);
+  if (!patched && !retries) arch::store(site.flags, site.flags & ~kPatchable);
 }
 
 void restore_inlined_exits(uintptr_t pc) {

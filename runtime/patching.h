@@ -11,7 +11,7 @@
 namespace ticktree::runtime {
 
 // A dropped call comes here once it has passed its site this often.
-constexpr uint32_t kHitsBeforePatching = 64;
+constexpr int32_t kHitsBeforePatching = 64;
 
 // False if the site has had its turn, or if nothing is patched in this process.
 TICKTREE_ALWAYS_INLINE bool is_due_for_patching(Site& site) {

@@ -108,7 +108,7 @@ void start_recording(HookShape shape) {
   // An allocation or a tag may come before the first hook, and says nothing of the hooks' shape.
   const bool is_new_shape = shape == HookShape::kBare && !arch::load(has_bare_hooks) &&
                             !arch::exchange(has_bare_hooks, true);
-  if (is_new_shape && arch::load(gate.started)) process->hook_cost = calibrate(shape);
+  if (is_new_shape && arch::load(gate.started)) calibrate(shape);
   if (arch::load(gate.started)) return;
   const Lock lock(gate.start_lock);
   if (gate.started) return;
@@ -125,7 +125,7 @@ void start_recording(HookShape shape) {
   arch::store(gate.recording, 1);
   arch::store(gate.counter_hooks, process->clock == format::Clock::kCounter);
   if (!has_recorded) {
-    process->hook_cost = calibrate(shape);
+    calibrate(shape);
     process->paused = settings.starts_paused;
   }
   process->latest = read_clock_pair();

@@ -17,10 +17,11 @@ struct alignas(arch::kPageBytes) Gate {
   uint32_t started;
   // In the order in which they may be taken.
   alignas(64) uint32_t start_lock;
+  uint32_t calibration_lock;
   uint32_t threads_lock;
   uint32_t muting_lock;
-  uint32_t stacks_lock;
   uint32_t sites_lock;
+  uint32_t stacks_lock;
   uint32_t journal_lock;
   uint32_t slowest_lock;
   uint32_t slots_lock;

@@ -1,5 +1,6 @@
 #include "runtime/repair.h"
 
+#include "runtime/calibration.h"
 #include "runtime/dispatch.h"
 #include "runtime/patching.h"
 #include "runtime/stacks.h"
@@ -189,12 +190,7 @@ const Frame* find_leaving(const Thread& thread, const Call& call, uintptr_t cfa,
 }  // namespace
 
 void enter_with_repair(Thread& thread, const Call& call) {
-  if (thread.is_calibrating) {
-    Site& probe = learn_probe_site(call, thread.overflow_site);
-    probe.parent_distance = thread.top()->key - probe.rule.cfa(call.at);
-    thread.probe = &probe;
-    return;
-  }
+  if (thread.is_calibrating) return learn_probe(thread, call);
   const bool is_new = !find_site(call.at.pc, call.key, call.function);
   Site& site =
       learn_site(call, {SiteRequest::kEntry, {}, {}, thread.top()->cfa}, thread.overflow_site);
@@ -213,7 +209,7 @@ void enter_with_repair(Thread& thread, const Call& call) {
 }
 
 void leave_with_repair(Thread& thread, const Call& call, bool is_tail) {
-  if (thread.is_calibrating) return static_cast<void>(learn_probe_site(call, thread.overflow_site));
+  if (thread.is_calibrating) return learn_probe(thread, call);
   Site& site = learn_site(call, {SiteRequest::kAnonymous}, thread.overflow_site);
   const uintptr_t cfa = is_tail ? call.at.sp : site.rule.true_cfa(call.at);
   const bool is_guess = !is_tail && (site.flags & kGuessed);

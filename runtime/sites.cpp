@@ -2,6 +2,7 @@
 
 #include "runtime/journal.h"
 #include "runtime/modules.h"
+#include "runtime/muting.h"
 #include "runtime/patching.h"
 #include "runtime/plan.h"
 #include "runtime/settings.h"
@@ -22,7 +23,7 @@ constexpr uint32_t kCallerLimit = format::kSiteLimit / 4 * 3;
 constexpr uint32_t kKeepsSlowestBit = 1U << 31;
 constexpr uint32_t kMutedBit = 1U << 30;
 constexpr uint32_t kHiddenBit = 1U << 29;
-constexpr uint32_t kRuledBit = 1U << 28;
+constexpr uint32_t kRuledBit = 1U << 28;  // Or asked for by name, as a region is.
 
 size_t used_entries;
 uint32_t next_id = format::kFirstRealSite;
@@ -79,9 +80,9 @@ uint32_t define(format::Site site, format::Text name, uint32_t effect) {
   const uint32_t id = next_id;
   if (!site.first) site.first = id;
   first_sites[id] = site.first | (effect & format::kKeepsSlowest ? kKeepsSlowestBit : 0) |
-                    (effect == format::kHides ? kHiddenBit
-                     : effect                 ? kRuledBit
-                                              : 0);
+                    (effect == format::kHides                     ? kHiddenBit
+                     : effect || site.kind != SiteKind::kFunction ? kRuledBit
+                                                                  : 0);
   JournalRecord record(format::RecordType::kSite);
   record.out.numbers(id, site.kind, site.first, site.function.module, site.function.address,
                      site.hook.module, site.hook.address, site.caller.module, site.caller.address);
@@ -168,6 +169,7 @@ void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, 
   if (uint32_t* first = first_site_by_code(call.function, code_start))
     *first = first_site_of(site.id);
   drop_with_function(site, first_site_of(site.id));
+  note_hook_user(call);
   if (settings.patches && !(site.flags & kOpensFrame)) site.flags |= kWatched;
 }
 
@@ -220,7 +222,6 @@ Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow) {
   }
   if (request.role == SiteRequest::kEntry) describe_entry(call, request.open_cfa, code.start, site);
   if (request.role == SiteRequest::kNamed) describe_name(call, request, site);
-  note_hook_user(call);
   return insert(site, overflow);
 }
 
@@ -247,19 +248,19 @@ FrameRule rule_at(uintptr_t return_address) {
   return insert(locate({{return_address, 0, 0}, kRuleKey, 0}, code), overflow).rule;
 }
 
-void mute_function(uint32_t first) {
+void mute_functions(const uint32_t* first, const uint32_t* end) {
   const Lock lock(gate.sites_lock);
-  if (first < format::kFirstRealSite || first_sites[first] != first) return;
-  bool is_function = false;
-  first_sites[first] |= kMutedBit;
-  for (size_t i = 0; i < size_of(site_table); ++i) {
-    Site& site = entries_of(site_table)[i];
-    if (!site.id || first_site_of(site.id) != first || (site.flags & kRegion)) continue;
-    drop_with_function(site, first);
-    is_function = true;
+  uint64_t muted = 0;
+  for (; first != end; ++first) {
+    if (*first < format::kFirstRealSite || first_sites[*first] != *first) continue;
+    first_sites[*first] |= kMutedBit;
+    ++muted;
   }
-  if (is_function) count(Diagnostic::kMutedFunctions);
-  if (!is_function) first_sites[first] = first | kRuledBit;
+  count(Diagnostic::kMutedFunctions, muted);
+  for (size_t i = 0; muted && i < size_of(site_table); ++i) {
+    Site& site = entries_of(site_table)[i];
+    if (site.id && !(site.flags & kDropped)) drop_with_function(site, first_site_of(site.id));
+  }
 }
 
 void drop_exit_with_entry(Site& exit) {
@@ -275,9 +276,21 @@ void drop_exit_with_entry(Site& exit) {
   drop_with_function(exit, *first);
 }
 
-bool is_shared_hook(uintptr_t pc) {
-  const uintptr_t* const user = hook_users.at(hash_of(pc));
-  return !user || *user == 1;
+bool is_needed_by_another(const Call& call) {
+  if (call.key != kExitKey) {
+    const uintptr_t* const user = hook_users.at(hash_of(call.at.pc));
+    return !user || *user == 1;
+  }
+  // The function is no part of the hash, so all that share an exit lie together.
+  for (const Site* site = entries_of(site_table) + site_index(call.at.pc, kExitKey, site_table);
+       site->pc; ++site) {
+    if (site->pc != call.at.pc || site->key != kExitKey || (site->flags & kDropped)) continue;
+    const uint32_t* const first = first_site_by_code(site->function, 0);
+    if (!first || !(first_sites[*first] & (kMutedBit | kHiddenBit)) ||
+        is_open_anywhere(*first, UINT64_MAX))
+      return true;
+  }
+  return false;
 }
 
 void forget_sites(uintptr_t start, uintptr_t end) {

@@ -44,7 +44,7 @@ struct alignas(64) Site {
   // frame has been skipped and no stack switched, and the hook need check nothing else.
   uintptr_t parent_distance;
   uint32_t fingerprint;  // Of the module, if kUnloadable.
-  uint32_t hits;         // While kPatchable.
+  int32_t hits;          // While kPatchable.
   FrameRule rule;
   uint32_t id;
   uint16_t flags;
@@ -94,12 +94,12 @@ uint32_t define_site(const format::Site& site, format::Text name);
 
 FrameRule rule_at(uintptr_t return_address);
 
-// Unless a rule names it.
-void mute_function(uint32_t first_site);
+// Mutes these functions, by their first sites, but for those that a rule names.
+void mute_functions(const uint32_t* first, const uint32_t* end);
 // For an exit whose entry left no frame: marks it as dropped too, if its function is.
 void drop_exit_with_entry(Site& exit);
-// Whether several functions have called from there. Under the sites lock.
-bool is_shared_hook(uintptr_t pc);
+// Whether the call's instruction may serve a function that is not dropped. Under the sites lock.
+bool is_needed_by_another(const Call& call);
 
 void forget_sites(uintptr_t start, uintptr_t end);  // Under the sites lock.
 

@@ -95,7 +95,7 @@ struct Thread {
   uint32_t next_stop;  // Early in a thread's life it stops often, to see its name.
   Block block;         // Of the ring; null until the thread's first event in this process.
   Summary* summary;
-  Site* probe;  // While calibrating: the entry that is being timed.
+
   Thread* next;
   Thread* next_ending;
   Site overflow_site;

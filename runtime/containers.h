@@ -9,7 +9,17 @@
 namespace ticktree::runtime {
 
 template <typename T>
-using Array = format::Array<T, os::Memory>;
+struct Array : format::Array<T, os::Memory> {
+  // The rest may change their order.
+  template <typename Predicate>
+  void remove_if(Predicate goes) {
+    for (size_t i = this->size(); i--;) {
+      if (!goes((*this)[i])) continue;
+      (*this)[i] = this->end()[-1];
+      this->shrink_to(this->size() - 1);
+    }
+  }
+};
 
 // Only ever held with signals blocked, and never by the hot path.
 class Lock {

@@ -31,12 +31,11 @@ Module define(const os::LoadedModule& found) {
 }
 
 void forget_overlapping(uintptr_t start, uintptr_t end) {
-  for (size_t i = loaded.size(); i--;) {
-    if (loaded[i].end <= start || loaded[i].start >= end) continue;
-    forget_sites(loaded[i].start, loaded[i].end);
-    loaded[i] = loaded.end()[-1];
-    loaded.shrink_to(loaded.size() - 1);
-  }
+  loaded.remove_if([=](const Module& module) {
+    if (module.end <= start || module.start >= end) return false;
+    forget_sites(module.start, module.end);
+    return true;
+  });
 }
 
 }  // namespace

@@ -15,7 +15,29 @@ struct PatchedExit {
 };
 
 Array<PatchedExit> inlined_exits;
+// Inlined functions that have been entered for the first time, and not yet left.
+struct Newcomer {
+  uintptr_t code_start;
+  uintptr_t function;
+  uint64_t since_ns;
+};
+
+Array<Newcomer> newcomers;
 bool code_is_sealed;
+
+// One that stays for long is around the hot code, and shares no exit with it.
+bool awaits_newcomer(uintptr_t pc) {
+  constexpr uint64_t kPatienceNs = 20000000;
+  if (!newcomers.size()) return false;
+  os::CodeRange code = {};
+  os::frame_rule(pc, code);
+  const uint64_t now = os::clock_ns();
+  newcomers.remove_if([now](const Newcomer& entry) { return now - entry.since_ns > kPatienceNs; });
+  for (const Newcomer& entry : newcomers) {
+    if (entry.code_start == code.start) return true;
+  }
+  return false;
+}
 
 bool apply(const arch::CodeEdit& edit) {
   if (!edit.address || code_is_sealed) return false;
@@ -52,7 +74,8 @@ void patch_site(Site& site, const Call& call, bool is_tail) {
   // A call that was entered before it was muted still needs its exit.
   if (call.key == kExitKey && is_open_anywhere(site.id, UINT64_MAX)) return;
   const Lock lock(gate.sites_lock);
-  const bool is_shared = !is_tail && is_needed_by_another(call);
+  const bool is_shared = !is_tail && (is_needed_by_another(call) ||
+                                      (call.key == kExitKey && awaits_newcomer(call.at.pc)));
   const bool patched = is_tail ? patch_tail_exits(call.function) : !is_shared && patch_call(call);
   if (patched && (site.flags & kMuted)) flag(Diagnostic::kPatchedCalls);
   // Those that it shares with may be muted later, so that is tried again, but seldom.
@@ -61,19 +84,26 @@ void patch_site(Site& site, const Call& call, bool is_tail) {
   if (!patched && !retries) arch::store(site.flags, site.flags & ~kPatchable);
 }
 
-void restore_inlined_exits(uintptr_t pc) {
+void restore_inlined_exits(const Call& call) {
   if (!inlined_exits.size()) return;
   os::CodeRange code = {};
-  os::frame_rule(pc, code);
+  os::frame_rule(call.at.pc, code);
   const Lock lock(gate.sites_lock);
-  for (size_t i = inlined_exits.size(); i--;) {
-    const PatchedExit exit = inlined_exits[i];
-    if (exit.code_start != code.start) continue;
+  const size_t before = inlined_exits.size();
+  inlined_exits.remove_if([&code](const PatchedExit& exit) {
+    if (exit.code_start != code.start) return false;
     // Its module may have been replaced by another since.
     if (exit.pc <= code.end && arch::is_skipped_call(exit.pc, exit.undo, is_hook)) apply(exit.undo);
-    inlined_exits[i] = inlined_exits.end()[-1];
-    inlined_exits.shrink_to(inlined_exits.size() - 1);
-  }
+    return true;
+  });
+  if (inlined_exits.size() < before && call.key != kExitKey)
+    static_cast<void>(newcomers.push({code.start, call.function, os::clock_ns()}));
+}
+
+void note_exit_of(uintptr_t function) {
+  if (!newcomers.size()) return;
+  const Lock lock(gate.sites_lock);
+  newcomers.remove_if([function](const Newcomer& entry) { return entry.function == function; });
 }
 
 }  // namespace ticktree::runtime

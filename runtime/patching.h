@@ -25,7 +25,8 @@ void patch_site(Site& site, const Call& call, bool is_tail);
 
 // Compilers let several inlined functions share an exit. So when a function turns up that is not
 // dropped, the exits around it are put back until it has shown which are its own.
-void restore_inlined_exits(uintptr_t pc);
+void restore_inlined_exits(const Call& call);
+void note_exit_of(uintptr_t function);
 
 // Whether the hook is one of ours. Defined beside the hooks.
 bool is_hook(uintptr_t address);

@@ -195,7 +195,7 @@ void enter_with_repair(Thread& thread, const Call& call) {
   Site& site =
       learn_site(call, {SiteRequest::kEntry, {}, {}, thread.top()->cfa}, thread.overflow_site);
   const bool is_placed = repair(thread, call, site, {(site.flags & kOpensFrame) != 0, site.id});
-  if (is_new && (site.flags & (kWatched | kDropped)) == kWatched) restore_inlined_exits(call.at.pc);
+  if (is_new && (site.flags & (kWatched | kDropped)) == kWatched) restore_inlined_exits(call);
   if (is_placed && (site.flags & thread.top()->ignores)) {
     if (is_tallied(thread, *thread.top(), site)) emit_tally(thread, site.id);
     if (is_due_for_patching(site)) patch_site(site, call, false);
@@ -226,7 +226,8 @@ void leave_with_repair(Thread& thread, const Call& call, bool is_tail) {
     return;
   }
   // An exit that was patched may have been this frame's too.
-  if (frame != thread.top() && (thread.top()->flags & kWatched)) restore_inlined_exits(call.at.pc);
+  if (frame != thread.top() && (thread.top()->flags & kWatched)) restore_inlined_exits(call);
+  note_exit_of(call.function);
   pop_dead_frames(thread, frame);
   emit(thread, format::kExit, -1);
 }

@@ -168,7 +168,7 @@ def test_killed_launcher_leaves_the_raw_recording(workspace):
 
 
 def test_file_system_that_cannot_map_still_gives_every_call_and_says_so(workspace):
-    wrapper = workspace.build("no_mapping.c", compiler="gcc")
+    wrapper = workspace.build("forbid.c", compiler="gcc") + " mapping"
     command = f"{wrapper} {workspace.build('random_calls.cpp')} 1 50000"
     printed = workspace.check(f"ticktree run -o t.ticks {command}").stdout
     profile = workspace.report()

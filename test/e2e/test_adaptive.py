@@ -1,0 +1,78 @@
+"""Muting and patching change what a run costs, and never what the program does."""
+import pytest
+
+from harness.installation import REPOSITORY
+
+PLUGINS = REPOSITORY / "test/scenarios/programs/dlopen-address-reuse"
+BUILDS = [("gcc", ""), ("clang", ""), ("--every-function gcc", ""),
+          ("--every-function gcc", "-fno-plt"), ("--every-function clang", "-Wl,-z,ibtplt")]
+
+
+def notes(profile):
+    return {row["name"] for row in profile.diagnostics}
+
+
+def build_hot_threads(workspace, compiler, flags=""):
+    workspace.add(PLUGINS / "alpha.c", PLUGINS / "omega.c")
+    for name in ("alpha", "omega"):
+        workspace.check(f"ticktree cc {compiler} -O2 -g {flags} -fPIC -shared {name}.c -o lib{name}.so")
+    return workspace.build("hot_threads.c", flags, f"ticktree cc {compiler}")
+
+
+@pytest.mark.parametrize("compiler, flags", BUILDS)
+def test_patching_under_threads_changes_no_result_and_no_timed_call(workspace, compiler, flags):
+    program = build_hot_threads(workspace, compiler, flags)
+    expected = workspace.check(f"ticktree run --mode summary {program}").stdout
+    whole = workspace.report()
+    for _ in range(5):
+        assert workspace.check(f"ticktree run --adaptive {program}").stdout == expected
+        profile = workspace.report()
+        for name in ("round_of", "after_round", "heavy", "seldom", "alpha_run", "omega_run"):
+            assert profile.calls[name] == whole.calls[name], name
+        assert profile.edges["round_of", "after_round"] == profile.edges["work", "round_of"] == 1000
+        assert "muted" not in profile.function("round_of")
+        repairs = [row["count"] for row in profile.diagnostics if row["name"] == "repaired_frames"]
+        assert sum(repairs) <= 4, "only a thread that stalls in its first call may miss an exit"
+        muted = [row for row in profile.json["functions"] if row.get("muted")]
+        assert muted and all(row["calls_are_lower_bound"] for row in muted)
+        assert profile.json["calls"] < whole.json["calls"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "--every-function clang"])
+def test_muting_without_patching_keeps_counts_exact(workspace, compiler):
+    program = build_hot_threads(workspace, compiler)
+    whole = workspace.record(program, "--mode summary")
+    sealed_code = workspace.build("forbid.c", compiler="gcc") + " patching "
+    for prefix, option in (("", "--adaptive-exact"), (sealed_code, "--adaptive")):
+        profile = workspace.record(prefix + program, option)
+        assert profile.calls == whole.calls
+        muted = [row for row in profile.json["functions"] if row.get("muted")]
+        assert muted and not any(row["calls_are_lower_bound"] for row in muted)
+        assert ("code_not_writable" in notes(profile)) == bool(prefix)
+
+
+def test_main_loop_is_never_muted(workspace):
+    profile = workspace.record(workspace.build("main_loop.c"), "--adaptive")
+    assert profile.calls["eval"] == 300001 and "muted" not in profile.function("eval")
+
+
+def test_what_a_rule_names_is_never_muted(workspace):
+    profile = workspace.record(f"{workspace.build('calls.c')} 200000", "--adaptive --collect leaf")
+    assert profile.calls["leaf"] == 200000 and "muted_functions" not in notes(profile)
+
+
+def test_summary_names_the_cure_and_the_advised_rules_remove_the_calls(workspace):
+    command = f"{workspace.build('calls.c')} 3000000"
+    assert "--adaptive" in workspace.check(f"ticktree run {command}").stderr
+    assert "leaf" in workspace.check("ticktree advise").stdout
+    assert "function-list=leaf" in workspace.check("ticktree advise --gcc-flags").stdout
+    workspace.check("ticktree advise --rules-file > quiet.rules")
+    assert +workspace.record(command, "--rules quiet.rules").calls == {"main": 1, "work": 1}
+    assert (workspace / "recorded.ticks").stat().st_size < 5000
+
+
+def test_raw_times_are_the_corrected_ones_plus_what_was_subtracted(workspace):
+    corrected = workspace.record(f"{workspace.build('calls.c')} 100000").json
+    assert corrected["subtracted_ns"] > 0
+    raw = workspace.report("--raw").json
+    assert raw["total_ns"] == corrected["total_ns"] + corrected["subtracted_ns"]

@@ -1,0 +1,73 @@
+"""--adaptive on Debian's Lua and cmark: slowdown, and each function's share against perf's."""
+import json
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from lab import BENCH, Lab, MeasurementError, quoted
+from table import Row, ratio
+
+SOURCES = BENCH.parent / "build/bench/sources"
+
+
+def build_lua(lab: Lab, name: str, cc: str) -> str:
+    lab.run(f"{quoted(BENCH / 'debian_source')} lua5.4 {quoted(SOURCES / 'lua')}")
+    files = [quoted(path) for path in (SOURCES / "lua/src").glob("*.c") if path.name != "luac.c"]
+    lab.run(f"echo '#define DEB_HOST_MULTIARCH \"\"' > lua5.4-deb-multiarch.h"
+            f" && {cc} -O2 -g -I. {' '.join(files)} -o {name} -lm")
+    return f"./{name} {quoted(BENCH / 'programs/work.lua')}"
+
+
+def build_cmark(lab: Lab, name: str, cc: str) -> str:
+    source = quoted(SOURCES / "cmark")
+    lab.run(f"{quoted(BENCH / 'debian_source')} cmark {source}")
+    lab.run(f"cmake -S {source} -B {name} -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMARK_SHARED=OFF"
+            f" -DCMARK_TESTS=OFF && cmake --build {name}", CC=cc)
+    lab.run(f"for i in $(seq 200); do cat {source}/test/spec.txt; done > long.md")
+    return f"{name}/src/cmark long.md"
+
+
+def perf_shares(lab: Lab, command: str) -> Counter[str]:
+    """Of the samples in the program itself."""
+    lab.run(f"perf record -q -e cpu-clock:u -F 10000 -o perf.data {command} > /dev/null")
+    module = command.split()[0].rsplit("/")[-1]
+    shares: Counter[str] = Counter()
+    report = lab.run(f"perf report -i perf.data --stdio -q --dsos {module} -F sample,sym").stdout
+    for words in map(str.split, report.splitlines()):
+        if words:
+            shares[words[-1].split(".")[0]] += int(words[0])
+    return shares
+
+
+def misplaced(lab: Lab, truth: Counter[str], trace: str) -> float:
+    reported: Counter[str] = Counter()
+    for row in json.loads(lab.run(f"ticktree report --format json {trace}").stdout)["functions"]:
+        reported[row["name"]] += row["self_ns"]
+    return 50 * sum(abs(truth[name] / truth.total() - reported[name] / reported.total())
+                    for name in truth | reported)
+
+
+def measure(lab: Lab) -> Iterator[Row]:
+    def seconds(launcher: str, command: str) -> float:
+        """Of the program alone, which the launcher's sealing is no part of."""
+        timed = f"bash -c 'TIMEFORMAT=%R; time \"$@\" > out.txt' - {command}"
+        taken = float(lab.run(f"{launcher} {timed}").stderr.split()[0])
+        outputs.add(lab.run("sha256sum out.txt").stdout)
+        return taken
+
+    for name, build, cc in (("lua", build_lua, "gcc"), ("cmark", build_cmark, "clang")):
+        outputs: set[str] = set()
+        plain, hooked = build(lab, f"{name}-plain", cc), build(lab, name, f"ticktree cc {cc}")
+        runs = lab.interleave({
+            "native": partial(seconds, "", plain),
+            "timed": partial(seconds, "ticktree run -q -o timed.ticks", hooked),
+            "adaptive": partial(seconds, "ticktree run -q -o adaptive.ticks --adaptive", hooked)})
+        if len(outputs) != 1:
+            raise MeasurementError(f"{name}'s output differs between runs")
+        yield ratio(f"{name} ({cc}), every call timed: slowdown", runs["timed"], runs["native"], "s")
+        yield ratio(f"{name} ({cc}), --adaptive: slowdown", runs["adaptive"], runs["native"], "s",
+                    must=1.15, aim=1.03)
+        truth = perf_shares(lab, plain)
+        for label, options in (("corrected", ""), ("raw", "--raw")):
+            yield Row(f"{name} ({cc}), every call timed: self time in the wrong function, {label}",
+                      [misplaced(lab, truth, f"{options} timed.ticks")], unit="%")

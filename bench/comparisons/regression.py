@@ -1,0 +1,27 @@
+"""Whether `diff` finds the server's planted regression, and nothing where there is none."""
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from lab import BENCH, Lab, quoted
+from table import Row
+
+
+def measure(lab: Lab) -> Iterator[Row]:
+    pairs = 6 * lab.rounds
+    for name, flags in (("old", ""), ("new", "-DROUNDS=16")):
+        source = quoted(BENCH / "workloads/server.cpp")
+        lab.run(f"ticktree cc g++ -O2 -g -pthread {flags} {source} -o {name}")
+
+    def changes(before: str, after: str) -> list[dict[str, Any]]:
+        lab.run(f"ticktree run -q -o a.ticks ./{before} && ticktree run -q -o b.ticks ./{after}")
+        return list(json.loads(lab.run("ticktree diff --format json a.ticks b.ticks").stdout)["changes"])
+
+    firsts = [changes("old", "new")[0] for _ in range(pairs)]
+    found = [first for first in firsts if first["name"] == "checksum"]
+    alarms = sum(changes("old", "old")[0]["confident"] for _ in range(pairs))
+    for measure, count, must in (("puts checksum first", len(found), 83),
+                                 ("is also confident of it", sum(row["confident"] for row in found), None),
+                                 ("is quiet on two runs of one binary", pairs - alarms, 100)):
+        yield Row(f"pairs in which diff {measure}", [100 * count / pairs], f"{count} of {pairs}",
+                  must=must, unit="%", higher_is_better=True)

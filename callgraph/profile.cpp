@@ -51,6 +51,7 @@ std::vector<Note> by_name(const Profile& profile, Kind kind) {
 Costs& Costs::operator+=(const Costs& other) {
   time = capped_sum(time, other.time);
   correction = capped_sum(correction, other.correction);
+  before = capped_sum(before, other.before);
   allocations += other.allocations;
   allocated_bytes += other.allocated_bytes;
   at_peak_bytes += other.at_peak_bytes;

@@ -33,6 +33,8 @@ struct Costs {
   std::uint64_t unfreed_bytes = 0;
   std::uint64_t lost_bytes = 0;
 
+  Nanoseconds before = 0;  // In a diff: `time` in the earlier build.
+
   Costs& operator+=(const Costs& other);
 };
 
@@ -163,6 +165,7 @@ struct Profile {
   Nanoseconds end_ns = 0;
   std::uint64_t calls = 0;  // Also those that were folded into their callers.
   bool is_raw = false;
+  bool has_before = false;
   bool has_allocations = false;  // Whether the heap was followed at all.
 
   const Function& function(FunctionId id) const { return (*functions)[id]; }

@@ -1,9 +1,9 @@
 add_executable(ticktree_cli
-  main.cpp command.cpp console.cpp installation.cpp reading.cpp resolver.cpp
+  main.cpp manual.cpp command.cpp console.cpp installation.cpp reading.cpp resolver.cpp
   compiler_arguments.cpp compiler_command.cpp compiler_host.cpp
   diagnosis.cpp planner.cpp probe.cpp raw_folder.cpp recording_options.cpp os/posix.cpp
   leaks.cpp memory.cpp
-  advise.cpp
+  advise.cpp check.cpp diff.cpp why.cpp
   callers.cpp calls.cpp cc.cpp control.cpp doctor.cpp report.cpp run.cpp seal.cpp top.cpp tree.cpp)
 ticktree_configure_target(ticktree_cli)
 set_target_properties(ticktree_cli PROPERTIES OUTPUT_NAME ticktree)

@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "cli/console.h"
 #include "cli/reading.h"
 
 namespace ticktree::cli {
@@ -29,6 +30,7 @@ class Advise : public Command {
     if (wants_flags_) report::write_advised_flags(profile, std::cout);
     if (!wants_rules_ && !wants_flags_)
       report::write_advice(profile, reader_.view(view_), std::cout);
+    report::write_diagnostics(profile.diagnostics.losses(), standard_error(), std::cerr);
     return 0;
   }
 

@@ -1,6 +1,8 @@
 #include <iostream>
 
 #include "cli/reading.h"
+#include "report/slowest.h"
+#include "trace/error.h"
 
 namespace ticktree::cli {
 namespace {
@@ -11,18 +13,25 @@ class Calls : public Command {
       : Command("calls", "Call by call, indented like source",
                 "  ticktree calls --depth 3 | less\n"
                 "  ticktree calls --last 20\n"
+                "  ticktree calls --slowest handle --show 1\n"
                 "  ticktree calls --from 'level loaded' --thread main") {}
 
   void declare(Options& options) override {
     options.count("--last", last_, "Only each thread's last N calls, the dying thread first");
+    options.text("--slowest", "FUNCTION", slowest_, "List its slowest calls, with a histogram");
+    options.count("--show", show_, "With --slowest: show the Nth slowest in full");
     options.count("--depth", view_.depth, "Show this many levels");
-    options.count("-n,--limit", view_.limit, "Stop after this many lines");
+    options.count("-n,--limit", view_.limit,
+                  "Stop after this many lines; with --slowest, calls (10)");
     reader_.declare(options);
     reader_.declare_traces(options);
   }
 
   int run() override {
+    if ((show_ && slowest_.empty()) || (last_ && !slowest_.empty()))
+      throw Error("--show goes with --slowest, and --last does not.", Error::kWrongUsage);
     Reading reading = reader_.open();
+    if (!slowest_.empty()) return show_slowest(reading);
     reading.recording.progress = {};  // The lines themselves show it.
     const report::ViewOptions view = reader_.view(view_);
     const trace::Diagnostics diagnostics =
@@ -33,7 +42,19 @@ class Calls : public Command {
   }
 
  private:
+  int show_slowest(Reading& reading) const {
+    const report::ViewOptions view = reader_.view(view_);
+    const callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
+    const report::Job job = {reading.recording, reading.query, profile, view};
+    const report::SlowCalls slow(job, slowest_, show_ ? show_ : view.limit ? view.limit : 10);
+    show_ ? report::write_one_call(job, slow, show_, std::cout)
+          : report::write_slowest(job, slow, std::cout);
+    return 0;
+  }
+
   ReaderOptions reader_;
+  std::string slowest_;
+  std::size_t show_ = 0;
   report::ViewOptions view_;
   std::size_t last_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/command.h"
+#include "cli/manual.h"
 #include "cli/os.h"
 #include "report/table.h"
 #include "trace/error.h"
@@ -85,6 +86,13 @@ int dispatch(const std::vector<std::string>& words) {
   for (const auto& command : commands) {
     if (command->name == first) return run_command(*command, {words.begin() + 1, words.end()});
     if (asks_help && command->name == words[1]) return run_command(*command, {"--help"});
+  }
+  for (const auto& [option, write] : {std::pair("--man-page", &write_man_page),
+                                      std::pair("--bash-completion", &write_bash_completion),
+                                      std::pair("--zsh-completion", &write_zsh_completion)}) {
+    if (first != option) continue;
+    write(std::cout);
+    return 0;
   }
   if (first == "--version" || first == "-V") {
     std::cout << "ticktree " TICKTREE_VERSION "\n";

@@ -112,6 +112,18 @@ Reading ReaderOptions::open(const std::vector<std::string>& paths) const {
   return reading;
 }
 
+std::vector<callgraph::Profile> ReaderOptions::profile_each(
+    const std::vector<std::string>& paths) const {
+  std::vector<callgraph::Profile> profiles;
+  for (const std::string& path : paths.empty() ? std::vector{newest_trace().string()} : paths) {
+    Reading reading = open({path});
+    profiles.push_back(callgraph::build_profile(reading.recording, reading.query));
+    for (const trace::Diagnostics::Entry& loss : profiles.back().diagnostics.losses().entries())
+      tell(path + ": " + loss.message);
+  }
+  return profiles;
+}
+
 report::ViewOptions ReaderOptions::view(report::ViewOptions options) const {
   options.terminal = standard_output();
   if (traces.size() == 1) options.trace_name = traces[0];

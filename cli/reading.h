@@ -32,6 +32,10 @@ class ReaderOptions {
   Reading open() const { return open(traces); }
   Reading open(const std::vector<std::string>& paths) const;
 
+  // Each trace by itself, as one of several runs. What is missing from any goes to the standard
+  // error.
+  std::vector<callgraph::Profile> profile_each(const std::vector<std::string>& paths) const;
+
   // For the standard output.
   report::ViewOptions view(report::ViewOptions options) const;
 

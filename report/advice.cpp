@@ -29,7 +29,7 @@ struct Advice {
   double saved_ns = 0;
 
   double slowdown(double share_saved) const {
-    return (measured_ns - share_saved * saved_ns) / std::max(measured_ns - overhead_ns, 1.0);
+    return 1 + (overhead_ns - share_saved * saved_ns) / std::max(measured_ns - overhead_ns, 1.0);
   }
 };
 

@@ -179,8 +179,9 @@ class TreeLayout {
   void add_notes(const Branch& branch, std::vector<Line>& lines) const {
     std::vector<callgraph::Note> merged;
     for (const auto& [start, id] : branch.paths) {
-      for (const callgraph::Note& note :
-           std::ranges::equal_range(profile_.notes, id, {}, &callgraph::Note::node)) {
+      for (auto next = std::ranges::lower_bound(profile_.notes, id, {}, &callgraph::Note::node);
+           next != profile_.notes.end() && next->node == id; ++next) {
+        const callgraph::Note& note = *next;
         const auto known = branch.paths.size() > 1 ? std::ranges::find(merged, note.function,
                                                                        &callgraph::Note::function)
                                                    : merged.end();

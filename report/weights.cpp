@@ -32,6 +32,9 @@ constexpr Weight kWeights[] = {
      [](const Node& node) { return node.self.unfreed_bytes; }, with_blocks, false},
     {"lost", "Lost", "bytes", "lost_space", "LostBytes",
      [](const Node& node) { return node.self.lost_bytes; }, with_scan, false},
+    {"before", "Time before", "ns", "wall_before", "nsBefore",
+     [](const Node& node) { return static_cast<std::uint64_t>(node.self.before); },
+     [](const Profile& profile) { return profile.has_before; }, false},
 };
 
 }  // namespace

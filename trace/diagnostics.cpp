@@ -53,8 +53,9 @@ std::vector<Diagnostics::Entry> Diagnostics::entries() const {
     for (const std::string& detail : details_[i]) message += "\n" + detail;
     entries.push_back({kTable[i].name, kTable[i].severity, counts_[i], std::move(message)});
   }
-  std::ranges::stable_partition(
-      entries, [](const Entry& entry) { return entry.severity == format::Severity::kLoss; });
+  std::stable_partition(entries.begin(), entries.end(), [](const Entry& entry) {
+    return entry.severity == format::Severity::kLoss;
+  });
   return entries;
 }
 

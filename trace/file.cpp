@@ -197,9 +197,11 @@ class Indexer {
       std::ranges::sort(stream.events, {}, [](const Chunk& chunk) {
         return std::pair(chunk.header.sequence, ~chunk.header.plain_size);
       });
-      const auto repeats = std::ranges::unique(
-          stream.events, {}, [](const Chunk& chunk) { return chunk.header.sequence; });
-      stream.events.erase(repeats.begin(), repeats.end());
+      const auto repeats = [](const Chunk& left, const Chunk& right) {
+        return left.header.sequence == right.header.sequence;
+      };
+      stream.events.erase(std::unique(stream.events.begin(), stream.events.end(), repeats),
+                          stream.events.end());
       keep_newest_totals(stream);
       if (!stream.events.empty() || !stream.totals.empty())
         process.streams.push_back(std::move(stream));

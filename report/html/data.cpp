@@ -93,11 +93,11 @@ class ReportEncoder {
     });
     report["threads"] = Json::array();
     for (std::size_t i = 0; i < data_.threads.size(); ++i) report["threads"].push_back(thread(i));
-    if (profile_.heap) {
+    if (profile_.heap || profile_.has_before) {
       report["shared"] = shared_tree_json(data_);
       for (const Json& function : report["shared"]["func"])
         used_.insert(function.get<FunctionId>());
-      report["memory"] = memory_json(profile_, used_);
+      if (profile_.heap) report["memory"] = memory_json(profile_, used_);
     }
     if (data_.timeline) {
       for (const PlacedMarker& marker : data_.timeline->markers) used_.insert(marker.name);

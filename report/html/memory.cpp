@@ -189,7 +189,7 @@ Json shared_tree_json(const PageData& data) {
       if (id) ids[id] = merged.child(ids[node.parent], node.function);
       for (std::size_t i = 0; i < weights.size(); ++i) {
         rest[i].resize(merged.nodes.size());
-        if (weights[i].unit == "bytes")
+        if (weights[i].unit == "bytes" || !weights[i].is_by_thread)
           rest[i][ids[id]] += sign * static_cast<std::int64_t>(weights[i].self(node));
       }
     }

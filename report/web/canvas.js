@@ -51,11 +51,12 @@ class Surface {
   }
 
   /** @param {CanvasRenderingContext2D} pen @param {number} func
-   * @param {number} x @param {number} y @param {number} width @param {string} [detail] */
-  bar(pen, func, x, y, width, detail = '') {
+   * @param {number} x @param {number} y @param {number} width @param {string} [detail]
+   * @param {string} [color] */
+  bar(pen, func, x, y, width, detail = '', color = functionColors[func]) {
     const inner = width > 3 ? width - 1 : width;
     const isDim = !matchesSearch(func);
-    pen.fillStyle = isDim ? this.colors.line : functionColors[func];
+    pen.fillStyle = isDim ? this.colors.line : color;
     pen.fillRect(x, y, inner, BAR_HEIGHT - 1);
     if (func === state.func) {
       pen.fillStyle = this.colors.text;

@@ -35,6 +35,21 @@ function searchedShare({root}) {
   return formatShare(sum, root.total[state.weight]);
 }
 
+/** In a diff, the weight of the earlier build; otherwise, or for a part of the report, -1. */
+function weightBefore() {
+  const weight = report.weights.findIndex(({key}) => key === 'before');
+  return weight >= 0 && isMeasured(weight) ? weight : -1;
+}
+
+/** Orange for a path whose self time grew, and blue if it shrank. @param {Branch} branch */
+function changeColor({self, total}) {
+  const before = weightBefore();
+  if (before < 0) return undefined;
+  const change = (self[TIME] - self[before]) / Math.max(total[TIME], total[before], 1);
+  const strength = Math.min(1, 2 * Math.abs(change));
+  return `hsl(${change > 0 ? 24 : 207} ${90 * strength}% ${84 - 20 * strength}%)`;
+}
+
 /** @returns {View} */
 function flameView() {
   const tools = element('div', 'tools');
@@ -60,7 +75,8 @@ function flameView() {
       for (const {branch, x, width} of level) {
         pen.globalAlpha = branch.depth < focus.depth ? 0.55 : 1;
         surface.bar(pen, branch.func, x, branch.depth * BAR_HEIGHT - top, width,
-            width > 90 ? formatWeight(branch.total[state.weight], state.weight) : '');
+            width > 90 ? formatWeight(branch.total[state.weight], state.weight) : '',
+            changeColor(branch));
       }
     }
   });
@@ -83,7 +99,9 @@ function flameView() {
     const {func, total, self} = branch;
     showTooltip(event, report.functions[func].name, `${formatWeight(total[weight], weight)}, ` +
         `${formatShare(total[weight], currentModel().root.total[weight])} of all`,
-    `self ${formatWeight(self[weight], weight)}, ${plural(self[CALLS], 'call')}`, placeOf(func));
+    `self ${formatWeight(self[weight], weight)}, ${plural(self[CALLS], 'call')}`,
+    weightBefore() < 0 ? placeOf(func) :
+        `self ${formatWeight(self[weightBefore()], TIME)} before, ${formatWeight(self[TIME], TIME)} after`);
   };
   surface.canvas.onkeydown = (event) => {
     const focus = focused();
@@ -100,6 +118,7 @@ function flameView() {
     fill(tools, directionChoice(), weightChoice(),
         state.focus.length > 0 && button('Zoom out', () => setState({focus: []}, true)),
         hint(state.search ? `The search covers ${searchedShare(currentModel())}.` :
+        weightBefore() >= 0 ? 'Orange took longer itself than before, and blue less.' :
                             'Click a bar to zoom in, and one above it to zoom out.'));
     surface.draw();
   };

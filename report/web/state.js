@@ -35,6 +35,8 @@ function readUrl() {
   // The link may have been made for another report.
   state = /** @type {State} */ (Object.fromEntries(entries));
   if (!report.functions[state.func]) state.func = -1;
+  // A diff opens on what changed.
+  if (!location.hash && report.weights.some(({key}) => key === 'before')) state.view = 'flame';
   if (!report.weights[state.weight]) state.weight = TIME;
   state.threads = [...new Set(state.threads)].filter((index) => report.threads[index]);
   if (!(state.range[0] < state.range[1]) || !report.hasTimeline) state.range = [];

@@ -1,0 +1,233 @@
+#include "callgraph/comparison.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace ticktree::callgraph {
+namespace {
+
+constexpr double kEnoughCalls = 30;      // For percentiles to mean something.
+constexpr double kLeastShare = 0.005;    // Of all steady time; smaller changes are never confident.
+constexpr double kClearRatio = 1.6;      // What one pair of runs can show,
+constexpr double kClearRatioOfFew = 10;  // and for a function with few calls.
+constexpr double kLeastRatio = 1.08;     // What any number of them can.
+
+// One function in one run.
+struct Sample : Measures {
+  double quick_ns = 0;  // Its p10, which noise can only raise.
+  double hook_ns = 0;
+};
+
+struct Samples {
+  Function function;
+  std::array<std::vector<Sample>, 2> sides;
+};
+
+double steady_mean(const Durations& durations) {
+  if (static_cast<double>(durations.count()) < kEnoughCalls)
+    return static_cast<double>(durations.mean());
+  const Nanoseconds cap = durations.percentile(0.9);
+  double sum = 0;
+  for (const Durations::Bucket& bucket : durations.buckets())
+    sum += static_cast<double>(std::min(bucket.duration, cap)) * static_cast<double>(bucket.count);
+  return sum / static_cast<double>(durations.count());
+}
+
+// What a function's outliers added, less what those of its callees explain, comes off its self
+// time.
+std::unordered_map<FunctionId, double> own_outliers(const Profile& profile) {
+  std::unordered_map<FunctionId, double> excess;
+  for (const Row& row : profile.rows)
+    excess[row.function] =
+        std::max(static_cast<double>(row.durations.mean()) - steady_mean(row.durations), 0.0) *
+        static_cast<double>(row.durations.count());
+  std::unordered_map<FunctionId, double> own = excess;
+  for (const Edge& edge : profile.edges) {
+    const Row& callee = *profile.row_of(edge.callee);
+    if (edge.caller == edge.callee || !callee.total.time) continue;
+    // All of a callee's time that is not steady, as far as it came through this caller.
+    const bool is_rare =
+        static_cast<double>(callee.durations.count())<kEnoughCalls&& static_cast<double>(
+            profile.row_of(edge.caller)->calls)> 10 *
+        static_cast<double>(edge.calls);
+    const double steady =
+        is_rare ? 0 : steady_mean(callee.durations) * static_cast<double>(edge.calls);
+    own[edge.caller] -= std::max(static_cast<double>(edge.total.time) - steady, 0.0);
+  }
+  return own;
+}
+
+void add_run(const Profile& profile, std::size_t side, std::size_t run,
+             const std::array<std::size_t, 2>& runs, bool is_running_time,
+             std::map<std::string, Samples>& all) {
+  const auto outliers = own_outliers(profile);
+  for (const Row& row : profile.rows) {
+    const Function& function = profile.function(row.function);
+    Samples& samples = all[identity_of(function)];
+    samples.function = function;
+    for (std::size_t i = 0; i < runs.size(); ++i) samples.sides.at(i).resize(runs.at(i));
+    Sample& sample = samples.sides.at(side)[run];
+    const auto self = static_cast<double>(row.self.time);
+    const double measured = is_running_time ? static_cast<double>(row.self.time) : self;
+    sample.is_present = true;
+    sample.calls += static_cast<double>(row.calls);
+    sample.self_ns += measured;
+    sample.steady_ns += std::min(std::clamp(self - outliers.at(row.function), 0.0, self), measured);
+    sample.allocations += static_cast<double>(row.self.allocations);
+    sample.quick_ns = std::max(sample.quick_ns, static_cast<double>(row.durations.percentile(0.1)));
+    sample.hook_ns = profile.processes.front().hook_ns;
+  }
+}
+
+std::vector<double> column(const std::vector<Sample>& samples, double Sample::*field) {
+  std::vector<double> values;
+  values.reserve(samples.size());
+  for (const Sample& sample : samples) values.push_back(sample.*field);
+  return values;
+}
+
+Sample middle(const std::vector<Sample>& samples) {
+  Sample result;
+  result.is_present = std::ranges::any_of(samples, &Sample::is_present);
+  for (double Sample::*field : std::initializer_list<double Sample::*>{
+           &Sample::calls, &Sample::self_ns, &Sample::steady_ns, &Sample::allocations,
+           &Sample::quick_ns, &Sample::hook_ns})
+    result.*field = median(column(samples, field));
+  return result;
+}
+
+// Student's t at a level of one in a thousand, since hundreds of functions are tried.
+bool differs_beyond_spread(const std::vector<double>& first, const std::vector<double>& second) {
+  constexpr std::array kCritical = {31.6, 12.9, 8.6, 6.9, 6.0, 5.4, 5.0, 4.8, 4.6};
+  if (first.size() < 2 || second.size() < 2) return false;
+  const auto mean_and_variance = [](const std::vector<double>& values) {
+    const auto count = static_cast<double>(values.size());
+    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+    const double squares = std::accumulate(
+        values.begin(), values.end(), 0.0,
+        [mean](double sum, double value) { return sum + (value - mean) * (value - mean); });
+    return std::pair(mean, squares / (count - 1) / count);
+  };
+  const auto [first_mean, first_variance] = mean_and_variance(first);
+  const auto [second_mean, second_variance] = mean_and_variance(second);
+  return std::abs(first_mean - second_mean) >
+         kCritical.at(std::min(first.size() + second.size() - 4, kCritical.size() - 1)) *
+             std::sqrt(first_variance + second_variance);
+}
+
+// `drift` is how much slower the machine seems to have been for `high`, at least 1.
+bool has_clearly_grown(const Sample& low, const Sample& high, double drift) {
+  if (std::min(low.calls, high.calls) < kEnoughCalls)
+    return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns;
+  if (high.calls >= kClearRatio * low.calls) return high.steady_ns > kLeastRatio * low.steady_ns;
+  const double each = high.steady_ns / high.calls - low.steady_ns / low.calls;
+  return high.steady_ns > kClearRatio * low.steady_ns && each > high.hook_ns &&
+         high.quick_ns - drift * low.quick_ns > each / 2 &&
+         high.quick_ns > 1.15 * drift * low.quick_ns;
+}
+
+void judge(const Samples& samples, double drift, double whole_ns, Change& change) {
+  const Sample before = middle(samples.sides[0]);
+  const Sample after = middle(samples.sides[1]);
+  change = {samples.function, before, after};
+  const bool matters = std::abs(after.steady_ns - before.steady_ns) > kLeastShare * whole_ns;
+  if (!before.is_present || !after.is_present) {
+    change.verdict = after.is_present ? Change::Verdict::kNew : Change::Verdict::kGone;
+    change.is_confident = matters;
+    return;
+  }
+  const bool is_slower = after.steady_ns > before.steady_ns;
+  const Sample& low = is_slower ? before : after;
+  const Sample& high = is_slower ? after : before;
+  const double against = std::max(is_slower ? drift : 1 / drift, 1.0);
+  const std::vector<double> first = column(samples.sides[0], &Sample::steady_ns);
+  const std::vector<double> second = column(samples.sides[1], &Sample::steady_ns);
+  const bool overlaps = is_slower ? std::ranges::max(first) >= std::ranges::min(second)
+                                  : std::ranges::max(second) >= std::ranges::min(first);
+  const bool is_repeated = high.steady_ns > kLeastRatio * against * low.steady_ns &&
+                           differs_beyond_spread(first, second);
+  change.is_confident =
+      matters && !overlaps && (is_repeated || has_clearly_grown(low, high, against));
+  if (change.is_confident)
+    change.verdict = is_slower ? Change::Verdict::kSlower : Change::Verdict::kFaster;
+}
+
+// By the hooks, whose code is the same in every build and whose cost is sampled through each run.
+double machine_drift(const std::vector<Profile>& before, const std::vector<Profile>& after) {
+  const auto hook = [](const std::vector<Profile>& runs) {
+    std::vector<double> costs;
+    costs.reserve(runs.size());
+    for (const Profile& run : runs) costs.push_back(run.processes.front().hook_ns);
+    return median(costs);
+  };
+  return hook(before) > 0 && hook(after) > 0 ? std::clamp(hook(after) / hook(before), 0.7, 1.4) : 1;
+}
+
+}  // namespace
+
+double median(std::vector<double> values) {
+  if (values.empty()) return 0;
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+std::string identity_of(const Function& function) {
+  // Lines move and folders differ, but a file's name still tells statics apart.
+  const std::string file =
+      function.is_local ? function.file.substr(function.file.find_last_of("/\\") + 1) : "";
+  return std::string(kind_name(function.kind)) + "\n" + function.signature + "\n" + file;
+}
+
+Comparison compare(const std::vector<Profile>& before, const std::vector<Profile>& after) {
+  const auto all_have = [&](bool Profile::*field) {
+    return std::ranges::all_of(before, field) && std::ranges::all_of(after, field);
+  };
+  Comparison result = {before.size(), after.size(), 0, 0, all_have(&Profile::has_allocations),
+                       false};
+  std::map<std::string, Samples> all;
+  for (std::size_t side = 0; side < 2; ++side) {
+    const std::vector<Profile>& runs = side ? after : before;
+    std::vector<double> totals;
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+      add_run(runs[run], side, run, {before.size(), after.size()}, result.is_running_time, all);
+      totals.push_back(static_cast<double>(result.is_running_time ? runs[run].total().time
+                                                                  : runs[run].total().time));
+    }
+    (side ? result.total_after_ns : result.total_before_ns) = median(totals);
+  }
+
+  double whole_ns = 0;
+  for (const auto& [identity, samples] : all) whole_ns += middle(samples.sides[0]).steady_ns;
+  const double drift = machine_drift(before, after);
+  for (const auto& [identity, samples] : all)
+    judge(samples, drift, whole_ns, result.changes.emplace_back());
+  std::ranges::stable_sort(result.changes, {}, [](const Change& change) {
+    // A few long calls say far less than many short ones.
+    const bool has_few = std::max(change.before.calls, change.after.calls) < kEnoughCalls;
+    const double trust = !has_few ? 1 : change.is_confident ? 0.1 : 0.02;
+    return std::pair(!change.is_confident,
+                     -trust * std::abs(change.after.steady_ns - change.before.steady_ns));
+  });
+  return result;
+}
+
+void mark_paths_before(const Profile& before, FunctionTable& functions, Profile& after) {
+  std::unordered_map<std::string, FunctionId> ids;
+  for (FunctionId id = 0; id < functions.size(); ++id) ids.emplace(identity_of(functions[id]), id);
+  std::vector<NodeId> nodes(before.tree.nodes.size());
+  for (NodeId id = 1; id < nodes.size(); ++id) {
+    const Node& node = before.tree.nodes[id];
+    const Function& function = before.function(node.function);
+    const auto known = ids.find(identity_of(function));
+    nodes[id] = after.tree.child(nodes[node.parent],
+                                 known == ids.end() ? functions.intern(function) : known->second);
+    after.tree.nodes[nodes[id]].self.before += node.self.time;
+  }
+  after.has_before = true;
+  after.derive();
+}
+
+}  // namespace ticktree::callgraph

@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <iostream>
+
+#include "cli/console.h"
+#include "cli/reading.h"
+#include "report/diff.h"
+#include "report/formats.h"
+#include "trace/error.h"
+
+namespace ticktree::cli {
+namespace {
+
+std::string format_of(const std::string& output) {
+  const std::string extension = std::filesystem::path(output).extension().string();
+  if (extension.empty() || extension == ".txt") return "text";
+  if (extension == ".md") return "markdown";
+  if (extension == ".json" || extension == ".html") return extension.substr(1);
+  throw Error("cannot tell the format of " + output + " from its extension. Add --format.",
+              Error::kWrongUsage);
+}
+
+class Diff : public Command {
+ public:
+  Diff()
+      : Command("diff", "What changed between two builds",
+                "  ticktree diff before.ticks after.ticks\n"
+                "  ticktree diff old-*.ticks vs new-*.ticks      # several runs a side, to judge "
+                "noise\n"
+                "  ticktree diff -o diff.html before.ticks after.ticks") {}
+
+  void declare(Options& options) override {
+    options.text("-o,--output", "FILE", output_,
+                 "Write here, in the format that the extension says");
+    options.choice("--format", {"text", "markdown", "json", "html"}, format_, "Or in this one");
+    options.count("-n,--limit", view_.limit, "Show this many functions (20); 0 for all");
+    reader_.declare(options);
+    options.list("TRACES", "TRACES", traces_, "BEFORE AFTER, or BEFORE... vs AFTER...")
+        .is_required = true;
+  }
+
+  int run() override {
+    auto middle = std::ranges::find(traces_, "vs");
+    if (middle != traces_.end())
+      middle = traces_.erase(middle);
+    else if (traces_.size() == 2)
+      --middle;
+    if (middle == traces_.begin() || middle == traces_.end())
+      throw Error("diff takes BEFORE AFTER, or several a side with the word vs between them.",
+                  Error::kWrongUsage);
+    const std::string format = format_.empty() ? format_of(output_) : format_;
+    const std::vector<callgraph::Profile> before = reader_.profile_each({traces_.begin(), middle});
+    const std::vector<callgraph::Profile> after = reader_.profile_each({middle, traces_.end()});
+    const callgraph::Comparison comparison = callgraph::compare(before, after);
+    if (output_.empty()) view_.terminal = standard_output();
+    write_output(output_, [&](std::ostream& out) {
+      if (format == "text") report::write_diff_text(comparison, view_, out);
+      if (format == "markdown") report::write_diff_markdown(comparison, view_, out);
+      if (format == "json") report::write_diff_json(comparison, out);
+      if (format == "html") write_page(before.front(), *middle, out);
+    });
+    return 0;
+  }
+
+ private:
+  void write_page(const callgraph::Profile& before, const std::string& after,
+                  std::ostream& out) const {
+    Reading reading = reader_.open({after});
+    callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
+    callgraph::mark_paths_before(before, *reading.recording.functions, profile);
+    const auto formats = report::formats();
+    std::ranges::find(formats, "html", &report::Format::name)
+        ->write({reading.recording, reading.query, profile, view_}, out);
+  }
+
+  ReaderOptions reader_;
+  report::ViewOptions view_ = {.limit = 20};
+  std::vector<std::string> traces_;
+  std::string output_;
+  std::string format_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_diff() { return std::make_unique<Diff>(); }
+
+}  // namespace ticktree::cli

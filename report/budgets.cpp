@@ -1,0 +1,272 @@
+#include "report/budgets.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "callgraph/comparison.h"
+#include "callgraph/timeline.h"
+#include "report/labels.h"
+#include "report/units.h"
+#include "trace/error.h"
+#include "trace/format/sizes.h"
+
+namespace ticktree::report {
+
+using callgraph::Profile;
+using callgraph::Row;
+using Rows = std::vector<const Row*>;
+
+struct Metric {
+  enum Unit { kCount, kBytes, kTime };
+  enum Subject { kFunction, kProgram, kEither };
+
+  std::string_view name;
+  Unit unit;
+  Subject subject;
+  double (*measure)(const Profile&, const Rows&);  // With no rows, for the whole program.
+};
+
+namespace {
+
+template <typename Get>
+double sum(const Rows& rows, Get get) {
+  double total = 0;
+  for (const Row* row : rows) total += static_cast<double>(get(*row));
+  return total;
+}
+
+double calls(const Profile& profile, const Rows& rows) {
+  return rows.empty() ? static_cast<double>(profile.calls)
+                      : sum(rows, [](const Row& row) { return row.calls; });
+}
+
+double allocations(const Profile& profile, const Rows& rows) {
+  if (!profile.has_allocations)
+    throw Error("the heap was not followed. Record with `ticktree run --memory`.");
+  return rows.empty() ? static_cast<double>(profile.total().allocations)
+                      : sum(rows, [](const Row& row) { return row.total.allocations; });
+}
+
+double peak_heap(const Profile& profile, const Rows& /*rows*/) {
+  if (!profile.heap)
+    throw Error(
+        "the heap's blocks are not known. Record with `ticktree run --memory`, in trace mode.");
+  return static_cast<double>(profile.heap->total.at_peak_bytes);
+}
+
+double leaks(const Profile& profile, const Rows& rows) {
+  if (!profile.heap || !profile.heap->is_scanned())
+    throw Error(
+        "the heap was not scanned. Record with `ticktree run --leaks`, and let the program exit.");
+  return rows.empty() ? static_cast<double>(profile.heap->total.lost.bytes)
+                      : sum(rows, [](const Row& row) { return row.total.lost_bytes; });
+}
+
+// Of several overloads, the worst.
+template <int kPercent>
+double percentile(const Profile& /*profile*/, const Rows& rows) {
+  double worst = -1;
+  for (const Row* row : rows) {
+    if (row->durations.count())
+      worst = std::max(worst, static_cast<double>(row->durations.percentile(kPercent / 100.0)));
+  }
+  if (worst < 0) throw Error("the durations of its calls are not known. Record with --mode trace.");
+  return worst;
+}
+
+constexpr std::array kMetrics = {
+    Metric{"calls", Metric::kCount, Metric::kEither, calls},
+    Metric{"allocations", Metric::kCount, Metric::kEither, allocations},
+    Metric{"allocations-per-call", Metric::kCount, Metric::kFunction,
+           [](const Profile& profile, const Rows& rows) {
+             return allocations(profile, rows) / std::max(calls(profile, rows), 1.0);
+           }},
+    Metric{"peak-heap", Metric::kBytes, Metric::kProgram, peak_heap},
+    Metric{"leaks", Metric::kBytes, Metric::kEither, leaks},
+    Metric{"self", Metric::kTime, Metric::kFunction,
+           [](const Profile&, const Rows& rows) {
+             return sum(rows, [](const Row& row) { return row.self.time; });
+           }},
+    Metric{"total", Metric::kTime, Metric::kFunction,
+           [](const Profile&, const Rows& rows) {
+             return sum(rows, [](const Row& row) { return row.total.time; });
+           }},
+    Metric{"p50", Metric::kTime, Metric::kFunction, percentile<50>},
+    Metric{"p99", Metric::kTime, Metric::kFunction, percentile<99>},
+    Metric{"max", Metric::kTime, Metric::kFunction, percentile<100>}};
+
+[[noreturn]] void refuse(const std::string& place, const std::string& reason) {
+  throw Error(place + ": " + reason, Error::kWrongUsage);
+}
+
+// A comma only ever parts thousands: "1,5" could mean two things, and is neither.
+std::optional<double> parse_number(std::string text) {
+  for (std::size_t at = 0; (at = text.find_first_of(",_", at)) != std::string::npos;
+       text.erase(at, 1)) {
+    if (std::min(text.find_first_not_of("0123456789", at + 1), text.size()) != at + 4)
+      return std::nullopt;
+  }
+  double number = 0;
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  return error == std::errc() && end == text.data() + text.size() && number >= 0 &&
+                 std::isfinite(number)
+             ? std::optional(number)
+             : std::nullopt;
+}
+
+double parse_amount(const Budget& budget, const std::string& text) {
+  std::optional<double> amount = parse_number(text);
+  if (budget.metric->unit == Metric::kTime) {
+    const auto time = callgraph::parse_duration(text);
+    amount = time ? std::optional(static_cast<double>(*time)) : std::nullopt;
+  }
+  if (!amount && budget.metric->unit == Metric::kBytes && format::parse_size(text.c_str()))
+    amount = static_cast<double>(format::parse_size(text.c_str()));
+  constexpr std::array kExamples = {"a count such as 35,628", "a size such as 0 or 1.5M",
+                                    "a time such as 1.5ms"};
+  if (!amount)
+    refuse(budget.place, fmt::format("\"{:.40}\" is not {}, or `baseline + 10%`.", text,
+                                     kExamples.at(budget.metric->unit)));
+  return *amount;
+}
+
+void parse_limit(std::string text, Budget& budget) {
+  text = callgraph::lower_case(text);
+  std::erase(text, ' ');
+  budget.is_relative = text.starts_with("baseline");
+  if (!budget.is_relative) {
+    budget.amount = parse_amount(budget, text);
+    return;
+  }
+  text.erase(0, std::string_view("baseline").size());
+  if (text.empty()) return;
+  const double sign = text[0] == '+' ? 1 : -1;
+  const auto percent =
+      text.ends_with('%') ? parse_number(text.substr(1, text.size() - 2)) : std::nullopt;
+  if (text[0] != '+' && text[0] != '-')
+    refuse(budget.place, "after `baseline` comes + or -, as in `baseline + 10%`.");
+  if (percent) budget.scale += sign * *percent / 100;
+  if (!percent) budget.amount = sign * parse_amount(budget, text.substr(1));
+}
+
+std::string amount_text(const Metric& metric, double amount) {
+  if (metric.unit == Metric::kTime) return time_text(std::llround(amount));
+  const std::string number = amount == std::floor(amount) && amount >= 0
+                                 ? with_commas(static_cast<std::uint64_t>(amount))
+                                 : number_text(amount);
+  return metric.unit == Metric::kBytes ? number + " B" : number;
+}
+
+struct Series {
+  std::vector<double> values;
+  bool is_incomplete = false;
+  bool is_muted = false;
+
+  // Half the range, as a fraction.
+  double spread() const {
+    return (std::ranges::max(values) - std::ranges::min(values)) / 2 /
+           std::max(callgraph::median(values), 1.0);
+  }
+};
+
+Series measure(const Budget& budget, const std::vector<Profile>& runs, const std::string& side) {
+  Series series;
+  try {
+    for (const Profile& run : runs) {
+      Rows rows;
+      for (const callgraph::FunctionId id : budget.function.empty()
+                                                ? std::vector<callgraph::FunctionId>()
+                                                : find_functions(run, budget.function)) {
+        rows.push_back(run.row_of(id));
+        series.is_muted |=
+            budget.metric->unit == Metric::kTime ? run.is_muted(id) : run.is_undercounted(id);
+      }
+      series.values.push_back(budget.metric->measure(run, rows));
+      series.is_muted |= rows.empty() && budget.metric->name == "calls" &&
+                         run.diagnostics.count(trace::Diagnostic::kPatchedCalls);
+      series.is_incomplete |= !run.diagnostics.losses().entries().empty() ||
+                              run.diagnostics.count(trace::Diagnostic::kRecentPastOnly);
+    }
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}{}", budget.place, side, error.what()));
+  }
+  return series;
+}
+
+}  // namespace
+
+Budget parse_budget(const callgraph::TypedLine& line) {
+  std::string text = line.text;
+  if (const std::size_t at = text.find("≤"); at != std::string::npos)
+    text.replace(at, std::string_view("≤").size(), "<=");
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string::npos || equals == 0 || text[equals - 1] == '>' ||
+      text[equals - 1] == '!')
+    refuse(line.place, "a budget reads METRIC [FUNCTION] <= LIMIT, as in `p99 handle <= 2ms`.");
+  Budget budget = {line.place, line.text};
+  budget.is_exact = text[equals - 1] != '<';
+  const std::string_view left = callgraph::trimmed(std::string_view(text).substr(
+      0, equals - (text[equals - 1] == '<' || text[equals - 1] == '=')));
+  const std::size_t space = std::min(left.find(' '), left.size());
+  std::string name = callgraph::lower_case(left.substr(0, space));
+  std::ranges::replace(name, '_', '-');
+  if (name.ends_with(':')) name.pop_back();
+  budget.function = callgraph::unquoted(callgraph::trimmed(left.substr(space)));
+
+  const auto* const metric = std::ranges::find(kMetrics, name, &Metric::name);
+  if (metric == kMetrics.end()) {
+    std::string names;
+    for (const Metric& known : kMetrics) names.append(names.empty() ? "" : ", ").append(known.name);
+    refuse(line.place, fmt::format("\"{:.40}\" is not a metric. Choose from {}.", name, names));
+  }
+  budget.metric = metric;
+  if (metric->subject == (budget.function.empty() ? Metric::kFunction : Metric::kProgram))
+    refuse(line.place, fmt::format("{} takes {} function's name before the <=.", name,
+                                   budget.function.empty() ? "a" : "no"));
+  if (budget.is_exact && metric->unit == Metric::kTime)
+    refuse(line.place, "no time is exact. Use <=.");
+  parse_limit(text.substr(equals + 1), budget);
+  return budget;
+}
+
+Outcome evaluate(const Budget& budget, const std::vector<Profile>& runs,
+                 const std::vector<Profile>& baseline, double noise) {
+  using Verdict = Outcome::Verdict;
+  if (budget.is_relative && baseline.empty())
+    refuse(budget.place, "this budget needs --baseline TRACE.");
+  const Metric& metric = *budget.metric;
+  const bool is_time = metric.unit == Metric::kTime;
+  const Series series = measure(budget, runs, "");
+  const Series base =
+      budget.is_relative ? measure(budget, baseline, "in the baseline, ") : Series{{0}};
+  const double limit =
+      budget.scale * (is_time ? callgraph::median(base.values) : std::ranges::max(base.values)) +
+      budget.amount;
+  const double most = std::ranges::max(series.values);
+  const double value = is_time                            ? callgraph::median(series.values)
+                       : budget.is_exact && most == limit ? std::ranges::min(series.values)
+                                                          : most;
+
+  Outcome outcome = {
+      value > limit || (budget.is_exact && value != limit) ? Verdict::kFail : Verdict::kPass,
+      amount_text(metric, value), amount_text(metric, limit)};
+  const double band = std::max({noise, series.spread(), base.spread()});
+  if (is_time && std::abs(value - limit) <= band * value) {
+    outcome.verdict = Verdict::kInconclusive;
+    outcome.remark = fmt::format("within the noise of {:.0f}%", 100 * band);
+  }
+  // What is missing could only have made it worse; missing from the baseline, better.
+  const Series& doubted = value <= limit ? series : base;
+  if (doubted.is_incomplete || doubted.is_muted) {
+    outcome.verdict = Verdict::kInconclusive;
+    outcome.remark = doubted.is_muted ? "it was muted" : "the trace is not whole";
+  }
+  return outcome;
+}
+
+}  // namespace ticktree::report

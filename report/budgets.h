@@ -1,0 +1,48 @@
+// Budgets for `ticktree check`, one to a line:
+//
+//   calls checksum <= 35,628
+//   p99 handle <= baseline + 10%
+//   peak-heap <= 64M
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "callgraph/profile.h"
+#include "callgraph/typed_text.h"
+#include "report/table.h"
+
+namespace ticktree::report {
+
+struct Metric;
+
+struct Budget {
+  std::string place;
+  std::string text;
+  const Metric* metric = nullptr;
+  std::string function;  // Empty for the whole program.
+  bool is_exact = false;
+  bool is_relative = false;  // The limit is `scale` times the baseline, plus `amount`.
+  double scale = 1;
+  double amount = 0;
+};
+
+// Throws, with the place and the fix.
+Budget parse_budget(const callgraph::TypedLine& line);
+
+struct Outcome {
+  enum class Verdict { kPass, kInconclusive, kFail };
+
+  Verdict verdict;
+  std::string measured;
+  std::string limit;
+  std::string remark;
+};
+
+// Each profile is one run. `noise` is the least fraction by which times are taken to vary. Throws
+// if the budget names nothing, or what the runs did not measure.
+Outcome evaluate(const Budget& budget, const std::vector<callgraph::Profile>& runs,
+                 const std::vector<callgraph::Profile>& baseline, double noise);
+
+}  // namespace ticktree::report

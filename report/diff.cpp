@@ -1,0 +1,180 @@
+#include "report/diff.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "report/labels.h"
+#include "report/units.h"
+
+namespace ticktree::report {
+namespace {
+
+using callgraph::Change;
+using callgraph::Comparison;
+using Cells = std::vector<std::string>;
+
+constexpr std::array<std::string_view, 5> kVerdicts = {"slower", "faster", "new", "gone", "unsure"};
+
+std::string_view verdict_of(const Change& change) {
+  return kVerdicts.at(static_cast<std::size_t>(change.verdict));
+}
+std::string time_of(double ns) { return time_text(std::llround(ns)); }
+std::string signed_time(double ns) { return (ns > 0 ? "+" : "") + time_of(ns); }
+
+std::string count_change(double before, double after) {
+  const auto text = [](double count) {
+    return with_commas(static_cast<std::uint64_t>(std::llround(count)));
+  };
+  return before == after ? text(after) : text(before) + " > " + text(after);
+}
+
+bool counts_differ(const Change& change) {
+  return change.before.calls != change.after.calls ||
+         change.before.allocations != change.after.allocations;
+}
+
+// The confident ones; then whatever is new, gone or called differently; then the largest of the
+// rest.
+std::vector<const Change*> chosen(const Comparison& comparison, std::size_t limit) {
+  constexpr std::size_t kMostUnsure = 5;
+  std::vector<const Change*> changes;
+  std::size_t unsure = 0;
+  for (const Change& change : comparison.changes) {
+    if (change.is_confident || counts_differ(change) || !limit || unsure++ < kMostUnsure)
+      changes.push_back(&change);
+  }
+  if (limit && changes.size() > limit) changes.resize(limit);
+  return changes;
+}
+
+std::string headline(const Comparison& comparison) {
+  const auto confident = std::ranges::count(comparison.changes, true, &Change::is_confident);
+  if (!confident) return "No confident change.";
+  const Change& first = comparison.changes[0];
+  const std::string name = first.function.name.size() > 70
+                               ? first.function.name.substr(0, 67) + "..."
+                               : first.function.name;
+  return fmt::format("{} is {}: {} against {}{}.", name, verdict_of(first),
+                     time_of(first.after.self_ns), time_of(first.before.self_ns),
+                     confident > 1
+                         ? ", and there " + std::string(confident > 2 ? "are " : "is ") +
+                               counted(static_cast<std::uint64_t>(confident - 1), "other change")
+                         : "");
+}
+
+std::string footnote(const Comparison& comparison) {
+  const auto count = [&](Change::Verdict verdict) {
+    return std::ranges::count(comparison.changes, verdict, &Change::verdict);
+  };
+  return fmt::format(
+      "{} time in all: {} before, {} after; {} new and {} gone. {}",
+      comparison.is_running_time ? "Running" : "Self", time_of(comparison.total_before_ns),
+      time_of(comparison.total_after_ns),
+      counted(static_cast<std::uint64_t>(count(Change::Verdict::kNew)), "function"),
+      count(Change::Verdict::kGone),
+      std::min(comparison.runs_before, comparison.runs_after) > 1
+          ? fmt::format("Medians of {} and {} runs.", comparison.runs_before, comparison.runs_after)
+          : "One run a side shows only large changes; for small ones give three or more: A1 A2 A3 "
+            "vs B1 B2 B3.");
+}
+
+std::vector<Cells> table_of(const Comparison& comparison, std::size_t limit) {
+  const std::vector<const Change*> changes = chosen(comparison, limit);
+  callgraph::FunctionTable functions;
+  std::vector<callgraph::FunctionId> ids;
+  ids.reserve(changes.size());
+  for (const Change* change : changes) ids.push_back(functions.intern(change->function));
+  const Labels labels(functions, ids, 40);
+
+  std::vector<Cells> rows = {
+      {"verdict", "change", "before", "after", "calls", "allocs", "function"}};
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    const auto& [function, before, after, verdict, is_confident] = *changes[i];
+    rows.push_back(
+        {std::string(verdict_of(*changes[i])), signed_time(after.self_ns - before.self_ns),
+         before.is_present ? time_of(before.self_ns) : "-",
+         after.is_present ? time_of(after.self_ns) : "-", count_change(before.calls, after.calls),
+         count_change(before.allocations, after.allocations), labels[ids[i]]});
+  }
+  for (Cells& row : rows) {
+    if (!comparison.has_allocations) row.erase(row.end() - 2);
+  }
+  return rows;
+}
+
+std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  for (const char letter : printable(text)) {
+    if (std::string_view("\\`*_[]<>|&~#!@$").find(letter) != std::string_view::npos)
+      escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+}  // namespace
+
+void write_diff_text(const Comparison& comparison, const ViewOptions& options, std::ostream& out) {
+  const std::vector<Cells> rows = table_of(comparison, options.limit);
+  std::vector<Table::Column> columns;
+  for (const std::string& title : rows[0])
+    columns.push_back({title, title == "verdict" || title == "function" ? Table::Align::kLeft
+                                                                        : Table::Align::kRight});
+  Table table(std::move(columns));
+  for (std::size_t i = 1; i < rows.size(); ++i)
+    table.add(rows[i], rows[i][0] == "slower" || rows[i][0] == "faster");
+  out << options.terminal.bold(printable(headline(comparison))) << "\n\n";
+  table.write(out, options.terminal);
+  out << '\n' << wrapped(footnote(comparison), options.terminal.width, 0) << '\n';
+}
+
+void write_diff_markdown(const Comparison& comparison, const ViewOptions& options,
+                         std::ostream& out) {
+  const std::vector<Cells> rows = table_of(comparison, options.limit);
+  out << "**" << markdown_text(headline(comparison)) << "**\n\n";
+  for (const Cells& row : rows) {
+    for (const std::string& cell : row) out << "| " << markdown_text(cell) << ' ';
+    out << "|\n";
+    if (&row != rows.data()) continue;
+    for (const std::string& title : row)
+      out << (title == "verdict" || title == "function" ? "|---" : "|--:");
+    out << "|\n";
+  }
+  out << '\n' << footnote(comparison) << '\n';
+}
+
+void write_diff_json(const Comparison& comparison, std::ostream& out) {
+  using Json = nlohmann::ordered_json;
+  const auto side = [&comparison](const callgraph::Measures& measures) {
+    Json json = {{"calls", std::llround(measures.calls)},
+                 {"self_ns", std::llround(measures.self_ns)},
+                 {"steady_self_ns", std::llround(measures.steady_ns)}};
+    if (comparison.has_allocations) json["allocations"] = std::llround(measures.allocations);
+    return json;
+  };
+  Json changes = Json::array();
+  for (const Change& change : comparison.changes) {
+    Json json = {{"name", change.function.name},
+                 {"signature", change.function.signature},
+                 {"verdict", verdict_of(change)},
+                 {"confident", change.is_confident}};
+    if (change.before.is_present) json["before"] = side(change.before);
+    if (change.after.is_present) json["after"] = side(change.after);
+    changes.push_back(std::move(json));
+  }
+  const Json report = {
+      {"schema", 1},
+      {"time", comparison.is_running_time ? "running" : "wall"},
+      {"before",
+       {{"runs", comparison.runs_before}, {"total_ns", std::llround(comparison.total_before_ns)}}},
+      {"after",
+       {{"runs", comparison.runs_after}, {"total_ns", std::llround(comparison.total_after_ns)}}},
+      {"changes", std::move(changes)}};
+  out << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+}  // namespace ticktree::report

@@ -1,0 +1,141 @@
+#include "report/slowest.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "report/labels.h"
+#include "report/units.h"
+#include "trace/error.h"
+
+namespace ticktree::report {
+namespace {
+
+using callgraph::FoundCall;
+using callgraph::Nanoseconds;
+using callgraph::Profile;
+
+std::string values_text(const Profile& profile, const FoundCall& found) {
+  std::string text;
+  for (const auto& [name, number] : found.values)
+    text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", profile.function(name).name,
+                        number_text(number));
+  return text;
+}
+
+std::string thread_of(const Profile& profile, const FoundCall& found) {
+  return thread_label(found.thread, profile.processes.at(found.thread.process),
+                      profile.processes.size() > 1);
+}
+
+// The edges 1, 2, 5, 10, 20 and so on.
+Nanoseconds edge(int index) {
+  return std::llround(std::pow(10, index / 3)) * (index % 3 == 2 ? 5 : index % 3 + 1);
+}
+
+}  // namespace
+
+SlowCalls::SlowCalls(const Job& job, const std::string& function, std::size_t count)
+    : name(function), functions(find_functions(job.profile, function)) {
+  for (const callgraph::FunctionId id : functions) {
+    const callgraph::Durations& own = job.profile.row_of(id)->durations;
+    durations.add(own.buckets(), own.min(), own.max(),
+                  static_cast<double>(own.mean()) * static_cast<double>(own.count()));
+  }
+  if (job.recording.has_timeline())
+    calls = callgraph::find_slowest(job.recording, job.query, functions, count);
+}
+
+const FoundCall& SlowCalls::at(std::size_t rank) const {
+  if (calls.empty())
+    throw Error(
+        fmt::format("the trace keeps no single call of {}. Record with --mode trace, or with "
+                    "--keep-slowest {}:5.",
+                    name, name));
+  if (rank < 1 || rank > calls.size())
+    throw Error(fmt::format("the calls of {} are numbered from 1 to {}.", name, calls.size()),
+                Error::kWrongUsage);
+  return calls[rank - 1];
+}
+
+std::string describe(const Profile& profile, const FoundCall& found) {
+  return fmt::format("on {} at {}{}{}", thread_of(profile, found),
+                     time_text(found.call.begin_ns - found.call.earlier_ns),
+                     found.values.empty() ? "" : ", with ", values_text(profile, found));
+}
+
+void write_histogram(const callgraph::Durations& durations, const Terminal& terminal,
+                     std::ostream& out) {
+  constexpr double kBarWidth = 40;
+  constexpr int kLastEdge = 54;
+  if (!durations.count()) return;
+  std::map<int, std::uint64_t> bins;
+  std::uint64_t most = 1;
+  for (const callgraph::Durations::Bucket& bucket : durations.buckets()) {
+    int index = 0;
+    while (index < kLastEdge &&
+           edge(index) <= std::clamp(bucket.duration, durations.min(), durations.max()))
+      ++index;
+    most = std::max(most, bins[index] += bucket.count);
+  }
+  Table table({{"under"}, {"calls"}, {"", Table::Align::kLeft}});
+  for (int index = bins.begin()->first; index <= bins.rbegin()->first; ++index) {
+    const std::uint64_t count = bins.contains(index) ? bins.at(index) : 0;
+    // A run of empty bins is one line.
+    if (!count && !bins.contains(index + 1)) continue;
+    std::string bar;
+    for (double left = kBarWidth * static_cast<double>(count) / static_cast<double>(most); left > 0;
+         left -= 1)
+      bar += left >= 0.5 ? "█" : "▏";
+    table.add({time_text(edge(index)), with_commas(count), bar});
+  }
+  table.write(out, terminal);
+  out << fmt::format("\n min {}, p50 {}, p90 {}, p99 {}, p99.9 {}, max {}; mean {}\n",
+                     time_text(durations.min()), time_text(durations.percentile(0.5)),
+                     time_text(durations.percentile(0.9)), time_text(durations.percentile(0.99)),
+                     time_text(durations.percentile(0.999)), time_text(durations.max()),
+                     time_text(durations.mean()));
+}
+
+void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
+  const Terminal& terminal = job.options.terminal;
+  out << terminal.bold(fmt::format("{}: {}", printable(slow.name),
+                                   counted(slow.durations.count(), "timed call")))
+      << "\n\n";
+  const bool has_values =
+      std::ranges::any_of(slow.calls, [](const FoundCall& found) { return !found.values.empty(); });
+  Table table({{"#"},
+               {"duration"},
+               {"at"},
+               {"thread", Table::Align::kLeft},
+               {has_values ? "values" : "", Table::Align::kLeft},
+               {"", Table::Align::kDimLeft}});
+  trace::Diagnostics diagnostics = job.profile.diagnostics;
+  for (const FoundCall& found : slow.calls) {
+    const bool is_open = found.call.end == callgraph::Call::End::kOpen;
+    table.add({std::to_string(&found - slow.calls.data() + 1), time_text(found.duration_ns()),
+               time_text(found.call.begin_ns - found.call.earlier_ns),
+               thread_of(job.profile, found), values_text(job.profile, found),
+               is_open                 ? "still open"
+               : found.call.is_resumed ? "only its end is here"
+                                       : ""});
+    const bool is_bounded =
+        job.profile.processes[found.thread.process].mode != format::Mode::kTrace;
+    if (found.call.is_resumed && is_bounded) diagnostics.add(trace::Diagnostic::kLongerThanRing);
+  }
+  if (!slow.calls.empty()) table.write(out, terminal), out << '\n';
+  write_histogram(slow.durations, terminal, out);
+  write_diagnostics(diagnostics, terminal, out);
+  const std::string rest =
+      job.options.trace_name.empty() ? "" : " " + shell_word(job.options.trace_name);
+  if (slow.calls.empty()) {
+    out << "\nThe trace keeps no single call of it. Record with --mode trace or --keep-slowest.\n";
+  } else {
+    out << fmt::format("\nNext: ticktree why {0}{1} | ticktree calls --slowest {0} --show 1{1}\n",
+                       shell_word(slow.name), rest);
+  }
+}
+
+}  // namespace ticktree::report

@@ -1,0 +1,34 @@
+// The views of single slow calls.
+#pragma once
+
+#include <ostream>
+#include <string>
+
+#include "callgraph/slowest.h"
+#include "report/formats.h"
+
+namespace ticktree::report {
+
+// A function as a user named it, and its slowest calls.
+struct SlowCalls {
+  SlowCalls(const Job& job, const std::string& function, std::size_t count);
+
+  // Counted from 1. Throws if there are not so many.
+  const callgraph::FoundCall& at(std::size_t rank) const;
+
+  std::string name;
+  std::vector<callgraph::FunctionId> functions;
+  callgraph::Durations durations;
+  std::vector<callgraph::FoundCall> calls;
+};
+
+// "on worker-0 (thread 7) at 12.3 ms, with id = 1234"
+std::string describe(const callgraph::Profile& profile, const callgraph::FoundCall& found);
+
+void write_histogram(const callgraph::Durations& durations, const Terminal& terminal,
+                     std::ostream& out);
+void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out);
+void write_one_call(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out);
+void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out);
+
+}  // namespace ticktree::report

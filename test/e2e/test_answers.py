@@ -1,0 +1,99 @@
+"""calls --slowest, why, diff and check. What depends on how quick the machine is, is in bench/."""
+import json
+
+import pytest
+
+from harness.installation import REPOSITORY
+
+SERVER = REPOSITORY / "bench/workloads/server.cpp"
+
+
+@pytest.fixture
+def planted(workspace):
+    """Request 700 sleeps for 400 ms, and request 900 makes a million calls."""
+    workspace.check(f"ticktree run {workspace.build('service.c')} 2000", planted="1", long="1")
+
+
+def rank_of(workspace, value):
+    rows = workspace.check("ticktree calls --slowest handle --raw -n 2000").stdout.splitlines()
+    return next(row.split()[0] for row in rows if row.endswith(value))
+
+
+def test_slowest_calls_come_with_their_values_and_a_histogram(workspace, planted):
+    text = workspace.check("ticktree calls --slowest handle").stdout
+    assert "id = 700" in text and "p99" in text and "█" in text
+
+
+def test_one_call_is_shown_with_its_repeats_collapsed(workspace, planted):
+    rank = rank_of(workspace, "id = 900")
+    text = workspace.check(f"ticktree calls --slowest handle --raw --show {rank}").stdout
+    counts = [line.split(" x ")[0].split()[-1] if " x " in line else "1"
+              for line in text.splitlines() if "leaf()" in line]
+    assert sum(int(count.replace(",", "")) for count in counts) == 1000000 and len(counts) < 50
+
+
+def test_why_tells_a_new_callee_from_more_calls(workspace, planted):
+    stalled = workspace.check(f"ticktree why handle --raw --call {rank_of(workspace, 'id = 700')}")
+    assert "handle > stall" in stalled.stdout and "typically none" in stalled.stdout
+    busy = workspace.check(f"ticktree why handle --raw --call {rank_of(workspace, 'id = 900')}")
+    assert "1,000,000 against 100" in busy.stdout
+
+
+def test_why_names_the_lock_holder_for_the_request_that_waited(workspace):
+    workspace.record(workspace.build("lock_holder.c"))
+    for rank in (1, 2):
+        assert "lookup > rebuild" in workspace.check(f"ticktree why handle --call {rank}").stdout
+
+
+def test_slow_call_longer_than_the_ring_says_so(workspace):
+    command = f"--keep-slowest handle:3 --max-size 3M {workspace.build('service.c')} 20000"
+    workspace.check(f"ticktree run {command}", planted="1", long="1")
+    text = workspace.check("ticktree calls --slowest handle --raw").stdout
+    assert "id = 700" in text and "longer than the ring" in text
+
+
+def test_diff_shows_what_is_new_in_every_format(workspace):
+    program = workspace.build("service.c")
+    workspace.check(f"ticktree run -o a.ticks {program} 1000")
+    workspace.check(f"ticktree run -o b.ticks {program} 1000", planted="1")
+    first = json.loads(workspace.check("ticktree diff --format json a.ticks b.ticks").stdout)["changes"][0]
+    assert (first["name"], first["verdict"], first["confident"]) == ("stall", "new", True)
+    assert workspace.check("ticktree diff b.ticks b.ticks vs a.ticks").stdout.startswith("stall is gone")
+    assert workspace.check("ticktree diff a.ticks a.ticks").stdout.startswith("No confident change")
+    workspace.check("ticktree diff -o d.md a.ticks b.ticks && ticktree diff -o d.html a.ticks b.ticks")
+    assert "| new |" in (workspace / "d.md").read_text()
+    assert (workspace / "d.html").read_text().lower().startswith("<!doctype html")
+    assert workspace.run("ticktree diff a.ticks b.ticks a.ticks").status == 2
+
+
+def test_check_compares_counts_exactly_and_gates_on_the_heap(workspace):
+    workspace.record(workspace.build(SERVER), "--leaks")
+    for budget, status in [("calls checksum <= 35,628", 0), ("calls checksum <= 35627", 1),
+                           ("calls checksum == 35629", 1), ("leaks <= 22784", 0), ("leaks <= 0", 1),
+                           ("allocations-per-call open_session <= 1", 0), ("peak-heap <= 1K", 1),
+                           ("self rebuild_index <= 1us", 1), ("p99 handle <= 1h", 0),
+                           ("calls <= baseline", 0), ("calls encode <= baseline - 1", 1)]:
+        result = workspace.run(f"ticktree check --baseline recorded.ticks --budget '{budget}'")
+        assert (result.status, "FAIL" in result.stdout) == (status, bool(status)), budget
+
+
+def test_time_at_its_limit_is_inconclusive(workspace):
+    workspace.record(workspace.build("calls.c"))
+    command = "ticktree check --raw --baseline recorded.ticks --budget 'total work <= baseline + 1%'"
+    assert "1 inconclusive" in workspace.check(command).stdout
+    assert workspace.run(command + " --strict").status == 1
+
+
+def test_budget_that_names_nothing_or_was_not_measured_is_an_error(workspace):
+    workspace.record(workspace.build("calls.c"))
+    for budget, advice in [("calls leef <= 5", "leaf"), ("leaks <= 0", "--leaks"),
+                           ("self leaf <= 5", "1.5ms"), ("calls leaf <= 1,5", "count"),
+                           ("calls leaf <= baseline", "--baseline"), ("speed <= 1", "p99")]:
+        result = workspace.run(f"ticktree check --budget '{budget}'")
+        assert result.status and not result.stdout and advice in result.stderr, budget
+
+
+def test_budgets_file_is_read_as_people_save_it(workspace):
+    workspace.record(workspace.build("calls.c"))
+    (workspace / "b.txt").write_bytes(b"\xef\xbb\xbf# gate\r\n\r\n  Calls\tleaf<=1,000 # all\r\nP99 leaf <= 1 S")
+    assert "2 kept" in workspace.check("ticktree check --budgets b.txt").stdout

@@ -43,7 +43,8 @@ def measure(lab: Lab) -> Iterator[Row]:
                 recorded, lab.build_mix(cc, cxx, SYSTEM_EXCLUDED), "--adaptive")
         runs = lab.interleave(contenders)
         truths = [times for times, _ in runs.pop("native")]
-        slowdowns = {"--adaptive": (1.15, 1.03), "--adaptive on -finstrument-functions": (1.35, 1.2)}
+        slowdowns = {"--adaptive": (1.15, 1.03),
+                     "--adaptive on -finstrument-functions": (1.35, 1.2)}
         errors = {"--adaptive": (4, 1), "every call timed": (12, 5)}
         for name, results in runs.items():
             yield ratio(f"{cc}, {name}: slowdown", [sum(times.values()) for times, _ in results],

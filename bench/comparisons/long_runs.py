@@ -19,8 +19,10 @@ def measure(lab: Lab) -> Iterator[Row]:
         name: partial(cost, f"ticktree run -q -o t.ticks {options} {loop}") for name, options in (
             ("trace", ""), ("summary", "--mode summary"), ("flight", "--mode flight"),
             ("uncollected", "--skip loop"))})
-    yield ratio("a call in flight mode, against two rdtsc", ns["flight"], ns["floor"], "ns", must=1.15)
-    yield ratio("a call in summary mode, against trace mode", ns["summary"], ns["trace"], "ns", must=1)
+    yield ratio("a call in flight mode, against two rdtsc", ns["flight"], ns["floor"], "ns",
+                must=1.15)
+    yield ratio("a call in summary mode, against trace mode", ns["summary"], ns["trace"], "ns",
+                must=1)
     yield ratio("an uncollected call, against a recorded one", ns["uncollected"], ns["trace"], "ns",
                 must=0.25)
 
@@ -31,7 +33,8 @@ def measure(lab: Lab) -> Iterator[Row]:
             memory.append(lab.peak_megabytes(f"{settings} {loop} {calls}"))
             disk.append((lab.folder / "t.ticks").stat().st_size / 1e6)
         for name, (short, long) in (("memory", memory), ("disk", disk)):
-            yield ratio(f"{mode}: {name} at a billion calls, against 100 million", [long], [short], "MB")
+            yield ratio(f"{mode}: {name} at a billion calls, against 100 million",
+                        [long], [short], "MB")
 
     lab.run(f"ticktree run -q -o one.ticks --mode summary {loop} 100000 4 && mkdir ranks"
             " && for i in $(seq -w 0 999); do cp one.ticks ranks/$i.ticks; done")

@@ -64,7 +64,8 @@ def measure(lab: Lab) -> Iterator[Row]:
             "adaptive": partial(seconds, "ticktree run -q -o adaptive.ticks --adaptive", hooked)})
         if len(outputs) != 1:
             raise MeasurementError(f"{name}'s output differs between runs")
-        yield ratio(f"{name} ({cc}), every call timed: slowdown", runs["timed"], runs["native"], "s")
+        yield ratio(f"{name} ({cc}), every call timed: slowdown",
+                    runs["timed"], runs["native"], "s")
         yield ratio(f"{name} ({cc}), --adaptive: slowdown", runs["adaptive"], runs["native"], "s",
                     must=1.15, aim=1.03)
         truth = perf_shares(lab, plain)

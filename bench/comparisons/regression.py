@@ -15,13 +15,15 @@ def measure(lab: Lab) -> Iterator[Row]:
 
     def changes(before: str, after: str) -> list[dict[str, Any]]:
         lab.run(f"ticktree run -q -o a.ticks ./{before} && ticktree run -q -o b.ticks ./{after}")
-        return list(json.loads(lab.run("ticktree diff --format json a.ticks b.ticks").stdout)["changes"])
+        report = json.loads(lab.run("ticktree diff --format json a.ticks b.ticks").stdout)
+        return list(report["changes"])
 
     firsts = [changes("old", "new")[0] for _ in range(pairs)]
     found = [first for first in firsts if first["name"] == "checksum"]
+    confident = sum(row["confident"] for row in found)
     alarms = sum(changes("old", "old")[0]["confident"] for _ in range(pairs))
     for measure, count, must in (("puts checksum first", len(found), 83),
-                                 ("is also confident of it", sum(row["confident"] for row in found), None),
+                                 ("is also confident of it", confident, None),
                                  ("is quiet on two runs of one binary", pairs - alarms, 100)):
         yield Row(f"pairs in which diff {measure}", [100 * count / pairs], f"{count} of {pairs}",
                   must=must, unit="%", higher_is_better=True)

@@ -15,7 +15,8 @@ def notes(profile):
 def build_hot_threads(workspace, compiler, flags=""):
     workspace.add(PLUGINS / "alpha.c", PLUGINS / "omega.c")
     for name in ("alpha", "omega"):
-        workspace.check(f"ticktree cc {compiler} -O2 -g {flags} -fPIC -shared {name}.c -o lib{name}.so")
+        workspace.check(
+            f"ticktree cc {compiler} -O2 -g {flags} -fPIC -shared {name}.c -o lib{name}.so")
     return workspace.build("hot_threads.c", flags, f"ticktree cc {compiler}")
 
 

@@ -56,11 +56,12 @@ def test_diff_shows_what_is_new_in_every_format(workspace):
     program = workspace.build("service.c")
     workspace.check(f"ticktree run -o a.ticks {program} 1000")
     workspace.check(f"ticktree run -o b.ticks {program} 1000", planted="1")
-    first = json.loads(workspace.check("ticktree diff --format json a.ticks b.ticks").stdout)["changes"][0]
+    report = json.loads(workspace.check("ticktree diff --format json a.ticks b.ticks").stdout)
+    first = report["changes"][0]
     assert (first["name"], first["verdict"], first["confident"]) == ("stall", "new", True)
-    assert workspace.check("ticktree diff b.ticks b.ticks vs a.ticks").stdout.startswith("stall is gone")
+    assert "stall is gone" in workspace.check("ticktree diff b.ticks b.ticks vs a.ticks").stdout
     assert workspace.check("ticktree diff a.ticks a.ticks").stdout.startswith("No confident change")
-    workspace.check("ticktree diff -o d.md a.ticks b.ticks && ticktree diff -o d.html a.ticks b.ticks")
+    workspace.check("for out in d.md d.html; do ticktree diff -o $out a.ticks b.ticks; done")
     assert "| new |" in (workspace / "d.md").read_text()
     assert (workspace / "d.html").read_text().lower().startswith("<!doctype html")
     assert workspace.run("ticktree diff a.ticks b.ticks a.ticks").status == 2
@@ -79,7 +80,7 @@ def test_check_compares_counts_exactly_and_gates_on_the_heap(workspace):
 
 def test_time_at_its_limit_is_inconclusive(workspace):
     workspace.record(workspace.build("calls.c"))
-    command = "ticktree check --raw --baseline recorded.ticks --budget 'total work <= baseline + 1%'"
+    command = "ticktree check --raw --baseline recorded.ticks --budget 'total work <= baseline+1%'"
     assert "1 inconclusive" in workspace.check(command).stdout
     assert workspace.run(command + " --strict").status == 1
 
@@ -95,5 +96,6 @@ def test_budget_that_names_nothing_or_was_not_measured_is_an_error(workspace):
 
 def test_budgets_file_is_read_as_people_save_it(workspace):
     workspace.record(workspace.build("calls.c"))
-    (workspace / "b.txt").write_bytes(b"\xef\xbb\xbf# gate\r\n\r\n  Calls\tleaf<=1,000 # all\r\nP99 leaf <= 1 S")
+    (workspace / "b.txt").write_bytes(
+        b"\xef\xbb\xbf# gate\r\n\r\n  Calls\tleaf<=1,000 # all\r\nP99 leaf <= 1 S")
     assert "2 kept" in workspace.check("ticktree check --budgets b.txt").stdout

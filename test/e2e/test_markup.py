@@ -3,7 +3,8 @@ import pytest
 
 from harness.installation import REPOSITORY
 
-STRICT = "-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wdouble-promotion -Werror"
+STRICT = ("-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wdouble-promotion"
+          " -Werror")
 LANGUAGES = ["gcc -std=c99", "clang -std=c99", "g++ -x c++ -std=c++11 -Wold-style-cast",
              "clang++ -x c++ -std=c++20 -Wold-style-cast"]
 
@@ -75,7 +76,8 @@ def test_uncollected_calls_take_no_space(workspace):
 def test_rules_reach_libraries_that_are_loaded_later(workspace):
     case = REPOSITORY / "test/scenarios/programs/dlopen-address-reuse"
     workspace.add(*case.glob("*.c"))
-    workspace.check("for l in alpha omega; do ticktree cc gcc -O2 -fPIC -shared $l.c -o lib$l.so; done")
+    workspace.check(
+        "for l in alpha omega; do ticktree cc gcc -O2 -fPIC -shared $l.c -o lib$l.so; done")
     profile = workspace.record(workspace.build(case / "main.c"), "--collect alpha_run")
     assert +profile.calls == {"alpha_run": 2, "alpha_step": 7}
 

@@ -53,7 +53,8 @@ def test_rules_give_the_same_while_recording_and_while_reporting(workspace, comp
 def test_rules_without_the_launcher_give_the_same(workspace):
     command = workspace.build("random_calls.cpp") + " 3 20000"
     workspace.check(f"ticktree run -o full.ticks {command}")
-    workspace.check(command, TICKTREE_OUTPUT="t.ticks", TICKTREE_COLLECT="f1;f3", TICKTREE_SKIP="f0")
+    workspace.check(command, TICKTREE_OUTPUT="t.ticks",
+                    TICKTREE_COLLECT="f1;f3", TICKTREE_SKIP="f0")
     expected = workspace.report("--collect f1 --collect f3 --skip f0 full.ticks")
     assert counts(workspace.report("t.ticks")) == counts(expected)
 

@@ -17,6 +17,10 @@ TOOLCHAINS = {
 }
 # One for each shape of hook: without inlining, the other two add little.
 UNOPTIMISED_TOOLCHAINS = ("clang", "wrapped-gcc")
+HARD_CASES = ["daemonize", "exception-destructors", "fibers", "fork", "longjmp", "pthread-cancel",
+              "signal-timer", "vfork"]
+COMBINATIONS = ["--adaptive-exact --leaks", "--mode summary --clock os --default on --skip absent",
+                "--mode flight --memory"]
 FIELD_TABLES = ("functions", "values", "markers", "memory_tags")
 
 
@@ -68,6 +72,16 @@ def field_faults(case, profile):
 
 @pytest.mark.parametrize("folder, toolchain, level", list(variants()))
 def test_profile_is_right(workspace, pytestconfig, folder, toolchain, level):
+    check_case(workspace, pytestconfig, folder, toolchain, level, pytestconfig.option.run_options)
+
+
+@pytest.mark.parametrize("options", COMBINATIONS)
+@pytest.mark.parametrize("name", HARD_CASES)
+def test_options_combine_on_the_hard_programs(workspace, pytestconfig, name, options):
+    check_case(workspace, pytestconfig, CASES / "programs" / name, "wrapped-gcc", "-O2", options)
+
+
+def check_case(workspace, pytestconfig, folder, toolchain, level, run_options):
     case = load(folder)
     if "cpu" in case and case["cpu"] not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip(f"this processor has no {case['cpu']}")
@@ -75,7 +89,7 @@ def test_profile_is_right(workspace, pytestconfig, folder, toolchain, level):
     shutil.copytree(folder, workspace.folder, dirs_exist_ok=True)
     build(workspace, case, toolchain, level, native)
 
-    options = f"{pytestconfig.option.run_options} {case.get('options', '')}"
+    options = f"{run_options} {case.get('options', '')}"
     launcher = "" if native else f"ticktree run -o case.ticks {options} --"
     result = workspace.run(f"exec {launcher} {case['run']}")
     assert (result.status, result.stdout) == (case["exit"], case["stdout"]), result.stderr

@@ -13,6 +13,7 @@ constexpr double kEnoughCalls = 30;      // For percentiles to mean something.
 constexpr double kLeastShare = 0.005;    // Of all steady time; smaller changes are never confident.
 constexpr double kClearRatio = 1.6;      // What one pair of runs can show,
 constexpr double kClearRatioOfFew = 10;  // and for a function with few calls.
+constexpr double kLongestStallNs = 1e8;  // That a scheduler alone might add to such a function.
 constexpr double kLeastRatio = 1.08;     // What any number of them can.
 
 // One function in one run.
@@ -121,7 +122,7 @@ bool differs_beyond_spread(const std::vector<double>& first, const std::vector<d
 // `drift` is how much slower the machine seems to have been for `high`, at least 1.
 bool has_clearly_grown(const Sample& low, const Sample& high, double drift) {
   if (std::min(low.calls, high.calls) < kEnoughCalls)
-    return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns;
+    return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns + kLongestStallNs;
   if (high.calls >= kClearRatio * low.calls) return high.steady_ns > kLeastRatio * low.steady_ns;
   const double each = high.steady_ns / high.calls - low.steady_ns / low.calls;
   return high.steady_ns > kClearRatio * low.steady_ns && each > high.hook_ns &&

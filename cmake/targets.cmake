@@ -32,4 +32,9 @@ function(ticktree_offline_library name)
   add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   ticktree_configure_target(${name})
   target_link_libraries(${name} PUBLIC fmt::fmt ${arg_USES})
+  # Unoptimised, parsing these is most of the time that a file takes.
+  if(TICKTREE_SANITIZE)
+    target_precompile_headers(${name} PRIVATE <algorithm> <filesystem> <fstream> <functional> <map>
+      <memory> <optional> <string> <unordered_map> <vector> <fmt/format.h>)
+  endif()
 endfunction()

@@ -13,7 +13,7 @@ InstallationPaths installation() {
           std::filesystem::weakly_canonical(bin / TICKTREE_LIBDIR_FROM_BINDIR)};
 }
 
-static std::filesystem::path runtime_library(const char* name) {
+[[maybe_unused]] static std::filesystem::path runtime_library(const char* name) {
   std::filesystem::path library = installation().lib_dir / name;
   if (!std::filesystem::exists(library))
     throw Error(
@@ -21,7 +21,14 @@ static std::filesystem::path runtime_library(const char* name) {
   return library;
 }
 
+#ifdef _WIN32
+std::filesystem::path shared_runtime() { return os::own_path().replace_filename("ticktree.dll"); }
+std::filesystem::path heap_library() {
+  throw Error("malloc is not followed on Windows. Report blocks with ticktree_heap_alloc instead.");
+}
+#else
 std::filesystem::path shared_runtime() { return runtime_library("libticktree.so.1"); }
 std::filesystem::path heap_library() { return runtime_library("libticktree_heap.so.1"); }
+#endif
 
 }  // namespace ticktree::cli

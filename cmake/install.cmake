@@ -1,9 +1,11 @@
 # Lays out the build tree like an installation, and installs it. Include after the targets exist.
 
-set(runtime_libraries ticktree_shared ticktree_static)
-if(TARGET ticktree_heap)
-  list(APPEND runtime_libraries ticktree_heap)
-endif()
+set(runtime_libraries ticktree_shared)
+foreach(library ticktree_static ticktree_heap)
+  if(TARGET ${library})
+    list(APPEND runtime_libraries ${library})
+  endif()
+endforeach()
 
 # $<1:...> keeps multi-configuration generators from adding a subfolder.
 set(tree "${PROJECT_BINARY_DIR}")
@@ -34,7 +36,11 @@ set(pkgconfig_dir "${TICKTREE_LIBDIR}/pkgconfig")
 set(package_dir "${TICKTREE_LIBDIR}/cmake/ticktree")
 file(RELATIVE_PATH PREFIX_FROM_PKGCONFIG "${tree}/${pkgconfig_dir}" "${tree}")
 string(REGEX REPLACE "/$" "" PREFIX_FROM_PKGCONFIG "${PREFIX_FROM_PKGCONFIG}")
-configure_file(cmake/package/ticktree.pc.in "${tree}/${pkgconfig_dir}/ticktree.pc" @ONLY)
+set(pc_file ticktree.pc.in)
+if(WIN32)
+  set(pc_file ticktree-windows.pc.in)
+endif()
+configure_file(cmake/package/${pc_file} "${tree}/${pkgconfig_dir}/ticktree.pc" @ONLY)
 if(TARGET ticktree_heap)
   configure_file(cmake/package/ticktree-heap.pc.in "${tree}/${pkgconfig_dir}/ticktree-heap.pc" @ONLY)
 endif()

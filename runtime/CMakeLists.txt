@@ -4,15 +4,30 @@ set(sources
   calibration.cpp dispatch.cpp drain.cpp float_value.cpp hooks.cpp journal.cpp markup.cpp
   modules.cpp plan.cpp process.cpp protected.cpp repair.cpp settings.cpp sites.cpp slots.cpp
   slowest.cpp snapshot.cpp stacks.cpp storage.cpp stream.cpp summary.cpp threads.cpp
-  muting.cpp patching.cpp arch/x86_64_code_edit.cpp
-  call_chain.cpp heap_events.cpp tags.cpp
+  muting.cpp patching.cpp
+  call_chain.cpp heap_events.cpp tags.cpp)
+
+if(WIN32)
+  include(os/windows/runtime.cmake)
+  return()
+endif()
+
+list(APPEND sources
   os/linux/file.cpp os/linux/loader.cpp os/linux/process.cpp os/linux/unwind_table.cpp)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(assembly arch/aarch64.S)
+  set(first_glibc GLIBC_2.17)
+else()
+  list(APPEND sources arch/x86_64_code_edit.cpp)
+  set(assembly arch/x86_64_sysv.S)
+  set(first_glibc GLIBC_2.2.5)
+endif()
 
 # Bare hooks run with arguments in vector registers, and save only the general ones.
 set(without_vectors ${sources})
 list(REMOVE_ITEM without_vectors float_value.cpp summary.cpp)
 set_source_files_properties(${without_vectors} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
-list(APPEND sources arch/x86_64_sysv.S)
+list(APPEND sources ${assembly})
 
 # A parent project's flags would instrument or sanitize the runtime itself.
 set(CMAKE_CXX_FLAGS "")
@@ -29,15 +44,19 @@ foreach(library ticktree_shared ticktree_static)
   target_compile_options(${library} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-exceptions;\
 -fno-rtti;-fno-threadsafe-statics;-fno-builtin;-fno-stack-protector;-fno-plt;-fno-strict-aliasing;\
 -fasynchronous-unwind-tables;-U_FORTIFY_SOURCE>")
+  if(assembly MATCHES aarch64)
+    target_compile_options(${library} PRIVATE -mno-outline-atomics)  # Or each swap is a call.
+  endif()
 endforeach()
 
+configure_file(exports.map exports.map @ONLY)
 set_target_properties(ticktree_shared PROPERTIES SOVERSION 1 LINK_DEPENDS
-  "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  "${CMAKE_CURRENT_BINARY_DIR}/exports.map")
 target_compile_definitions(ticktree_shared PRIVATE
-  TICKTREE_SHARED TICKTREE_GLIBC_VERSION="GLIBC_2.2.5")
+  TICKTREE_SHARED TICKTREE_GLIBC_VERSION="${first_glibc}")
 # nodelete: threads keep pointers into the runtime after the last plugin has gone.
 target_link_options(ticktree_shared PRIVATE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map"
   "LINKER:-z,now,-z,nodelete,-z,defs,--as-needed")
 target_link_libraries(ticktree_shared PRIVATE -pthread ${CMAKE_DL_LIBS})
 

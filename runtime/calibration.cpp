@@ -4,13 +4,11 @@
 #include "runtime/settings.h"
 #include "runtime/thread.h"
 
-extern "C" {
 // NOLINTBEGIN(bugprone-reserved-identifier): the compilers chose these names.
-__attribute__((visibility("default"))) void __cyg_profile_func_enter(void*, void*);
-__attribute__((visibility("default"))) void __cyg_profile_func_exit(void*, void*);
+TICKTREE_EXPORT void __cyg_profile_func_enter(void*, void*);
+TICKTREE_EXPORT void __cyg_profile_func_exit(void*, void*);
 // NOLINTEND(bugprone-reserved-identifier)
-TICKTREE_HIDDEN void ticktree_bare_probe();
-}
+extern "C" TICKTREE_HIDDEN void ticktree_bare_probe();
 
 namespace ticktree::runtime {
 namespace {
@@ -27,9 +25,15 @@ uint64_t samples;
 uint64_t sums[3];
 
 TICKTREE_NOINLINE void probe() {
-  __cyg_profile_func_enter(reinterpret_cast<void*>(probe), __builtin_return_address(0));
-  __cyg_profile_func_exit(reinterpret_cast<void*>(probe), __builtin_return_address(0));
+  __cyg_profile_func_enter(reinterpret_cast<void*>(probe), TICKTREE_RETURN_ADDRESS());
+  __cyg_profile_func_exit(reinterpret_cast<void*>(probe), TICKTREE_RETURN_ADDRESS());
 }
+
+#ifdef __aarch64__
+constexpr auto bare_probe = probe;  // No compiler has bare hooks for it.
+#else
+constexpr auto bare_probe = ticktree_bare_probe;
+#endif
 
 TICKTREE_NOINLINE void plain_call() {}
 
@@ -53,7 +57,7 @@ uint64_t time_inside(const Thread& thread) {
 class Bench {
  public:
   explicit Bench(HookShape shape)
-      : function_(shape == HookShape::kBare ? ticktree_bare_probe : probe) {
+      : function_(shape == HookShape::kBare ? bare_probe : probe) {
     frames_[0].key = frames_[0].cfa = reinterpret_cast<uintptr_t>(&frames_);
     frames_[0].function = ~uintptr_t{0};
     frames_[0].slot = &frames_[0].return_address;

@@ -37,7 +37,7 @@ TICKTREE_ALWAYS_INLINE bool step_out(arch::Registers& at, const FrameRule& rule,
   uintptr_t pc = 0;
   if (rule.kind == FrameRule::kRealigned && (!read(cfa, cfa) || !read(fp, fp))) return false;
   if (cfa <= at.sp || !read(cfa + rule.return_offset, pc)) return false;
-  if (rule.saved_fp_offset && !read(cfa + rule.saved_fp_offset, fp)) return false;
+  if (rule.saved_fp_offset && !read(rule.saved_fp(cfa), fp)) return false;
   at = {arch::strip_signature(pc), cfa, fp};
   return true;
 }
@@ -124,7 +124,7 @@ uint32_t find_chain(const Thread& thread, const Frame& top, const arch::Register
     if (step->fingerprint || rule.kind == FrameRule::kRealigned) walk.forget();
     if (rule.from_fp && fp_slot) walk.depend_on(fp_slot);
     if (rule.from_fp && !fp_slot) walk.fp = start.fp;
-    if (rule.saved_fp_offset) fp_slot = at.sp + rule.saved_fp_offset;
+    if (rule.saved_fp_offset) fp_slot = rule.saved_fp(at.sp);
     if (size < limit) walk.depend_on(at.sp + rule.return_offset);
     if (at.sp >= top.cfa) {
       if (at.sp == top.cfa && at.pc == arch::strip_signature(top.return_address)) break;

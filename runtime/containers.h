@@ -25,8 +25,10 @@ struct Array : format::Array<T, os::Memory> {
 class Lock {
  public:
   explicit Lock(uint32_t& word) : word_(word) {
-    for (unsigned attempt = 0; arch::load(word_) || arch::exchange(word_, 1); ++attempt)
+    for (unsigned attempt = 0; arch::load(word_) || arch::exchange(word_, 1); ++attempt) {
+      if (os::others_were_killed()) break;
       os::back_off(attempt);
+    }
   }
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;

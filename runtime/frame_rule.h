@@ -18,6 +18,9 @@ struct FrameRule {
     kSignal,     // The kernel's frame, below a handler.
   };
 
+  // An offset of 0 to the saved frame pointer, as in MSVC's home space.
+  static constexpr int32_t kAtCfa = 1;
+
   int32_t cfa_offset;
   int32_t return_offset;    // From the CFA to the saved return address.
   int32_t saved_fp_offset;  // Likewise; 0 if the frame pointer is still the caller's.
@@ -29,6 +32,9 @@ struct FrameRule {
   }
   TICKTREE_ALWAYS_INLINE uintptr_t true_cfa(const arch::Registers& at) const {
     return kind == kRealigned ? *reinterpret_cast<const uintptr_t*>(cfa(at)) : cfa(at);
+  }
+  TICKTREE_ALWAYS_INLINE uintptr_t saved_fp(uintptr_t cfa) const {
+    return cfa + (saved_fp_offset & ~kAtCfa);
   }
   TICKTREE_ALWAYS_INLINE const uintptr_t* return_slot(uintptr_t cfa) const {
     return reinterpret_cast<const uintptr_t*>(cfa + return_offset);

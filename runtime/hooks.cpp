@@ -30,6 +30,7 @@ TICKTREE_HOOK(__cyg_profile_func_exit, ticktree_leave)(void* function, void* cal
                                                   at.pc == reinterpret_cast<uintptr_t>(call_site));
 }
 
+#ifdef TICKTREE_HAS_FENTRY
 // Behind the register-saving stubs of arch/. The function's return address is on top of the stack.
 extern "C" TICKTREE_HIDDEN void ticktree_enter_bare(uintptr_t pc, uintptr_t sp, uintptr_t fp) {
   ticktree::runtime::enter({{pc, sp, fp}, *reinterpret_cast<const uintptr_t*>(sp), 0});
@@ -50,3 +51,6 @@ bool ticktree::runtime::is_hook(uintptr_t address) {
          is(TICKTREE_OWN_NAME(__cyg_profile_func_exit, ticktree_leave)) ||
          is(ticktree_enter_bare_stub) || is(ticktree_leave_bare_stub);
 }
+#else
+bool ticktree::runtime::is_hook(uintptr_t /*address*/) { return false; }  // Nothing is patched.
+#endif

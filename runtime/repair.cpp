@@ -41,7 +41,7 @@ class Unwinder {
     uintptr_t saved = 0;
     if (frame <= at_.sp || !read(frame + rule_.return_offset, saved)) return false;
     // After an epilogue the table still names the slot, which is then below the stack pointer.
-    const uintptr_t saved_fp = frame + rule_.saved_fp_offset;
+    const uintptr_t saved_fp = rule_.saved_fp(frame);
     if (rule_.saved_fp_offset && saved_fp >= at_.sp && !read(saved_fp, fp)) return false;
     return_address = saved;
     at_ = {arch::strip_signature(saved), frame, fp};

@@ -20,7 +20,7 @@ TagScope* scopes;            // By id, from 1. Reserved whole, so that it never 
 uint32_t last_scope;
 uint64_t last_heap;
 // Begins that opened no scope, so that their ends close none.
-TICKTREE_THREAD_LOCAL uint32_t dropped_scopes;
+TICKTREE_THREAD_LOCAL os::PerThread<uint32_t> dropped_scopes;
 
 uint32_t named_site(SiteKind kind, uint32_t parent, const char* text) {
   Text name = text_of(text && *text ? text : "(unnamed)", format::kMaxNameBytes + 1);
@@ -58,13 +58,13 @@ uint32_t open_scope(uint32_t tag) {
   }
   const uint32_t* const id = scope_ids.find(key);
   if (id) open_tags = scopes + *id;
-  dropped_scopes += !id;
+  if (!id) ++dropped_scopes;
   return id_of(outer);
 }
 
 }  // namespace
 
-TICKTREE_THREAD_LOCAL const TagScope* open_tags;
+TICKTREE_THREAD_LOCAL os::PerThread<const TagScope*> open_tags;
 
 TICKTREE_EXPORT ticktree_tag ticktree_tag_register(ticktree_tag parent, const char* name) {
   return named_site(SiteKind::kTag, parent, name);

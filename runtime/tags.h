@@ -11,7 +11,7 @@ struct TagScope {
   uint32_t tag;
 };
 
-extern TICKTREE_HIDDEN TICKTREE_THREAD_LOCAL const TagScope* open_tags;
+extern TICKTREE_HIDDEN TICKTREE_THREAD_LOCAL os::PerThread<const TagScope*> open_tags;
 
 TICKTREE_ALWAYS_INLINE uint32_t current_tag() { return open_tags ? open_tags->tag : 0; }
 

@@ -107,7 +107,7 @@ struct Thread {
 // Never null in a thread that runs: these two have a ring with no room, and catch the rest.
 extern TICKTREE_HIDDEN Thread unknown_thread;  // Has had no event yet.
 extern TICKTREE_HIDDEN Thread ignored_thread;  // Is inside the runtime, or could not be set up.
-extern TICKTREE_HIDDEN TICKTREE_THREAD_LOCAL Thread* this_thread;
+extern TICKTREE_HIDDEN TICKTREE_THREAD_LOCAL os::PerThread<Thread*> this_thread;
 
 // The hot path's commit: one word, and a frame pushed or popped.
 TICKTREE_ALWAYS_INLINE bool commit_word(Thread& thread, State state, format::Word word,

@@ -40,7 +40,7 @@ Thread* take_ended() {
 
 Thread unknown_thread;
 Thread ignored_thread;
-TICKTREE_THREAD_LOCAL Thread* this_thread = &unknown_thread;
+TICKTREE_THREAD_LOCAL os::PerThread<Thread*> this_thread = &unknown_thread;
 
 void prepare_stand_ins() {
   stand_in_frames[0].function = ~uintptr_t{0};

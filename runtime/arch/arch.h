@@ -12,10 +12,19 @@
 
 #include "runtime/arch/compiler.h"
 
-#if defined(__x86_64__)
+#if defined(TICKTREE_MICROSOFT_DIALECT) && (defined(_M_X64) || defined(__x86_64__))
+#include "runtime/arch/x86_64_microsoft.h"
+#elif defined(__x86_64__)
 #include "runtime/arch/x86_64.h"
+#elif defined(__aarch64__) && defined(__linux__)
+#include "runtime/arch/aarch64.h"
 #else
 #error "Ticktree's runtime does not support this processor."
+#endif
+
+// gcc's __fentry__ and __return__.
+#if defined(__x86_64__) && defined(__linux__)
+#define TICKTREE_HAS_FENTRY
 #endif
 
 extern "C" {

@@ -5,10 +5,32 @@
 #include <stddef.h>
 #include <stdint.h>
 
+namespace ticktree::arch {
+
+struct Registers {
+  uintptr_t pc;
+  uintptr_t sp;
+  uintptr_t fp;
+};
+
+}  // namespace ticktree::arch
+
+// clang lays out Windows frames as MSVC does, and speaks its dialect too.
+#if defined(_MSC_VER) || (defined(_WIN32) && defined(__clang__))
+#define TICKTREE_MICROSOFT_DIALECT
+#include "runtime/arch/compiler_microsoft.h"
+#else
+
 #define TICKTREE_ALWAYS_INLINE inline __attribute__((always_inline))
 #define TICKTREE_NOINLINE __attribute__((noinline))
+#ifdef _WIN32
+#define TICKTREE_EXPORT extern "C"  // A .def file exports them.
+#define TICKTREE_HIDDEN
+#else
 #define TICKTREE_EXPORT extern "C" __attribute__((visibility("default")))
 #define TICKTREE_HIDDEN __attribute__((visibility("hidden")))
+#endif
+#define TICKTREE_RETURN_ADDRESS() __builtin_return_address(0)
 
 // The caller's registers as they will be on return from the function that this is written in.
 #define TICKTREE_CALLER_REGISTERS()                                                      \
@@ -17,12 +39,6 @@
                                *static_cast<const uintptr_t*>(__builtin_frame_address(0))})
 
 namespace ticktree::arch {
-
-struct Registers {
-  uintptr_t pc;
-  uintptr_t sp;
-  uintptr_t fp;
-};
 
 template <typename T>
 TICKTREE_ALWAYS_INLINE T load(const T& from) {
@@ -61,3 +77,5 @@ TICKTREE_ALWAYS_INLINE T* opaque(T* pointer) {
 }
 
 }  // namespace ticktree::arch
+
+#endif

@@ -7,8 +7,16 @@
 #include "runtime/frame_rule.h"
 #include "trace/format/fields.h"
 
+#ifdef _WIN32
+#include "runtime/os/windows/per_thread.h"
+#else
 // Initial-exec, since any other model may allocate on a thread's first access.
 #define TICKTREE_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+namespace ticktree::os {
+template <typename T>
+using PerThread = T;  // The type of a TICKTREE_THREAD_LOCAL variable in portable code.
+}  // namespace ticktree::os
+#endif
 
 namespace ticktree::os {
 
@@ -26,6 +34,12 @@ void call_protected(void (*function)(void*), void* argument, void* stack_top);
 
 // Waits a little, and longer as `attempt` grows. Anywhere.
 void back_off(unsigned attempt);
+// Windows kills the other threads, whatever locks they hold, before the last destructors run.
+#ifdef _WIN32
+bool others_were_killed();
+#else
+constexpr bool others_were_killed() { return false; }
+#endif
 
 uint64_t clock_ns();  // Monotonic. Anywhere.
 uint64_t unix_ns();

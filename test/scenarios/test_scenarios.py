@@ -2,11 +2,12 @@
 
 Every GROUP/CASE/case.json below this folder is a test, once for each toolchain.
 """
-import json
 import shutil
 from pathlib import Path
 
 import pytest
+
+from harness.scenario import assert_right, load
 
 CASES = Path(__file__).parent
 TOOLCHAINS = {
@@ -21,11 +22,6 @@ HARD_CASES = ["daemonize", "exception-destructors", "fibers", "fork", "longjmp",
               "signal-timer", "vfork"]
 COMBINATIONS = ["--adaptive-exact --leaks", "--mode summary --clock os --default on --skip absent",
                 "--mode flight --memory"]
-FIELD_TABLES = ("functions", "values", "markers", "memory_tags")
-
-
-def load(folder):
-    return json.loads((folder / "case.json").read_text(encoding="utf-8"))
 
 
 def variants():
@@ -48,26 +44,6 @@ def build(workspace, case, toolchain, level, native):
     for line in case["build"]:
         wrap = toolchain == "wrapped-gcc" and not native and ("$FLAGS" in line or "$LIBS" in line)
         workspace.check(line.replace("-O2", level), **(wrapped if wrap else plain))
-
-
-def graph_faults(case, profile):
-    for name, count in case.get("calls", {}).items():
-        if profile.calls[name] != count:
-            yield f"{name}: {profile.calls[name]} calls, not {count}"
-    absent = [[*pair, 0] for pair in case.get("absent", [])]
-    for caller, callee, count in case.get("edges", []) + absent:
-        if profile.edges[caller, callee] != count:
-            yield f"{caller} -> {callee}: {profile.edges[caller, callee]} calls, not {count}"
-
-
-def field_faults(case, profile):
-    for table in FIELD_TABLES:
-        for name, fields in case.get(table, {}).items():
-            for field, wanted in fields.items():
-                low, high = wanted if isinstance(wanted, list) else (wanted, wanted)
-                found = [row[field] for row in profile.rows(name, table) if field in row]
-                if not found or not low <= sum(found) <= high:
-                    yield f"{name}: {field} is {sum(found) if found else 'missing'}, not {wanted}"
 
 
 @pytest.mark.parametrize("folder, toolchain, level", list(variants()))
@@ -96,10 +72,4 @@ def check_case(workspace, pytestconfig, folder, toolchain, level, run_options):
     if native:
         return
 
-    profile = workspace.report(f"{case.get('report', '')} case.ticks")
-    faults = [*graph_faults(case, profile), *field_faults(case, profile)]
-    if faults:
-        edges = ", ".join(f"{caller[:40]} -> {callee[:40]} {count}"
-                          for (caller, callee), count in profile.edges.most_common(30))
-        pytest.fail("\n".join([case["about"], *faults, f"Edges: {edges}",
-                               f"Diagnostics: {profile.diagnostics}"]), pytrace=False)
+    assert_right(case, workspace.report(f"{case.get('report', '')} case.ticks"))

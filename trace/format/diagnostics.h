@@ -79,7 +79,9 @@
   ROW(kPatchedCalls, "patched_calls", kNote, \
       "the hooks of muted functions were patched away, so their counts (marked +) are lower bounds; --adaptive-exact keeps them exact") \
   ROW(kCodeNotWritable, "code_not_writable", kNote, \
-      "the program's code could not be patched, so muted calls still reach the hooks and cost more")
+      "the program's code could not be patched, so muted calls still reach the hooks and cost more") \
+  ROW(kRefusedHooks, "refused_hooks", kLoss, \
+      "code built with /Gh alone was not recorded, because shadow stacks (CET) forbid redirecting its returns; add /GH")
 // clang-format on
 
 namespace ticktree::format {

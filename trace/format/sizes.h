@@ -5,6 +5,9 @@
 
 namespace ticktree::format {
 
+// On Windows a raw trace's writer locks this byte, far past the data: locks there block readers.
+constexpr uint64_t kInUseLockOffset = uint64_t{1} << 62;
+
 constexpr uint64_t kSmallestMaxSize = 1U << 20;
 constexpr uint64_t kDefaultMaxSize = uint64_t{8} << 30;
 constexpr uint64_t kDefaultFlightSize = 16U << 20;

@@ -290,6 +290,8 @@ class Interpreter {
 bool is_signal_return(uintptr_t address) {
 #if defined(__x86_64__)
   constexpr uint64_t kCode = 0x0F0000000FC0C748;  // mov $15, %rax; syscall
+#elif defined(__aarch64__)
+  constexpr uint64_t kCode = 0xD4000001D2801168;  // mov x8, #139; svc #0
 #endif
   return is_readable(address) &&
          format::load_unaligned<uint64_t>(reinterpret_cast<const uint8_t*>(address)) == kCode;

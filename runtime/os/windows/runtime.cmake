@@ -1,0 +1,47 @@
+# The runtime on Windows: one DLL, so that a program and its plugins share one recording.
+
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "Ticktree's runtime supports x64 Windows, and not 32-bit programs.")
+endif()
+
+foreach(name file loader penter process redirect text unwind_table)
+  list(APPEND sources os/windows/${name}.cpp)
+endforeach()
+if(MSVC)
+  enable_language(ASM_MASM)
+  list(APPEND sources arch/x86_64_windows.asm)
+else()
+  list(APPEND sources arch/x86_64_windows.S)
+endif()
+
+# The hooks, and whatever the public header declares.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ticktree.h)
+file(STRINGS include/ticktree.h declarations REGEX "^[a-z0-9_]+ ticktree_[a-z_]+\\(")
+string(REGEX MATCHALL "ticktree_[a-z_]+\\(" exports "${declarations}")
+list(TRANSFORM exports REPLACE "\\(" "")
+list(APPEND exports _penter _pexit __cyg_profile_func_enter __cyg_profile_func_exit)
+list(JOIN exports "\n" exports)
+file(CONFIGURE OUTPUT ticktree.def CONTENT "EXPORTS\n${exports}\n")
+
+# A parent project's flags would instrument the runtime itself, or add run-time checks to it.
+set(CMAKE_CXX_FLAGS "")
+set(CMAKE_CXX_FLAGS_DEBUG "")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+
+add_library(ticktree_shared SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/ticktree.def")
+ticktree_configure_target(ticktree_shared)
+set_target_properties(ticktree_shared PROPERTIES
+  OUTPUT_NAME ticktree PREFIX "" INTERPROCEDURAL_OPTIMIZATION OFF LINKER_LANGUAGE C
+  MSVC_RUNTIME_LIBRARY MultiThreaded)
+target_compile_definitions(ticktree_shared PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
+target_link_libraries(ticktree_shared PRIVATE psapi)
+if(MSVC)
+  set(flags /O2 /GR- /GS- /Zc:threadSafeInit- /utf-8)
+else()
+  # gcc takes the small offsets into the thread's block for null pointers.
+  set(flags -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
+            -fno-strict-aliasing $<$<CXX_COMPILER_ID:GNU>:--param=min-pagesize=0>
+            $<$<CXX_COMPILER_ID:Clang>:-fms-extensions>)
+  target_link_options(ticktree_shared PRIVATE -static-libgcc)
+endif()
+target_compile_options(ticktree_shared PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")

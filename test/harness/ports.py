@@ -1,0 +1,62 @@
+"""The runtime cross-built for another platform, and the emulator that runs its programs."""
+import fcntl
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness.installation import REPOSITORY, Installation
+
+MINGW = "x86_64-w64-mingw32"
+
+
+@contextmanager
+def _turn(folder: Path) -> Iterator[None]:
+    """Keeps pytest's other workers out."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "turn.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _check(*command: str | Path) -> None:
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.returncode == 0, done.stdout[-4000:]
+
+
+def cross_build(toolchain: str, build_dir: Path) -> Installation:
+    folder = build_dir / "ports" / toolchain
+    with _turn(folder):
+        _check("cmake", "-S", REPOSITORY, "-B", folder, "-G", "Ninja", "--toolchain",
+               REPOSITORY / "cmake" / "toolchains" / f"{toolchain}.cmake",
+               "-DTICKTREE_RUNTIME_ONLY=ON", "-DTICKTREE_WERROR=ON")
+        _check("cmake", "--build", folder)
+        _check("cmake", "--install", folder, "--prefix", folder / "installed")
+    return Installation(folder / "installed")
+
+
+def gcc_folder() -> Path:
+    """Where mingw's libgcc and libstdc++ are."""
+    return Path(subprocess.check_output([f"{MINGW}-gcc-posix", "-print-libgcc-file-name"],
+                                        text=True).strip()).parent
+
+
+@contextmanager
+def wine(build_dir: Path) -> Iterator[dict[str, str]]:
+    """The variables for a wine of our own. Its server stays up, since a start takes seconds."""
+    folder = build_dir / "ports" / "wine"
+    variables = {"WINEPREFIX": str(folder / "prefix"), "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8",
+                 "WINEDLLOVERRIDES": "winedbg.exe,mscoree,mshtml=d", "DISPLAY": ""}
+    program = "/usr/lib/wine/wine64"  # Debian's script complains that wine32 is missing.
+    variables["WINE"] = program if shutil.which(program) else "wine"
+    with _turn(folder):
+        waiter = subprocess.Popen([variables["WINE"], "cmd"], env=os.environ | variables,
+                                  stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                  stderr=subprocess.DEVNULL)
+        assert waiter.stdout and waiter.stdout.read(1), "wine did not start"
+    try:
+        yield variables
+    finally:
+        waiter.communicate(b"exit\n", timeout=60)

@@ -1,0 +1,34 @@
+#!/usr/bin/python3 -S
+"""For `gcc -wrapper`. Puts hooks where MSVC does: _penter after the prologue, and with
+`-Wa,--pexit` _pexit before each epilogue. Frameless leaves lose their unwind data, as with MSVC."""
+import os
+import re
+import sys
+
+FUNCTION = re.compile(r"\t\.seh_proc\t.*?\t\.seh_endproc\n", re.DOTALL)
+EPILOGUE = re.compile(
+    r"(\t(addq|subq|leaq|movq)\t(\$-?\d+|-?\d*\(%rbp\)|%rbp), %rsp\n)?"
+    r"(\tpopq\t.*\n)*\t(ret|leave\n\tret)\n")
+
+
+def instrument(function: str, has_exits: bool) -> str:
+    is_leaf = not re.search(r"\.seh_(push|stack|setframe|handler)|\tcall", function)
+    function = function.replace("\t.seh_endprologue\n", "\t.seh_endprologue\n\tcall\t_penter\n")
+    if has_exits:
+        function = EPILOGUE.sub(lambda found: "\tcall\t_pexit\n" + found[0], function)
+    return re.sub(r"\t\.seh_.*\n", "", function) if is_leaf else function
+
+
+def main() -> None:
+    arguments = [word for word in sys.argv[1:] if word != "--pexit"]
+    if not arguments[0].endswith("as"):
+        os.execvp(arguments[0], arguments)
+    with open(arguments[-1], "r+", encoding="latin-1") as file:
+        text = FUNCTION.sub(lambda found: instrument(found[0], "--pexit" in sys.argv), file.read())
+        file.seek(0)
+        file.truncate()
+        file.write(text)
+    os.execvp(arguments[0], arguments)
+
+
+main()

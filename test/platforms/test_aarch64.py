@@ -1,0 +1,38 @@
+"""Scenarios on 64-bit Arm, under qemu, reported here."""
+import shutil
+
+import pytest
+
+from harness.installation import REPOSITORY
+from harness.ports import cross_build
+from harness.scenario import assert_right, load
+
+CASES = """markup/regions-and-values memory/tags programs/abort programs/deep-recursion
+programs/dlopen-address-reuse programs/dynamic-frames programs/errno-and-float-state
+programs/exception-destructors programs/exception-rethrow programs/fibers programs/fibers-migrating
+programs/fork programs/longjmp programs/mutual-tail-calls programs/nested-signals
+programs/pthread-exit programs/qsort-callback programs/short-lived-threads programs/sigkill
+programs/siglongjmp-from-timer programs/signal-altstack programs/signal-timer
+programs/static-executable""".split()
+
+
+@pytest.fixture(scope="session")
+def runtime(build_dir):
+    return cross_build("aarch64-linux", build_dir)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_profile_is_right(workspace, runtime, name):
+    folder = REPOSITORY / "test" / "scenarios" / name
+    case = load(folder)
+    shutil.copytree(folder, workspace.folder, dirs_exist_ok=True)
+    follows_heap = case.get("options") == "--memory"
+    libraries = runtime.environment["LIBS"] + (" -lticktree_heap" if follows_heap else "")
+    for line in case["build"]:
+        workspace.check(line, CC="aarch64-linux-gnu-gcc", CXX="aarch64-linux-gnu-g++",
+                        FLAGS=f"-finstrument-functions {runtime.environment['INCLUDES']}",
+                        LIBS=libraries)
+    result = workspace.run(f"exec qemu-aarch64 -L /usr/aarch64-linux-gnu {case['run']}",
+                           TICKTREE_CLOCK="tsc", TICKTREE_MEMORY=str(int(follows_heap)))
+    assert (result.status, result.stdout) == (case["exit"], case["stdout"]), result.stderr
+    assert_right(case, workspace.report(f"{case.get('report', '')} *.ticks"))

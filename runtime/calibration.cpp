@@ -56,8 +56,7 @@ uint64_t time_inside(const Thread& thread) {
 // A thread of make-believe, so that the real hooks can be run without being recorded.
 class Bench {
  public:
-  explicit Bench(HookShape shape)
-      : function_(shape == HookShape::kBare ? bare_probe : probe) {
+  explicit Bench(HookShape shape) : function_(shape == HookShape::kBare ? bare_probe : probe) {
     frames_[0].key = frames_[0].cfa = reinterpret_cast<uintptr_t>(&frames_);
     frames_[0].function = ~uintptr_t{0};
     frames_[0].slot = &frames_[0].return_address;

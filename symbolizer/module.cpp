@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -43,12 +44,17 @@ Module::Module(const ModuleIdentity& identity, const SearchPaths& search)
     state.debug_file = locate_debug_file(image, identity.path, search);
   }
   Pdb pdb;
-  if (image.has_dwarf()) {
+  if (!image.pdb_path.empty()) pdb = open_pdb(image, search);
+  // Beside a PDB that describes functions, DWARF is only what mingw's start-up code brought along.
+  const bool has_procedures =
+      std::ranges::any_of(pdb.symbols, [](const Symbol& symbol) { return !symbol.size_is_bound; });
+  if (!has_procedures && image.has_dwarf()) {
+    pdb = {};
     state.debug_info = open_dwarf(state.image, search);
-  } else if (state.debug_file && state.debug_file->has_dwarf()) {
+  } else if (!has_procedures && state.debug_file && state.debug_file->has_dwarf()) {
+    pdb = {};
     state.debug_info = open_dwarf(state.debug_file, search);
-  } else if (!image.pdb_path.empty()) {
-    pdb = open_pdb(image, search);
+  } else {
     state.debug_info = std::move(pdb.lines);
     state.pdb_names = std::move(pdb.names);
   }

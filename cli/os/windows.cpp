@@ -91,7 +91,8 @@ fs::path with_drive(const std::wstring& path) {
 }
 
 void add_traces(DWORD pid, std::set<fs::path>& traces) {
-  const Handle process = owned(OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, pid));
+  const Handle process =
+      owned(OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, pid));
   std::wstring name(kLongestPath, 0);
   MEMORY_BASIC_INFORMATION region;
   for (char* at = nullptr; process && VirtualQueryEx(process.get(), at, &region, sizeof region);
@@ -107,8 +108,8 @@ void add_traces(DWORD pid, std::set<fs::path>& traces) {
 
 std::string output_of(const std::vector<std::string>& command) {
   SECURITY_ATTRIBUTES inherited = {sizeof inherited, nullptr, TRUE};
-  const Handle nothing = owned(CreateFileW(L"NUL", GENERIC_READ | GENERIC_WRITE, 0, &inherited,
-                                           OPEN_EXISTING, 0, nullptr));
+  const Handle nothing = owned(
+      CreateFileW(L"NUL", GENERIC_READ | GENERIC_WRITE, 0, &inherited, OPEN_EXISTING, 0, nullptr));
   HANDLE from = nullptr;
   HANDLE to = nullptr;
   if (!CreatePipe(&from, &to, &inherited, 0)) return {};
@@ -192,11 +193,13 @@ Outcome run_and_wait(const std::vector<std::string>& command,
     before[name] = variable(name).value_or("");
     set(name, value);
   }
-  const Handle child = start(command, {GetStdHandle(STD_INPUT_HANDLE),
-                                       GetStdHandle(STD_OUTPUT_HANDLE), GetStdHandle(STD_ERROR_HANDLE)});
+  const Handle child =
+      start(command, {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE),
+                      GetStdHandle(STD_ERROR_HANDLE)});
   for (const auto& [name, value] : before) set(name, value);
   if (!child && find_program(command[0]).empty())
-    throw Error(fmt::format("cannot run {}: it is not in this folder or on PATH.", command[0]), 127);
+    throw Error(fmt::format("cannot run {}: it is not in this folder or on PATH.", command[0]),
+                127);
   if (!child) throw Error(fmt::format("cannot run {}: it is not a program.", command[0]), 126);
 
   // The console gives Ctrl+C to the program too.
@@ -216,7 +219,8 @@ Outcome run_and_wait(const std::vector<std::string>& command,
 void add_preloads(const std::vector<fs::path>& libraries,
                   std::map<std::string, std::string>& variables) {
   for (const fs::path& library : libraries)
-    variables["PATH"] = narrow(library.parent_path().native()) + ";" + variable("PATH").value_or("");
+    variables["PATH"] =
+        narrow(library.parent_path().native()) + ";" + variable("PATH").value_or("");
 }
 
 std::shared_ptr<void> try_lock_folder(const fs::path& folder) {
@@ -229,7 +233,8 @@ std::vector<fs::path> traces_of(std::uint32_t pid) {
   std::multimap<DWORD, DWORD> children;
   const Handle all = owned(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
   PROCESSENTRY32W entry = {.dwSize = sizeof entry};
-  for (BOOL more = Process32FirstW(all.get(), &entry); more; more = Process32NextW(all.get(), &entry))
+  for (BOOL more = Process32FirstW(all.get(), &entry); more;
+       more = Process32NextW(all.get(), &entry))
     children.emplace(entry.th32ParentProcessID, entry.th32ProcessID);
   std::set<fs::path> traces;
   for (std::vector<DWORD> pending = {pid}; !pending.empty();) {

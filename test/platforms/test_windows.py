@@ -141,7 +141,7 @@ def test_clang_with_a_pdb_gives_names_and_lines(workspace, windows):
     windows("clang-mingw", "cyg")
     workspace.add(PROGRAMS / "calls.c")
     workspace.check(f"clang --target={MINGW} $FLAGS -O2 -g -gcodeview -fuse-ld=lld calls.c "
-                    f"-L{gcc_folder()} -Wl,--pdb=prog.pdb,-s -o prog.exe $LIBS && $WINE prog.exe")
+                    f"-L{gcc_folder()} -Wl,--pdb=prog.pdb -o prog.exe $LIBS && $WINE prog.exe")
     leaf = workspace.report("*.ticks").function("leaf")
     assert (leaf["calls"], Path(leaf["file"]).name) == (1000000, "calls.c")
 

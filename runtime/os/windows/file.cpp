@@ -80,7 +80,8 @@ bool File::reserve(uint64_t offset, uint64_t size) { return write(offset + size 
 void File::expect_writes(uint64_t /*offset*/, uint64_t /*size*/) {}
 
 void* File::map(uint64_t offset, size_t size) {
-  const HANDLE section = CreateFileMappingW(native(handle()), nullptr, PAGE_READWRITE, 0, 0, nullptr);
+  const HANDLE section =
+      CreateFileMappingW(native(handle()), nullptr, PAGE_READWRITE, 0, 0, nullptr);
   if (!section) return nullptr;
   auto* const block = static_cast<char*>(MapViewOfFile(
       section, FILE_MAP_WRITE, static_cast<DWORD>(offset >> 32), static_cast<DWORD>(offset), size));

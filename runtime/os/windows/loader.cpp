@@ -116,8 +116,15 @@ bool find_module(uintptr_t address, LoadedModule& module) {
   const Entry* const entry = entry_at(address);
   if (!entry) return false;
   const uint8_t* const build_id = build_id_of({entry->start});
-  module = {entry->start, entry->end, entry->start, entry->fingerprint, build_id,
-            build_id ? kBuildIdBytes : 0, nullptr, "", entry < entries + permanent};
+  module = {entry->start,
+            entry->end,
+            entry->start,
+            entry->fingerprint,
+            build_id,
+            build_id ? kBuildIdBytes : 0,
+            nullptr,
+            "",
+            entry < entries + permanent};
   return true;
 }
 

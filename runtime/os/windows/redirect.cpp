@@ -54,7 +54,8 @@ RUNTIME_FUNCTION* find_thunk_entry(DWORD64 pc, void* /*context*/) {
 // A page is written once, so no memory is ever both writable and executable.
 bool write_page(size_t first) {
   //                                   call [hook]       nop   jmp [target]
-  constexpr uint8_t kCode[kThunkBytes] = {0xFF, 0x15, 0, 0, 0, 0, 0x90, 0xFF, 0x25, 0, 0, 0, 0, 0xCC, 0xCC, 0xCC};
+  constexpr uint8_t kCode[kThunkBytes] = {0xFF, 0x15, 0, 0, 0, 0,    0x90, 0xFF,
+                                          0x25, 0,    0, 0, 0, 0xCC, 0xCC, 0xCC};
   for (size_t i = first; i < first + kThunksPerPage; ++i) {
     uint8_t* const code = thunks->code[i];
     const auto refer = [code](size_t end, const void* place) {

@@ -128,7 +128,9 @@ FrameRule frame_rule(uintptr_t return_address, CodeRange& function) {
   const int32_t cfa = frame.sp + 8;
   // A save at the CFA itself is in the caller's home space, and 0 would say that there is none.
   return {from_fp ? cfa - frame.frame_pointer : cfa, -8,
-          frame.saved_fp < 0 ? 0 : frame.saved_fp == cfa ? FrameRule::kAtCfa : frame.saved_fp - cfa,
+          frame.saved_fp < 0      ? 0
+          : frame.saved_fp == cfa ? FrameRule::kAtCfa
+                                  : frame.saved_fp - cfa,
           from_fp, FrameRule::kExact};
 }
 
@@ -141,7 +143,8 @@ extern "C" uintptr_t ticktree_learn_caller_fp(int32_t* place, uintptr_t cfa, uin
   const ticktree::FrameRule rule =
       ticktree::os::frame_rule(reinterpret_cast<uintptr_t>(_ReturnAddress()), code);
   // The stub takes negative offsets only, so it counts from the end of the home space.
-  ticktree::arch::store(*place, rule.saved_fp_offset ? static_cast<int32_t>(rule.saved_fp(0)) - 32 : 1);
+  ticktree::arch::store(*place,
+                        rule.saved_fp_offset ? static_cast<int32_t>(rule.saved_fp(0)) - 32 : 1);
   return rule.saved_fp_offset ? *reinterpret_cast<const uintptr_t*>(rule.saved_fp(cfa)) : rbp;
 }
 #else

@@ -37,7 +37,9 @@ struct UnwindInfo {
   unsigned flags() const { return version_and_flags >> 3; }
   const UnwindCode* codes() const { return reinterpret_cast<const UnwindCode*>(this + 1); }
   // The handler and its data, or the entry that this one is chained to.
-  const DWORD* tail() const { return reinterpret_cast<const DWORD*>(codes() + (slots + 1) / 2 * 2); }
+  const DWORD* tail() const {
+    return reinterpret_cast<const DWORD*>(codes() + (slots + 1) / 2 * 2);
+  }
 };
 
 struct FunctionEntry {

@@ -23,9 +23,7 @@ InstallationPaths installation() {
 
 #ifdef _WIN32
 std::filesystem::path shared_runtime() { return os::own_path().replace_filename("ticktree.dll"); }
-std::filesystem::path heap_library() {
-  throw Error("malloc is not followed on Windows. Report blocks with ticktree_heap_alloc instead.");
-}
+std::filesystem::path heap_library() { return shared_runtime(); }
 #else
 std::filesystem::path shared_runtime() { return runtime_library("libticktree.so.1"); }
 std::filesystem::path heap_library() { return runtime_library("libticktree_heap.so.1"); }

@@ -103,6 +103,18 @@ def test_fibers_plugins_and_structured_exceptions_survive_termination(
     assert "wörker" in [thread["name"] for thread in profile.json["threads"]]
 
 
+@pytest.mark.parametrize("toolchain, shape", BUILDS)
+def test_the_heap_is_followed(workspace, windows, toolchain, shape):
+    windows(toolchain, shape)
+    folder = REPOSITORY / "test" / "scenarios" / "memory" / "tags"
+    case = load(folder)
+    shutil.copytree(folder, workspace.folder, dirs_exist_ok=True)
+    workspace.check(f"{case['build'][0]} && $WINE prog.exe", TICKTREE_MEMORY="1")
+    profile = workspace.report("*.ticks")
+    assert_right(case, profile)
+    assert "frees" not in str(profile.diagnostics)
+
+
 def test_a_tail_call_ends_a_redirected_call(workspace, windows):
     windows(shape="Gh")
     build(workspace, REPOSITORY / "test/scenarios/programs/mutual-tail-calls/main.c",

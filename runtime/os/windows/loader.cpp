@@ -2,6 +2,7 @@
 
 #include <winternl.h>
 
+#include "runtime/os/windows/heap.h"
 #include "runtime/os/windows/text.h"
 #include "runtime/text.h"
 #include "trace/format/checksum.h"
@@ -73,6 +74,7 @@ void add(const void* base, const UNICODE_STRING& path) {
                     static_cast<uint32_t>(format::checksum(words, sizeof words)) | 1};
   arch::store(entries[index].end, image.base + headers.OptionalHeader.SizeOfImage);
   if (index == used) arch::store(used, used + 1);
+  follow_heap_of(image);
 }
 
 void CALLBACK notify(ULONG reason, const Notification* module, void* /*context*/) {

@@ -118,8 +118,6 @@ uint64_t resident_bytes() {
              : 0;
 }
 
-bool has_heap_library() { return false; }
-
 void warn(const char* text) {
   DWORD written = 0;
   if (first_stderr && GetStdHandle(STD_ERROR_HANDLE) == first_stderr)

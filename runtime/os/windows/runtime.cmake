@@ -4,7 +4,7 @@ if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
   message(FATAL_ERROR "Ticktree's runtime supports x64 Windows, and not 32-bit programs.")
 endif()
 
-foreach(name file loader penter process redirect text unwind_table)
+foreach(name file heap loader penter process redirect text unwind_table)
   list(APPEND sources os/windows/${name}.cpp)
 endforeach()
 if(MSVC)

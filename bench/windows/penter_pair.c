@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <x86intrin.h>
 
-enum { kCalls = 200000, kRounds = 101 };
+/* A round fills one ring, so each has its drain, and few are cut into by the scheduler. */
+enum { kCalls = 16384, kRounds = 1001 };
 
 void hooked(void);
 void floored(void);

@@ -7,8 +7,10 @@
 
 #include "callgraph/graft.h"
 #include "callgraph/heap/graft_heap.h"
+#include "callgraph/line_times.h"
 #include "callgraph/parallel.h"
 #include "callgraph/recording.h"
+#include "callgraph/waits/wait_profile.h"
 #include "trace/error.h"
 
 namespace ticktree::callgraph {
@@ -113,10 +115,13 @@ Profile build_profile(Recording& recording, const Query& query) {
       [&](const LoadedProcess& process) {
         grafter.end_process(process);
         graft_heap(process, profile);
+        graft_lines(process, profile);
       });
   profile.processes = std::move(survey.processes);
   profile.diagnostics.add(survey.diagnostics);
   grafter.finish();
+  if (profile.has_waits && recording.has_timeline())
+    profile.waits = std::make_shared<WaitProfile>(build_wait_profile(recording, query));
   return profile;
 }
 

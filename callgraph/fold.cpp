@@ -175,8 +175,13 @@ void FoldedStream::close() {
 
   const std::uint64_t last_event = cursor.decoder.now;
   if (!folder.prepare(process_.site_count(), cursor.decoder.depth)) throw std::bad_alloc();
-  const auto run_out = [this](auto& visitor) {
+  const auto run_out = [this, last_event](auto& visitor) {
     cursor.run_out(process_.end_ticks(), visitor);
+    // A thread that is still in a wait has had no chance to say so.
+    if (process_.journal.sites[folder.nodes()[folder.node()].key].kind == format::SiteKind::kWait) {
+      const auto ticks = static_cast<double>(cursor.decoder.now - last_event);
+      folder.note(format::kOffCpu, {{0, static_cast<std::uint64_t>(process_.to_ns(ticks))}});
+    }
     const bool is_paused =
         folder.depth() == 1 && folder.nodes()[folder.node()].key == format::kPausedSite;
     if (!is_paused) diagnostics.add(Diagnostic::kOpenFrames, folder.depth());

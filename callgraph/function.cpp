@@ -24,8 +24,8 @@ bool is_standard_header(std::string_view file) {
 }  // namespace
 
 std::string_view kind_name(Kind kind) {
-  constexpr std::array<std::string_view, 7> kNames = {"function",    "region",    "value", "marker",
-                                                      "uncollected", "synthetic", "root"};
+  constexpr std::array<std::string_view, 8> kNames = {"function",    "region",    "value", "marker",
+                                                      "uncollected", "synthetic", "root",  "wait"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

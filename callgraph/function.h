@@ -20,6 +20,7 @@ enum class Kind {
   kUncollected,  // "(not collected)": time that rules or a pause left out.
   kSynthetic,    // "(overflow)" and its like.
   kRoot,
+  kWait,  // "(mutex wait)", "(sleep)", "(file read)" and their like.
 };
 
 // As in the JSON report: "function", "region" and so on.
@@ -37,6 +38,7 @@ struct Function {
   std::uint64_t address = 0;  // In the module's file, of the first copy seen.
   std::uint64_t size = 0;
   bool is_local = false;
+  bool is_import = false;    // Timed from outside, and known only by its symbol.
   bool is_standard = false;  // Part of the C++ standard library.
   bool is_system = false;    // That, or from the system's headers or libraries.
 };

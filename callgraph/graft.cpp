@@ -12,7 +12,14 @@ using format::TreeNode;
 struct Share {
   double measured = 0;
   double profiler = 0;
+  double blocked_ns = 0;
+  double preempted_ns = 0;
 };
+
+// A stretch off the processor may have begun before the query's window.
+Nanoseconds part_of(Nanoseconds whole, double part) {
+  return part >= static_cast<double>(whole) ? whole : part > 0 ? static_cast<Nanoseconds>(part) : 0;
+}
 
 }  // namespace
 
@@ -35,6 +42,12 @@ void Grafter::add_nodes(const LoadedProcess& process, const FoldedStream& stream
     const bool is_collected = process.is_collected(node.state);
     const NodeId above = targets[node.parent];
     targets[i] = above;
+    if (node.is_note && (node.key == format::kBlockedSite || node.key == format::kPreemptedSite)) {
+      Share& share = shares[above];
+      (node.key == format::kBlockedSite ? share.blocked_ns : share.preempted_ns) +=
+          stream.folder.value_of(node).sum;
+      continue;
+    }
     if (node.is_note) {
       const FunctionId name = process.function_of(node.key);
       if (!is_collected && profile_.function(name).kind != Kind::kMarker) continue;
@@ -77,7 +90,11 @@ void Grafter::add_nodes(const LoadedProcess& process, const FoldedStream& stream
   shares.erase(0);  // Time outside every recorded call belongs to nothing.
   for (const auto& [id, share] : shares) {
     const Nanoseconds time = process.to_ns(std::max(share.measured - share.profiler, 0.0));
-    tree.nodes[id].self += {time, process.to_ns(share.measured) - time};
+    const Nanoseconds blocked = part_of(time, share.blocked_ns);
+    tree.nodes[id].self += {.time = time,
+                            .correction = process.to_ns(share.measured) - time,
+                            .blocked = blocked,
+                            .preempted = part_of(time - blocked, share.preempted_ns)};
     shape.thread.total_ns = (Costs{shape.thread.total_ns} += {time}).time;
     Nanoseconds& in_process = self_in_process_[tree.nodes[id].function];
     in_process = (Costs{in_process} += {time}).time;
@@ -126,6 +143,7 @@ void Grafter::add_call_lines(const LoadedProcess& process, const FoldedStream& s
 
 void Grafter::add(const LoadedProcess& process, const FoldedStream& stream) {
   Shape shape = {.thread = stream.thread};
+  profile_.has_waits |= process.has_waits();
   add_nodes(process, stream, shape);
   add_durations(process, stream, shape);
   add_call_lines(process, stream, shape);

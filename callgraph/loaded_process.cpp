@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "callgraph/fold.h"
+#include "symbolizer/names.h"
 #include "trace/error.h"
 
 namespace ticktree::callgraph {
@@ -65,6 +66,11 @@ LoadedProcess::LoadedProcess(const Recording& source, const Query& question, std
     diagnostics.add(static_cast<Diagnostic>(i), header.counters[i]);
   if (process.is_running || header.is_snapshot) diagnostics.add(Diagnostic::kStillRecording);
 
+  if (std::string names = journal.property("left_alone"); !names.empty()) {
+    std::ranges::replace(names, ';', ' ');
+    diagnostics.add(Diagnostic::kLeftAlone, 1, names);
+  }
+
   info.pid = header.pid;
   info.program = journal.property("program");
   info.command = journal.property("command");
@@ -116,8 +122,10 @@ Function LoadedProcess::describe(std::uint32_t id) const {
   }
   if (site.kind == SiteKind::kRegion)
     return {.kind = Kind::kRegion, .name = site.name, .file = call_file(id), .line = named.line};
-  if (site.kind == SiteKind::kTag || site.kind == SiteKind::kHeap)
+  if (site.kind == SiteKind::kTag || site.kind == SiteKind::kHeap || site.kind == SiteKind::kPath ||
+      site.kind == SiteKind::kBlock)
     return {.kind = Kind::kSynthetic, .name = "(unknown)"};
+  if (site.kind == SiteKind::kWait) return {.kind = Kind::kWait, .name = site.name};
   if (site.kind == SiteKind::kValue) return {.kind = Kind::kValue, .name = site.name};
   if (site.kind == SiteKind::kMarker) return {.kind = Kind::kMarker, .name = site.name};
 
@@ -126,6 +134,14 @@ Function LoadedProcess::describe(std::uint32_t id) const {
                        .module_path = module.path,
                        .build_id = module.build_id,
                        .address = site.function.address};
+  if (site.kind == SiteKind::kImport) {
+    symbolizer::Name name = symbolizer::demangle(site.name);
+    function.name = std::move(name.name);
+    function.signature = std::move(name.signature);
+    function.address = 0;
+    function.is_import = true;
+    return function;
+  }
   if (!named.function) {
     function.name =
         fmt::format("{}{}{:#x}", function.module, module.path.empty() ? "" : "+", function.address);
@@ -155,7 +171,8 @@ LoadedProcess::SiteView LoadedProcess::view_of(std::uint32_t site, FunctionTable
   }
   view.state ^= defaults_ & view.ruled;
   // What a rule asks for by name is not folded away.
-  view.is_folded = query.folds_standard_library && function.is_standard && !view.ruled;
+  view.is_folded =
+      query.folds_standard_library && function.is_standard && !view.ruled && !function.is_import;
   if (function.kind == Kind::kRegion && query.region_levels) {
     const std::string name = rolled_up(function.name, query.region_levels);
     view.function = functions.intern({.kind = Kind::kRegion, .name = name});

@@ -141,7 +141,7 @@ bool Pattern::matches_name(std::string_view name, const std::string& signature) 
 bool Pattern::matches(const Function& function) const {
   if (scope_ == Scope::kFile) return matches_path(glob_, function.file);
   if (scope_ == Scope::kModule) return matches_path(glob_, function.module_path);
-  if (function.kind == Kind::kRegion)
+  if (function.kind == Kind::kRegion || function.kind == Kind::kWait)
     return format::matches_region({text_.data(), text_.size()},
                                   {function.name.data(), function.name.size()});
   if (function.kind != Kind::kFunction) return false;

@@ -57,6 +57,8 @@ Costs& Costs::operator+=(const Costs& other) {
   at_peak_bytes += other.at_peak_bytes;
   unfreed_bytes += other.unfreed_bytes;
   lost_bytes += other.lost_bytes;
+  blocked = capped_sum(blocked, other.blocked);
+  preempted = capped_sum(preempted, other.preempted);
   return *this;
 }
 

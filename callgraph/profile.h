@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,9 +33,13 @@ struct Costs {
   std::uint64_t at_peak_bytes = 0;
   std::uint64_t unfreed_bytes = 0;
   std::uint64_t lost_bytes = 0;
+  // Parts of `time`, measured only if the profile `has_waits`.
+  Nanoseconds blocked = 0;
+  Nanoseconds preempted = 0;
 
   Nanoseconds before = 0;  // In a diff: `time` in the earlier build.
 
+  Nanoseconds running() const { return time - blocked - preempted; }
   Costs& operator+=(const Costs& other);
 };
 
@@ -146,6 +151,14 @@ struct Spread {
   std::uint32_t most_process = 0;
 };
 
+// The basic blocks that start on one line.
+struct LineTime {
+  std::uint64_t hits = 0;
+  Nanoseconds time = 0;
+};
+
+struct WaitProfile;
+
 struct Profile {
   std::shared_ptr<const FunctionTable> functions;
   std::vector<ProcessInfo> processes;  // All of the recording's, also those filtered out.
@@ -154,11 +167,13 @@ struct Profile {
   std::vector<Row> rows;    // By self time, longest first.
   std::vector<Edge> edges;  // By total time. Calls from the root have none.
   std::vector<CallLine> call_lines;
-  std::vector<Note> notes;                         // By node.
-  std::vector<Note> values;                        // By name, over all nodes.
-  std::vector<Note> markers;                       // Likewise.
+  std::map<std::pair<std::string, std::uint32_t>, LineTime> lines;  // By file and line.
+  std::vector<Note> notes;                                          // By node.
+  std::vector<Note> values;                                         // By name, over all nodes.
+  std::vector<Note> markers;                                        // Likewise.
   std::unordered_map<FunctionId, Spread> spreads;  // Empty unless there are several processes.
-  std::shared_ptr<HeapProfile> heap;  // Null unless every allocation and free is known.
+  std::shared_ptr<HeapProfile> heap;         // Null unless every allocation and free is known.
+  std::shared_ptr<const WaitProfile> waits;  // Null without waits, or without a timeline.
   trace::Diagnostics diagnostics;
 
   Nanoseconds begin_ns = 0;
@@ -167,6 +182,7 @@ struct Profile {
   bool is_raw = false;
   bool has_before = false;
   bool has_allocations = false;  // Whether the heap was followed at all.
+  bool has_waits = false;
 
   const Function& function(FunctionId id) const { return (*functions)[id]; }
   const Costs& total() const { return tree.nodes[0].total; }

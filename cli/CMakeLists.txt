@@ -2,7 +2,7 @@ add_executable(ticktree_cli
   main.cpp manual.cpp command.cpp console.cpp installation.cpp reading.cpp resolver.cpp
   compiler_arguments.cpp compiler_command.cpp
   diagnosis.cpp planner.cpp probe.cpp raw_folder.cpp recording_options.cpp
-  leaks.cpp memory.cpp
+  leaks.cpp memory.cpp lines.cpp waits.cpp
   advise.cpp check.cpp diff.cpp why.cpp
   callers.cpp calls.cpp cc.cpp control.cpp doctor.cpp report.cpp run.cpp seal.cpp top.cpp tree.cpp)
 ticktree_configure_target(ticktree_cli)

@@ -22,6 +22,8 @@ std::unique_ptr<Command> make_why();
 std::unique_ptr<Command> make_diff();
 std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_memory();
+std::unique_ptr<Command> make_waits();
+std::unique_ptr<Command> make_lines();
 std::unique_ptr<Command> make_leaks();
 std::unique_ptr<Command> make_advise();
 std::unique_ptr<Command> make_seal();
@@ -35,10 +37,11 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make : {
            make_cc,  //
-           make_run,   make_report,   make_top,    make_tree,   make_callers, make_calls, make_why,
-           make_diff,  make_check,    make_memory, make_leaks,  make_advise,  make_seal,
+           make_run,   make_report,   make_top,   make_tree,   make_callers,
+           make_calls, make_why,      make_diff,  make_check,  make_waits,
+           make_lines, make_memory,   make_leaks, make_advise, make_seal,
 
-           make_merge, make_snapshot, make_pause,  make_resume, make_doctor,
+           make_merge, make_snapshot, make_pause, make_resume, make_doctor,
        })
     commands.push_back(make());
   return commands;

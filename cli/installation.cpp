@@ -28,5 +28,7 @@ std::filesystem::path heap_library() { return shared_runtime(); }
 std::filesystem::path shared_runtime() { return runtime_library("libticktree.so.1"); }
 std::filesystem::path heap_library() { return runtime_library("libticktree_heap.so.1"); }
 #endif
+std::filesystem::path waits_library() { return runtime_library("libticktree_waits.so.1"); }
+std::filesystem::path imports_library() { return runtime_library("libticktree_imports.so.1"); }
 
 }  // namespace ticktree::cli

@@ -13,5 +13,7 @@ InstallationPaths installation();
 // Throws if it is not there.
 std::filesystem::path shared_runtime();
 std::filesystem::path heap_library();
+std::filesystem::path waits_library();
+std::filesystem::path imports_library();
 
 }  // namespace ticktree::cli

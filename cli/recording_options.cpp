@@ -9,6 +9,7 @@
 #include "cli/os.h"
 #include "cli/reading.h"
 #include "trace/error.h"
+#include "trace/format/journal.h"
 #include "trace/format/sizes.h"
 
 namespace ticktree::cli {
@@ -54,6 +55,17 @@ void RecordingOptions::declare(Options& options) {
   flag("--adaptive-exact", "Stop timing them, but go on counting them");
   flag("--memory", "Follow malloc and operator new too");
   flag("--leaks", "That, and tell lost blocks from reachable ones at exit");
+  const auto list = [&](const std::string& option, const char* item, const std::string& help) {
+    twins_.add({option, item, help, [option, &target = value(option)](const std::string& text) {
+                  target += (target.empty() ? "" : ";") + text;
+                  if (text.empty() || target.size() > format::kMaxChoiceBytes)
+                    throw Error(option + " takes names or globs, of at most 16 KiB in all.",
+                                Error::kWrongUsage);
+                }});
+  };
+  list("--imports", "PATTERN", "Time the program's calls to these functions of libraries");
+  list("--exports", "LIBRARY", "Time every call into this library");
+  flag("--waits", "Tell running from blocked time; see locks and file activity");
   flag("--paused", "Collect nothing until ticktree_resume() or `ticktree resume`");
   twins_.text("--snapshot-signal", "SIGNAL", value("--snapshot-signal"),
               "Save a snapshot on this signal, such as USR2");
@@ -85,6 +97,15 @@ void RecordingOptions::read_slowest() {
   chosen = "summary";
 }
 
+void RecordingOptions::read_foreign_calls() {
+  follows_waits = !values_["TICKTREE_WAITS"].empty();
+  follows_libraries = !values_["TICKTREE_IMPORTS"].empty() || !values_["TICKTREE_EXPORTS"].empty();
+#if !defined(__linux__) || !defined(__x86_64__)
+  if (follows_waits || follows_libraries)
+    throw Error("--waits, --imports and --exports need Linux on x86-64.", Error::kWrongUsage);
+#endif
+}
+
 void RecordingOptions::read_rules_from_environment() {
   if (const auto path = os::variable("TICKTREE_RULES"))
     rules.parse(callgraph::read_typed_file(*path, Rules::kMaxBytes), *path);
@@ -109,6 +130,7 @@ void RecordingOptions::complete() {
         fmt::format("--max-size takes a size of 1M or more, such as 500M or 2G, not \"{}\".", size),
         Error::kWrongUsage);
   read_slowest();
+  read_foreign_calls();
   mode = values_["TICKTREE_MODE"];
   const bool finds_leaks = !values_["TICKTREE_LEAKS"].empty();
   follows_heap = finds_leaks || !values_["TICKTREE_MEMORY"].empty();

@@ -24,9 +24,12 @@ class RecordingOptions {
   std::optional<callgraph::Pattern> slowest;
   std::size_t slowest_count = 0;
   bool follows_heap = false;
+  bool follows_waits = false;
+  bool follows_libraries = false;
 
  private:
   void read_slowest();
+  void read_foreign_calls();
   void read_rules_from_environment();
 
   Options twins_;  // Those with a variable of the same name.

@@ -156,7 +156,9 @@ class TableBuilder {
     const bool is_bare = site.function.address + 1 == site.hook.address;
     const symbolizer::SourceLine* line =
         is_function && is_bare ? nullptr : line_at(site.hook, is_function);
-    if (!line && is_function) line = line_at(site.caller, 0);
+    const bool is_foreign =
+        site.kind == format::SiteKind::kWait || site.kind == format::SiteKind::kImport;
+    if (!line && (is_function || is_foreign)) line = line_at(site.caller, 0);
     if (!line) return;
     table_.sites[id].file = file_index(line->file);
     table_.sites[id].line = line->line;

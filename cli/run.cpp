@@ -16,6 +16,7 @@
 #include "report/memory.h"
 #include "report/units.h"
 #include "report/view.h"
+#include "report/waits.h"
 #include "symbolizer/linkage.h"
 #include "trace/error.h"
 #include "trace/os.h"
@@ -60,6 +61,11 @@ class Run : public Command {
 
   int run() override {
     recording_.complete();
+    if ((recording_.follows_waits || recording_.follows_libraries) &&
+        symbolizer::Linkage(os::find_program(rest[0]).string()).is_static())
+      throw Error(
+          "--waits, --imports and --exports cannot see into a static program. Link it dynamically.",
+          Error::kWrongUsage);
     const RawFolder folder = claim_folder();
     const os::Outcome outcome = launch(folder);
     if (!outcome.signal.empty())
@@ -122,7 +128,10 @@ class Run : public Command {
         // On a full disk the program still runs, and each process keeps to the size limit alone.
       }
       os::add_preloads({shared_runtime()}, variables);
+      if (recording_.follows_waits) os::add_preloads({waits_library()}, variables);
       if (recording_.follows_heap) os::add_preloads({heap_library()}, variables);
+      // First of all, so that RTLD_NEXT from there finds every other library.
+      if (recording_.follows_libraries) os::add_preloads({imports_library()}, variables);
       return os::run_and_wait(rest, variables);
     } catch (const std::exception&) {
       RawFolder::remove(folder.path);
@@ -143,6 +152,11 @@ class Run : public Command {
     if (const symbolizer::Linkage program(os::find_program(rest[0]).string());
         recording_.follows_heap && program.is_static())
       tell("the heap of a static program cannot be followed. Link it dynamically.");
+    if (recording_.follows_libraries)
+      return tell(
+          fmt::format("{} made no call that --imports or --exports chose. `nm -DCu` lists what it "
+                      "imports, and `ldd` its libraries.",
+                      rest[0]));
     const std::string cause = find_obstacle(rest[0]).value_or(
         "It is instrumented, so it may have ended before any such call, or been unable to create a "
         "file.\nTry `ticktree doctor`.");
@@ -185,6 +199,7 @@ class Run : public Command {
     if (!is_brief) {
       report::write_headline(profile, view, out << '\n');
       if (!profile.rows.empty() || !profile.heap) report::write_top(profile, view, out);
+      report::write_waits_summary(profile, view, out);
       report::write_memory_summary(profile, view, out);
     }
     report::write_diagnostics(is_brief ? profile.diagnostics.losses() : profile.diagnostics,

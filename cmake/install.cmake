@@ -1,7 +1,7 @@
 # Lays out the build tree like an installation, and installs it. Include after the targets exist.
 
 set(runtime_libraries ticktree_shared)
-foreach(library ticktree_static ticktree_heap)
+foreach(library ticktree_static ticktree_heap ticktree_imports ticktree_waits)
   if(TARGET ${library})
     list(APPEND runtime_libraries ${library})
   endif()

@@ -3,6 +3,7 @@ ticktree_offline_library(ticktree_report
   callers.cpp calls.cpp columns.cpp csv.cpp formats.cpp json.cpp labels.cpp last_calls.cpp
   overview.cpp table.cpp text.cpp top.cpp tree.cpp units.cpp
   heap_paths.cpp json_heap.cpp leaks.cpp memory.cpp
+  lines.cpp json_waits.cpp waits.cpp
   USES ticktree_callgraph)
 target_link_libraries(ticktree_report PRIVATE nlohmann_json::nlohmann_json)
 
@@ -17,7 +18,7 @@ target_sources(ticktree_report PRIVATE
   exports/callgrind.cpp exports/dot.cpp exports/folded.cpp exports/perfetto.cpp exports/pprof.cpp
   exports/stacks.cpp
   html/data.cpp html/machine_code.cpp html/page.cpp html/sources.cpp html/timeline.cpp
-  html/memory.cpp html/trees.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
+  html/memory.cpp html/trees.cpp html/waits.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
 target_include_directories(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 find_package(ZLIB REQUIRED)
 target_link_libraries(ticktree_report PRIVATE ZLIB::ZLIB)

@@ -10,12 +10,17 @@ void add_cost_columns(const callgraph::Profile& profile, const std::string& pref
                       std::vector<Table::Column>& columns) {
   if (profile.has_allocations)
     columns.insert(columns.end(), {{prefix + "allocs"}, {prefix + "bytes"}});
+  if (profile.has_waits)
+    columns.insert(columns.end(), {{prefix + "blocked"}, {prefix + "preempted"}});
 }
 
 void add_cost_cells(const callgraph::Profile& profile, const callgraph::Costs& costs,
                     std::vector<std::string>& cells) {
   if (profile.has_allocations)
     cells.insert(cells.end(), {with_commas(costs.allocations), bytes_text(costs.allocated_bytes)});
+  if (!profile.has_waits) return;
+  for (const callgraph::Nanoseconds part : {costs.blocked, costs.preempted})
+    cells.push_back(part ? time_text(part) : "-");
 }
 
 bool is_mostly_correction(const callgraph::Costs& costs) { return costs.correction > costs.time; }

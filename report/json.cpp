@@ -2,16 +2,15 @@
 // not measured is absent.
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "report/formats.h"
 #include "report/json_heap.h"
+#include "report/json_list.h"
+#include "report/waits.h"
 
 namespace ticktree::report {
 namespace {
 
 using callgraph::Profile;
-using Json = nlohmann::ordered_json;
 
 Json number_json(format::Number number) {
   if (number.type == format::NumberType::kFloat) return number.to_double();
@@ -43,6 +42,14 @@ Json function_json(const Profile& profile, const callgraph::Row& row) {
     json["p50_ns"] = durations.percentile(0.5);
     json["p99_ns"] = durations.percentile(0.99);
     json["max_ns"] = durations.max();
+  }
+  if (profile.has_waits) {
+    json["running_ns"] = row.self.running();
+    json["blocked_ns"] = row.self.blocked;
+    json["preempted_ns"] = row.self.preempted;
+    json["total_running_ns"] = row.total.running();
+    json["total_blocked_ns"] = row.total.blocked;
+    json["total_preempted_ns"] = row.total.preempted;
   }
   if (profile.has_allocations) {
     json["allocations"] = row.self.allocations;
@@ -120,23 +127,22 @@ Json thread_json(const Profile& /*profile*/, const callgraph::ThreadInfo& thread
   return json;
 }
 
+std::vector<Json> lines_json(const Profile& profile) {
+  std::vector<Json> lines;
+  lines.reserve(profile.lines.size());
+  for (const auto& [place, line] : profile.lines)
+    lines.push_back(Json{{"file", place.first},
+                         {"line", place.second},
+                         {"hits", line.hits},
+                         {"self_ns", line.time}});
+  return lines;
+}
+
 Json diagnostic_json(const Profile& /*profile*/, const trace::Diagnostics::Entry& entry) {
   return {{"name", entry.name},
           {"count", entry.count},
           {"severity", entry.severity == format::Severity::kLoss ? "warning" : "note"},
           {"message", entry.message}};
-}
-
-// An item a line, so that a large report is never held whole and still suits grep and diff.
-template <typename Item>
-void write_list(std::string_view name, const std::vector<Item>& items,
-                Json (*convert)(const Profile&, const Item&), const Profile& profile,
-                std::ostream& out) {
-  out << ",\n  \"" << name << "\": [";
-  for (const Item& item : items)
-    out << (&item == items.data() ? "\n    " : ",\n    ")
-        << convert(profile, item).dump(-1, ' ', false, Json::error_handler_t::replace);
-  out << (items.empty() ? "]" : "\n  ]");
 }
 
 }  // namespace
@@ -152,6 +158,11 @@ void write_json(const Job& job, std::ostream& out) {
   write_list("values", profile.values, value_json, profile, out);
   write_list("markers", profile.markers, marker_json, profile, out);
   if (profile.heap) write_heap_fields(*profile.heap, out);
+  write_wait_fields(profile, out);
+  if (!profile.lines.empty())
+    write_list(
+        "lines", lines_json(profile),
+        +[](const Profile& /*profile*/, const Json& line) { return line; }, profile, out);
   write_list("processes", profile.processes, process_json, profile, out);
   write_list("threads", profile.threads, thread_json, profile, out);
   write_list("diagnostics", profile.diagnostics.entries(), diagnostic_json, profile, out);

@@ -50,6 +50,8 @@ void write_diagnostics(const trace::Diagnostics& diagnostics, const Terminal& te
 void write_next_steps(const Profile& profile, const ViewOptions& options, std::ostream& out) {
   const std::string trace = options.trace_name.empty() ? "" : " " + shell_word(options.trace_name);
   std::vector<std::string> steps = {"ticktree tree" + trace};
+  if (profile.has_waits) steps.push_back("ticktree waits" + trace);
+  if (!profile.lines.empty()) steps.push_back("ticktree lines" + trace);
   for (const callgraph::Row& row : profile.rows) {
     const callgraph::Function& function = profile.function(row.function);
     const std::string name = symbolizer::without_template_arguments(function.name);

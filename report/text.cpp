@@ -5,6 +5,7 @@
 #include "report/labels.h"
 #include "report/units.h"
 #include "report/view.h"
+#include "report/waits.h"
 
 namespace ticktree::report {
 namespace {
@@ -72,6 +73,7 @@ void write_text_report(const Profile& profile, const ViewOptions& options, std::
   if (tree.sort == "self") tree.sort = "total";
   write_tree(profile, tree, out);
   write_threads(profile, options.terminal, out);
+  write_waits_summary(profile, options, out);
   write_values(profile, options.terminal, out);
   write_markers(profile, options.terminal, out);
   write_diagnostics(profile.diagnostics, options.terminal, out);

@@ -36,6 +36,9 @@ constexpr std::array kSortKeys = {
     SortKey{"max", [](const Row& row) { return real(row.durations.max()); }},
     SortKey{"allocations", [](const Row& row) { return real(row.self.allocations); }},
     SortKey{"bytes", [](const Row& row) { return real(row.self.allocated_bytes); }},
+    SortKey{"running", [](const Row& row) { return real(row.self.running()); }},
+    SortKey{"blocked", [](const Row& row) { return real(row.self.blocked); }},
+    SortKey{"preempted", [](const Row& row) { return real(row.self.preempted); }},
     SortKey{"name", nullptr}};
 
 std::vector<const Row*> chosen_rows(const Profile& profile, const ViewOptions& options) {

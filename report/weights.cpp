@@ -16,6 +16,7 @@ bool always(const Profile& /*profile*/) { return true; }
 bool with_heap(const Profile& profile) { return profile.has_allocations; }
 bool with_blocks(const Profile& profile) { return profile.heap != nullptr; }
 bool with_scan(const Profile& profile) { return profile.heap && profile.heap->is_scanned(); }
+bool with_waits(const Profile& profile) { return profile.has_waits; }
 
 constexpr Weight kWeights[] = {
     {"time", "Time", "ns", "wall", "ns",
@@ -35,6 +36,12 @@ constexpr Weight kWeights[] = {
     {"before", "Time before", "ns", "wall_before", "nsBefore",
      [](const Node& node) { return static_cast<std::uint64_t>(node.self.before); },
      [](const Profile& profile) { return profile.has_before; }, false},
+    {"running", "Running", "ns", "running", "RunningNs",
+     [](const Node& node) { return static_cast<std::uint64_t>(node.self.running()); }, with_waits},
+    {"blocked", "Blocked", "ns", "blocked", "BlockedNs",
+     [](const Node& node) { return static_cast<std::uint64_t>(node.self.blocked); }, with_waits},
+    {"preempted", "Preempted", "ns", "preempted", "PreemptedNs",
+     [](const Node& node) { return static_cast<std::uint64_t>(node.self.preempted); }, with_waits},
 };
 
 }  // namespace
@@ -53,7 +60,9 @@ Weight find_weight(const Profile& profile, std::string_view key) {
     if (weight.key == key && weight.is_measured(profile)) return weight;
     if (weight.key == key) {
       throw Error(fmt::format("the trace has no weight `{}`. Record with `ticktree run --{}`.", key,
-                              key == "lost" ? "leaks" : "memory"));
+                              weight.unit == "ns" ? "waits"
+                              : key == "lost"     ? "leaks"
+                                                  : "memory"));
     }
     known.append(known.empty() ? "" : ", ").append(weight.key);
   }

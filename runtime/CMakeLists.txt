@@ -23,6 +23,13 @@ else()
   set(first_glibc GLIBC_2.2.5)
 endif()
 
+set(has_foreign_calls OFF)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(has_foreign_calls ON)
+  list(APPEND sources blocks.cpp foreign.cpp os/linux/off_cpu.cpp arch/x86_64_import.S)
+  add_compile_definitions(TICKTREE_HAS_FOREIGN_CALLS)
+endif()
+
 # Bare hooks run with arguments in vector registers, and save only the general ones.
 set(without_vectors ${sources})
 list(REMOVE_ITEM without_vectors float_value.cpp summary.cpp)
@@ -61,3 +68,8 @@ target_link_options(ticktree_shared PRIVATE
 target_link_libraries(ticktree_shared PRIVATE -pthread ${CMAKE_DL_LIBS})
 
 add_subdirectory(heap)
+if(has_foreign_calls)
+  include(preloaded.cmake)
+  add_subdirectory(waits)
+  add_subdirectory(imports)
+endif()

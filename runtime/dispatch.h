@@ -23,7 +23,8 @@ void leave_unmatched(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t functio
 // Whether the thread may record without going protected first.
 TICKTREE_ALWAYS_INLINE bool is_in_order(const Thread* thread) {
   return arch::load(gate.recording) && thread->block.payload && !arch::load(thread->stolen_at) &&
-         (arch::load(process->paused) != 0) == thread->is_paused;
+         (arch::load(process->paused) != 0) == thread->is_paused &&
+         !(thread->cpu_watch.is_on && may_have_been_off_cpu(*thread));
 }
 
 // Whether `top` is, as far as can be told without unwinding, the frame that a call is made under.

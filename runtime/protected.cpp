@@ -14,6 +14,7 @@ struct Job {
   Thread* thread;
   uint64_t began;  // 0 if the clock was not known yet.
   bool is_new;
+  uint64_t switches = 0;  // The position of the thread's context switches when it began.
 };
 
 void run_job(void* argument) {
@@ -27,8 +28,10 @@ void run_job(void* argument) {
   if ((job.is_new || !thread.block.payload) && !open_stream(thread))
     return count(Diagnostic::kLostThreads);
   give_up_if_stolen(thread);
+  if (thread.cpu_watch.is_on) record_off_cpu(thread, job.switches);
   follow_pause(thread);
   job.work(thread, job.context);
+  if (thread.cpu_watch.is_on) restart_cpu_watch(thread);
   leave_protection(thread);
   this_thread = &thread;
 }
@@ -53,6 +56,7 @@ void run_protected(HookShape shape, void (*work)(Thread&, const void*), const vo
   if (!thread || thread == &ignored_thread) return;
   if (thread->is_calibrating) return work(*thread, context);
   Job job = {shape, work, context, thread, arch::load(gate.recording) ? read_clock() : 0, false};
+  if (thread->cpu_watch.is_on) job.switches = switch_position(*thread);
   if (thread == &unknown_thread) {
     os::call_protected(adopt_and_run, &job, nullptr);
   } else {

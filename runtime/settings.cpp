@@ -7,6 +7,11 @@
 #include "runtime/text.h"
 #include "trace/format/sizes.h"
 
+#ifdef TICKTREE_HAS_FOREIGN_CALLS
+extern "C" __attribute__((weak, visibility("default"))) const char ticktree_waits_library_[];
+extern "C" __attribute__((weak, visibility("default"))) const char ticktree_imports_library_[];
+#endif
+
 namespace ticktree::runtime {
 namespace {
 
@@ -43,6 +48,25 @@ void check_heap_flag(const char* name) {
   if (is_on(name) && !os::has_heap_library())
     reject(name, "it needs a dynamically linked program, and `ticktree run` or -lticktree_heap");
 }
+
+#ifdef TICKTREE_HAS_FOREIGN_CALLS
+void read_foreign_settings() {
+  const bool is_wanted = is_on("TICKTREE_WAITS");
+  settings.follows_waits = is_wanted && ticktree_waits_library_;
+  if (settings.follows_waits) journal_property("waits", text_of("1"));
+  if (is_wanted && !settings.follows_waits)
+    reject("TICKTREE_WAITS", "it needs a dynamically linked program, and `ticktree run`");
+  static const char* const choices[] = {"TICKTREE_IMPORTS", "TICKTREE_EXPORTS"};
+  for (const char* name : choices) {
+    if (setting(name) && !ticktree_imports_library_)
+      reject(name, "it needs a dynamically linked program, and `ticktree run`");
+  }
+}
+#else
+void read_foreign_settings() {
+  if (is_on("TICKTREE_WAITS")) reject("TICKTREE_WAITS", "it needs Linux on x86-64");
+}
+#endif
 
 void read_output() {
   const char* chosen = setting("TICKTREE_OUTPUT");
@@ -141,6 +165,7 @@ void read_settings() {
   }
   check_heap_flag("TICKTREE_MEMORY");
   check_heap_flag("TICKTREE_LEAKS");
+  read_foreign_settings();
   carry_rules();
   describe_process();
 }

@@ -19,6 +19,7 @@ struct Settings {
   bool has_rules;
   bool mutes;
   bool patches;
+  bool follows_waits;
   uint32_t rejected;  // Variables that were ignored.
 };
 

@@ -1,11 +1,13 @@
 #include "runtime/sites.h"
 
+#include "runtime/foreign.h"
 #include "runtime/journal.h"
 #include "runtime/modules.h"
 #include "runtime/muting.h"
 #include "runtime/patching.h"
 #include "runtime/plan.h"
 #include "runtime/settings.h"
+#include "runtime/text.h"
 #include "trace/format/events.h"
 
 namespace ticktree::runtime {
@@ -149,7 +151,23 @@ void note_hook_user(const Call& call) {
   if (user) *user = !*user || *user == call.function ? call.function : 1;
 }
 
+void describe_foreign(const Call& call, const Foreign& foreign, Site& site) {
+  const format::Text name = text_of(foreign.name, format::kMaxNameBytes);
+  const uint32_t effect = region_effect(name);
+  // A rule may name an import by its module, or demangled, which only readers can tell.
+  const bool may_be_named = foreign.kind == SiteKind::kImport && settings.has_rules;
+  apply(may_be_named && !effect ? format::kCollects : effect, site);
+  site.flags |= kOpensFrame;
+  site.id = id_of({foreign.kind, 0, code_address(foreign.home), {}, code_address(call.key)}, name,
+                  effect);
+  // Never muted, since files and holders are counted by their nodes.
+  if (foreign.kind == SiteKind::kWait) first_sites[first_site_of(site.id)] |= kRuledBit;
+  drop_with_function(site, first_site_of(site.id));
+}
+
 void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, Site& site) {
+  if (const Foreign* foreign = foreign_of(call.function))
+    return describe_foreign(call, *foreign, site);
   // A function's own entry is the first of its hooks to run; later ones are recursion, inlined.
   uintptr_t* const opener =
       call.function == code_start

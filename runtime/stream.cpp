@@ -100,6 +100,7 @@ bool open_stream(Thread& thread) {
   thread.is_ending = false;
   thread.next_stop = kFirstStop;
   refresh_name(thread);
+  open_cpu_watch(thread);
   os::watch_this_thread();
   return true;
 }

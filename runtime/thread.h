@@ -7,6 +7,7 @@
 // blocked, on a stack of our own, and with its time recorded as the runtime's.
 #pragma once
 
+#include "runtime/off_cpu.h"
 #include "runtime/sites.h"
 #include "runtime/storage.h"
 #include "trace/format/events.h"
@@ -99,6 +100,7 @@ struct Thread {
   Thread* next;
   Thread* next_ending;
   Site overflow_site;
+  CpuWatch cpu_watch;
 
   State load_state() const { return State(arch::load(state)); }
   Frame* top() const { return load_state().top(); }

@@ -11,7 +11,11 @@ enum { MAX_THREADS = 1024 };
 
 static long calls;
 
+#ifdef IMPORTED
+void leaf(void);
+#else
 __attribute__((noinline)) void leaf(void) { __asm__ volatile(""); }
+#endif
 
 static void* loop(void* unused) {
   for (long i = calls; i > 0; i--) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "callgraph/loaded_process.h"
 #include "callgraph/timeline.h"
 #include "report/exports/exports.h"
 #include "report/exports/protobuf.h"
@@ -25,11 +26,20 @@ struct Defaults {
   enum { kEvent = 11 };
 };
 struct Event {
-  enum { kAnnotation = 4, kType = 9, kNameId, kTrack, kCategory = 22, kInteger = 30, kReal = 44 };
+  enum {
+    kAnnotation = 4,
+    kType = 9,
+    kNameId,
+    kTrack,
+    kCategory = 22,
+    kName,
+    kInteger = 30,
+    kReal = 44
+  };
   enum { kBegin = 1, kEnd, kInstant, kCounter };
 };
 struct Annotation {
-  enum { kText = 6, kName = 10 };
+  enum { kUnsigned = 3, kText = 6, kName = 10 };
 };
 struct Interned {
   enum { kEventName = 2 };
@@ -52,8 +62,10 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
   PerfettoWriter(const callgraph::Profile& profile, std::ostream& out)
       : profile_(profile), out_(out) {}
 
-  bool begin_thread(const callgraph::LoadedProcess& /*process*/,
+  bool begin_thread(const callgraph::LoadedProcess& process,
                     const callgraph::ThreadInfo& thread) override {
+    process_ = &process;
+    off_cpu_.clear();
     ++sequence_;
     named_.assign(profile_.functions->size(), false);
     const std::uint64_t track = ++tracks_;
@@ -75,11 +87,29 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     start_named(Event::kBegin, call.function);
     if (call.is_resumed) event_.text(Event::kCategory, "resumed");
     emit_event(call.begin_ns);
+    off_cpu_.emplace_back();
   }
 
   void leave(const callgraph::Call& call) override {
     start(Event::kEnd);
+    const auto [blocked, preempted] = off_cpu_.back();
+    off_cpu_.pop_back();
+    if (blocked) annotate("self_blocked_ns", blocked);
+    if (preempted) annotate("self_preempted_ns", preempted);
     emit_event(call.end_ns);
+  }
+
+  void other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) override {
+    if (code == format::kOffCpu && !off_cpu_.empty()) {
+      off_cpu_.back().first += fields[1];
+      off_cpu_.back().second += fields[2];
+    } else if (code == format::kFileUse) {
+      start(Event::kInstant);
+      event_.text(Event::kName, process_->journal.sites[fields[0]].name)
+          .text(Event::kCategory, "file");
+      if (fields[2] != 1) annotate(fields[2] ? "bytes" : "failed", fields[2] ? fields[2] - 1 : 1);
+      emit_event(at);
+    }
   }
 
   void marker(FunctionId name, std::int32_t color, Nanoseconds at) override {
@@ -152,6 +182,11 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     event_.clear().number(Event::kType, type);
   }
 
+  void annotate(std::string_view name, std::uint64_t number) {
+    event_.message(Event::kAnnotation,
+                   Message().text(Annotation::kName, name).number(Annotation::kUnsigned, number));
+  }
+
   void start_named(unsigned type, FunctionId function) {
     start(type);
     event_.number(Event::kNameId, function + 1);
@@ -181,6 +216,8 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
   }
 
   const callgraph::Profile& profile_;
+  const callgraph::LoadedProcess* process_ = nullptr;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> off_cpu_;  // Of each open call.
   std::ostream& out_;
   Message trace_, packet_, event_;  // Reused, as there are two events for every call.
   std::uint32_t sequence_ = 1;

@@ -8,6 +8,7 @@
 
 #include "report/columns.h"
 #include "report/html/memory.h"
+#include "report/html/waits.h"
 #include "report/labels.h"
 #include "report/units.h"
 #include "report/weights.h"
@@ -99,6 +100,7 @@ class ReportEncoder {
         used_.insert(function.get<FunctionId>());
       if (profile_.heap) report["memory"] = memory_json(profile_, used_);
     }
+    if (profile_.waits) report["waits"] = waits_json(profile_, used_);
     if (data_.timeline) {
       for (const PlacedMarker& marker : data_.timeline->markers) used_.insert(marker.name);
     }
@@ -106,6 +108,7 @@ class ReportEncoder {
       report["functions"].push_back(function(id));
     add_labels(report["functions"]);
     add_call_lines();
+    add_block_lines();
     if (profile_.heap) add_heap_lines();
     report["files"] = std::move(files_);
     report["diagnostics"] = diagnostics();
@@ -212,6 +215,15 @@ class ReportEncoder {
       add_cost(*line, "time", static_cast<std::uint64_t>(call.total_ns));
       add_cost(*line, "calls", call.calls);
       (*line)["callees"].push_back(call.callee);
+    }
+  }
+
+  void add_block_lines() {
+    for (const auto& [place, block] : profile_.lines) {
+      Json* line = line_entry(place.first, place.second);
+      if (!line) continue;
+      add_cost(*line, "hits", block.hits);
+      add_cost(*line, "own", static_cast<std::uint64_t>(block.time));
     }
   }
 

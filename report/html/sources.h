@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ struct Sources {
   std::map<std::string, File> files;
   std::map<callgraph::FunctionId, std::uint32_t> last_lines;
 };
+
+// Empty if the file cannot be read.
+std::vector<std::string> read_lines(const std::filesystem::path& path);
 
 Sources read_sources(const callgraph::Profile& profile, std::uint64_t recorded_unix_ns);
 

@@ -85,6 +85,7 @@
  * @property {SourceFile[]} files
  * @property {Thread[]} threads
  * @property {{message: string, loss: boolean}[]} diagnostics
+ * @property {Waits} [waits]
  * @property {Memory} [memory]
  * @property {Pick<Thread, 'parent' | 'func' | 'self'>} [shared] What no one thread accounts for.
  */

@@ -74,7 +74,10 @@ function overviewFigures({root, rows, threadTotals, isWhole}) {
                        isWhole ? 'already subtracted' : 'of the whole report, subtracted'),
       ...report.weights.map(({key, label, unit}, weight) =>
         ['allocated', 'lost'].includes(key) && isMeasured(weight) &&
-            figure(label, formatAmount(root.total[weight], unit), 'on the heap')));
+            figure(label, formatAmount(root.total[weight], unit), 'on the heap')),
+      ...report.weights.map(({key, label}, weight) =>
+        ['blocked', 'preempted'].includes(key) && isMeasured(weight) &&
+            figure(label, formatTime(root.total[weight]), 'of the time in calls')));
 }
 
 /** @returns {View} */
@@ -102,7 +105,8 @@ function overviewView() {
                 ...rows.filter(({func}) => matchesSearch(func)).slice(0, 10).map(({func, self}) =>
                   functionLine(func, numberCell(roughMark(func) + formatTime(self[TIME])),
                       shareBar(self[TIME], whole)))),
-            hotPathCard(model), threadsCard(model), outliersCard(model), notesCard(model)));
+            hotPathCard(model), ...waitCards(model), threadsCard(model), outliersCard(model),
+            notesCard(model)));
   };
   return {parts: [page], update};
 }

@@ -9,6 +9,12 @@ const TOKEN = new RegExp(
     String.raw`|(?<literal>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\b\d[\w.']*)` +
     String.raw`|(?<keyword>^\s*#\s*\w+|\b(?:${KEYWORDS.replaceAll(' ', '|')})\b)`, 'g');
 
+/** What only lines have, if their basic blocks were timed. @type {Weight[]} */
+const BLOCK_WEIGHTS = [
+  {key: 'hits', label: 'Hits', unit: 'count', byThread: false},
+  {key: 'own', label: 'Own time', unit: 'ns', byThread: false},
+];
+
 /** @param {string} text One line. */
 function highlight(text) {
   /** @type {Child[]} */
@@ -27,8 +33,10 @@ function sourceListing({line: first = 1, lastLine = 0, code = []}, {text = {}, l
   const numbers = Array.from({length: lastLine - first + 1}, (_, index) => first + index);
   const costOf = (/** @type {number} */ line, /** @type {string} */ key) =>
     lines[line]?.costs[key] ?? 0;
-  const columns = report.weights.filter(({key}) => numbers.some((line) => costOf(line, key)));
-  const heat = columns.find(({key}) => key === report.weights[state.weight].key) ?? columns[0];
+  const columns = [...BLOCK_WEIGHTS, ...report.weights]
+      .filter(({key}) => numbers.some((line) => costOf(line, key)));
+  const heat = columns.find(({key}) => key === 'own' && state.weight === TIME) ??
+      columns.find(({key}) => key === report.weights[state.weight].key) ?? columns[0];
   const hottest = heat ? Math.max(...numbers.map((line) => costOf(line, heat.key))) : 0;
   const rows = numbers.map((line) => {
     const row = element('tr', '',

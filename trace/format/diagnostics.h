@@ -81,7 +81,15 @@
   ROW(kCodeNotWritable, "code_not_writable", kNote, \
       "the program's code could not be patched, so muted calls still reach the hooks and cost more") \
   ROW(kRefusedHooks, "refused_hooks", kLoss, \
-      "code built with /Gh alone was not recorded, because shadow stacks (CET) forbid redirecting its returns; add /GH")
+      "code built with /Gh alone was not recorded, because shadow stacks (CET) forbid redirecting its returns; add /GH") \
+  ROW(kCoarseWaits, "coarse_waits", kNote, \
+      "{} threads were refused context-switch records, so their blocked and preempted times are estimated from processor time, and short ones are missed; allow perf_event_open (kernel.perf_event_paranoid 2 or less), or raise `ulimit -l`") \
+  ROW(kEstimatedWaits, "estimated_waits", kNote, \
+      "{} stretches between calls had over 500 context switches, so their split into blocked and preempted time is estimated") \
+  ROW(kLeftAlone, "left_alone", kNote, \
+      "some chosen functions were not timed, because they return twice, look at their caller or could not be redirected") \
+  ROW(kLinesUnknown, "lines_unknown", kLoss, \
+      "{} processes did not keep every event, so their line times are missing or cut short; record with --mode trace and a --max-size that fits")
 // clang-format on
 
 namespace ticktree::format {

@@ -44,6 +44,11 @@ enum Code : uint32_t {
   kResident = 14,     // 0, bytes
   kLost = 15,         // site, address, whether another lost block points to it
   kScanned = 16,      // site. Every lost block has been named.
+  kOffCpu = 17,       // 0, nanoseconds blocked, and preempted, since the event before
+  kWaitsFor = 18,     // 0, mutex, its owner's thread id. Inside the wait's node.
+  kReleased = 19,     // 0, mutex, ticks that it was held. Only while someone waits for it.
+  kFileUse = 20,      // path's site, FileUse, 1 + bytes (0: failed). Just after the use's node.
+  kBlock = 21,        // site: a basic block starts.
   kFirstSite = 64,
 };
 
@@ -53,6 +58,8 @@ enum : uint32_t {
   kOmittedSite,
   kPausedSite,
   kOverflowSite,  // Holds the paths that a capped tree has no room for.
+  kBlockedSite,   // These two are values in a tree: the nanoseconds of kOffCpu.
+  kPreemptedSite,
   kFirstRealSite = 80,
   kSiteLimit = kTallyTag >> kTimeBits,
 };
@@ -61,6 +68,8 @@ enum : uint32_t {
 constexpr unsigned kHeapNameBits = 20;
 
 enum class NumberType : uint32_t { kSigned, kFloat, kUnsigned };  // kSigned is zigzagged.
+
+enum class FileUse : uint32_t { kOpen, kRead, kWrite, kSync };
 
 constexpr Word event_word(uint32_t code, uint64_t ticks) {
   return code << kTimeBits | (static_cast<Word>(ticks) & kTimeMask);

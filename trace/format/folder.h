@@ -199,6 +199,12 @@ class Folder {
                                 : Number{NumberType::kUnsigned, fields[1]};
       add_value(child(node_, host_.function_of(static_cast<uint32_t>(fields[0])), true),
                 ValueTotals::of(number, now_));
+    } else if (code == kOffCpu) {
+      for (uint32_t i = 0; i < 2; ++i) {
+        if (!fields[1 + i]) continue;
+        add_value(child(node_, kBlockedSite + i, true),
+                  ValueTotals::of({NumberType::kUnsigned, fields[1 + i]}, now_));
+      }
     }
   }
 

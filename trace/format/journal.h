@@ -11,8 +11,9 @@
 
 namespace ticktree::format {
 
-constexpr size_t kMaxTextBytes = 96U << 10;  // A path, a command line or a rules file.
-constexpr size_t kMaxNameBytes = 1024;       // A region, value or marker; longer ones are cut.
+constexpr size_t kMaxTextBytes = 96U << 10;    // A path, a command line or a rules file.
+constexpr size_t kMaxNameBytes = 1024;         // A region, value or marker; longer ones are cut.
+constexpr size_t kMaxChoiceBytes = 16U << 10;  // All of --imports, or of --exports.
 
 struct RecordHeader {
   uint32_t size;
@@ -36,6 +37,11 @@ enum class SiteKind : uint32_t {
   kFrame,  // A real frame above a call to the allocator; `hook` is its return address.
   kTag,
   kHeap,
+  // These two are called like functions, and have names.
+  kWait,
+  kImport,  // A function of a library that was not rebuilt; the name is its symbol.
+  kPath,
+  kBlock,
 };
 
 // Module 0 is code outside any file, and `address` is then absolute.

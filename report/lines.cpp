@@ -1,0 +1,64 @@
+#include "report/lines.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/html/sources.h"
+#include "report/units.h"
+#include "trace/error.h"
+
+namespace ticktree::report {
+namespace {
+
+using Entry = decltype(callgraph::Profile::lines)::value_type;
+
+std::vector<const Entry*> longest_lines(const callgraph::Profile& profile, std::size_t limit) {
+  std::vector<const Entry*> entries;
+  entries.reserve(profile.lines.size());
+  for (const Entry& entry : profile.lines) entries.push_back(&entry);
+  std::ranges::stable_sort(entries, std::greater(),
+                           [](const Entry* entry) { return entry->second.time; });
+  if (limit && entries.size() > limit) entries.resize(limit);
+  std::ranges::sort(
+      entries, [](const Entry* left, const Entry* right) { return left->first < right->first; });
+  return entries;
+}
+
+}  // namespace
+
+void write_lines(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out) {
+  if (profile.lines.empty())
+    throw Error(
+        "the trace has no line times. Compile the files that you want with -g "
+        "-fsanitize-coverage=trace-pc, and record with --mode trace.");
+  write_headline(profile, options, out);
+  double whole = 0;
+  for (const Entry& entry : profile.lines) whole += static_cast<double>(entry.second.time);
+  const std::vector<const Entry*> entries = longest_lines(profile, options.limit);
+  Table table({{"time%"}, {"time"}, {"hits"}, {"line"}, {"", Table::Align::kLeft}});
+  const std::string* current = nullptr;
+  std::vector<std::string> source;
+  for (const Entry* entry : entries) {
+    const auto& [file, number] = entry->first;
+    if (!current || *current != file) {
+      current = &file;
+      source = read_lines(std::u8string(file.begin(), file.end()));
+      table.add_line(
+          options.terminal.bold(file.empty() ? "(no line known: build with -g)" : printable(file)));
+    }
+    std::string text = number && number <= source.size() ? source[number - 1] : "";
+    std::ranges::replace(text, '\t', ' ');
+    text.resize(std::min(text.size(), std::max<std::size_t>(options.terminal.width, 80) - 38));
+    table.add({percent_text(static_cast<double>(entry->second.time), whole),
+               time_text(entry->second.time), with_commas(entry->second.hits),
+               number ? std::to_string(number) : "-", text});
+  }
+  if (entries.size() < profile.lines.size())
+    table.add_line(options.terminal.dim(
+        fmt::format(" ... and {} more.", with_commas(profile.lines.size() - entries.size()))));
+  table.write(out, options.terminal);
+  write_diagnostics(profile.diagnostics, options.terminal, out);
+}
+
+}  // namespace ticktree::report

@@ -1,0 +1,11 @@
+// Hits and time by line, beside the source.
+#pragma once
+
+#include "report/view.h"
+
+namespace ticktree::report {
+
+// The longest lines, in the order of their files. Throws if the profile has none.
+void write_lines(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
+
+}  // namespace ticktree::report

@@ -1,0 +1,118 @@
+#include "runtime/imports/choice.h"
+
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+#include <stdlib.h>
+
+#include "runtime/foreign.h"
+#include "trace/format/glob.h"
+
+namespace ticktree::imports {
+namespace {
+
+// Copies, since the program may change its environment.
+char imports[format::kMaxChoiceBytes + 1];
+char exports[format::kMaxChoiceBytes + 1];
+Text system_folder;
+char left_alone[4096];
+bool has_news;
+
+bool any_matches(const char* list, Text text) {
+  for (const char* start = list; *start;) {
+    const char* end = start;
+    while (*end && *end != ';') ++end;
+    if (format::matches_glob({start, static_cast<size_t>(end - start)}, text)) return true;
+    start = *end ? end + 1 : end;
+  }
+  return false;
+}
+
+Text folder_of(const ElfModule& module) {
+  const Text folder = {module.path, static_cast<size_t>(module.file_name().data - module.path)};
+  const size_t prefix = starts_with(folder, text_of("/usr/")) ? 4 : 0;  // /lib is /usr/lib.
+  return {folder.data + prefix, folder.size - prefix};
+}
+
+// By its qualified name, or with its parameters.
+bool matches_demangled(const char* symbol) {
+  using Demangle = char* (*)(const char*, char*, size_t*, int*);
+  static Demangle demangle;
+  if (!demangle) demangle = reinterpret_cast<Demangle>(dlsym(RTLD_DEFAULT, "__cxa_demangle"));
+  char* const signature = demangle ? demangle(symbol, nullptr, nullptr, nullptr) : nullptr;
+  if (!signature) return false;
+  Text name = {signature, 0};
+  while (signature[name.size] && signature[name.size] != '(' && signature[name.size] != '[')
+    ++name.size;
+  const bool matches = any_matches(imports, name) || any_matches(imports, text_of(signature));
+  free(signature);
+  return matches;
+}
+
+}  // namespace
+
+bool read_choice() {
+  TextBuilder(imports) << secure_getenv("TICKTREE_IMPORTS");
+  TextBuilder(exports) << secure_getenv("TICKTREE_EXPORTS");
+  system_folder = folder_of(ElfModule::at(reinterpret_cast<uintptr_t>(gnu_get_libc_version())));
+  return *imports || *exports;
+}
+
+bool has_exports() { return *exports; }
+
+bool is_part_of_program(const ElfModule& module) {
+  return module.is_program() || module.has_hooks() || !(folder_of(module) == system_folder);
+}
+
+bool is_ours(const ElfModule& module) {
+  return starts_with(module.file_name(), text_of("libticktree"));
+}
+
+bool is_chosen_import(const char* symbol) {
+  return any_matches(imports, text_of(symbol)) ||
+         (*imports && starts_with(text_of(symbol), text_of("_Z")) && matches_demangled(symbol));
+}
+
+// "libz.so.1" answers to that, to "libz.so", "libz" and "z", and to its path.
+bool is_chosen_library(const ElfModule& library) {
+  const Text file = library.file_name();
+  for (size_t size = 1; size <= file.size; ++size) {
+    if (size != file.size && file.data[size] != '.') continue;
+    if (any_matches(exports, {file.data, size})) return true;
+    if (size > 3 && starts_with(file, text_of("lib")) &&
+        any_matches(exports, {file.data + 3, size - 3}))
+      return true;
+  }
+  return file.size && any_matches(exports, text_of(library.path));
+}
+
+bool needs_its_caller(const char* symbol) {
+  return any_matches(
+      "setjmp;_setjmp;sigsetjmp;__sigsetjmp;savectx;vfork;__vfork;getcontext;setcontext;"
+      "swapcontext;dlopen;dlmopen;dlsym;dlvsym;dl_iterate_phdr;backtrace;_Unwind_*;unw_*;_U*x86_64*"
+      ";"
+      "__libc_start_main;__tls_get_addr;__morestack*;mcount;_mcount;*jump_fcontext*;"
+      "*ontop_fcontext*",
+      text_of(symbol));
+}
+
+bool is_hook(const char* symbol) {
+  return any_matches(
+      "__cyg_profile_func_*;__fentry__;__return__;__gmon_start__;ticktree_*;__sanitizer_*;"
+      "__asan_*;__tsan_*;__msan_*;__ubsan_*",
+      text_of(symbol));
+}
+
+void note_left_alone(const char* symbol) {
+  if (any_matches(left_alone, text_of(symbol))) return;
+  const size_t size = text_of(left_alone).size;
+  if (size + 1 >= sizeof left_alone) return;
+  TextBuilder(left_alone + size, sizeof left_alone - size) << (size ? ";" : "") << symbol;
+  has_news = true;
+}
+
+void publish_left_alone() {
+  if (has_news) runtime::ticktree_note_property_("left_alone", left_alone);
+  has_news = false;
+}
+
+}  // namespace ticktree::imports

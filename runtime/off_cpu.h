@@ -1,0 +1,49 @@
+// With --waits: how long a thread was off its processor, and why.
+//
+// Any such stretch is longer than an event's time bits reach, so the next event leaves the hot path
+// anyway. It finds the thread out of order and goes protected, where the stretch is recorded before
+// the event: it belongs to the call that is still on top.
+#pragma once
+
+#include "runtime/arch/compiler.h"
+
+namespace ticktree::runtime {
+
+struct Thread;
+
+struct CpuWatch {
+  bool is_on;
+  uint32_t process_id;  // That `records` is mapped in.
+  void* records;        // The kernel's ring of context switches, or null.
+  // As of the last time that the thread left protection:
+  uint64_t wall_ns;
+  uint64_t cpu_ns;
+  uint64_t yields;  // Switches that the thread asked for. Kept only without `records`.
+  uint64_t preemptions;
+};
+
+#ifdef TICKTREE_HAS_FOREIGN_CALLS
+
+// These two may be called anywhere, if the watch is on.
+bool may_have_been_off_cpu(const Thread& thread);
+uint64_t switch_position(const Thread& thread);
+
+// The rest is protected.
+
+void open_cpu_watch(Thread& thread);
+// Up to the position that the thread had when it went protected.
+void record_off_cpu(Thread& thread, uint64_t position);
+// What has happened since then was the runtime's doing.
+void restart_cpu_watch(Thread& thread);
+
+#else
+
+inline bool may_have_been_off_cpu(const Thread& /*thread*/) { return false; }
+inline uint64_t switch_position(const Thread& /*thread*/) { return 0; }
+inline void open_cpu_watch(Thread& /*thread*/) {}
+inline void record_off_cpu(Thread& /*thread*/, uint64_t /*position*/) {}
+inline void restart_cpu_watch(Thread& /*thread*/) {}
+
+#endif
+
+}  // namespace ticktree::runtime

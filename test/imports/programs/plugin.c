@@ -1,0 +1,3 @@
+#include "vendor.h"
+
+int run(int value) { return tick(tick(value)) + 1; }

@@ -72,7 +72,7 @@ void add_run(const Profile& profile, std::size_t side, std::size_t run,
     for (std::size_t i = 0; i < runs.size(); ++i) samples.sides.at(i).resize(runs.at(i));
     Sample& sample = samples.sides.at(side)[run];
     const auto self = static_cast<double>(row.self.time);
-    const double measured = is_running_time ? static_cast<double>(row.self.time) : self;
+    const double measured = is_running_time ? static_cast<double>(row.self.running()) : self;
     sample.is_present = true;
     sample.calls += static_cast<double>(row.calls);
     sample.self_ns += measured;
@@ -186,15 +186,19 @@ Comparison compare(const std::vector<Profile>& before, const std::vector<Profile
   const auto all_have = [&](bool Profile::*field) {
     return std::ranges::all_of(before, field) && std::ranges::all_of(after, field);
   };
-  Comparison result = {before.size(), after.size(), 0, 0, all_have(&Profile::has_allocations),
-                       false};
+  Comparison result = {before.size(),
+                       after.size(),
+                       0,
+                       0,
+                       all_have(&Profile::has_allocations),
+                       all_have(&Profile::has_waits)};
   std::map<std::string, Samples> all;
   for (std::size_t side = 0; side < 2; ++side) {
     const std::vector<Profile>& runs = side ? after : before;
     std::vector<double> totals;
     for (std::size_t run = 0; run < runs.size(); ++run) {
       add_run(runs[run], side, run, {before.size(), after.size()}, result.is_running_time, all);
-      totals.push_back(static_cast<double>(result.is_running_time ? runs[run].total().time
+      totals.push_back(static_cast<double>(result.is_running_time ? runs[run].total().running()
                                                                   : runs[run].total().time));
     }
     (side ? result.total_after_ns : result.total_before_ns) = median(totals);

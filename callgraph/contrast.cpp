@@ -33,7 +33,12 @@ class PathCollector : public TimelineVisitor {
     if (!open_.empty()) paths[open_.back()].costs.self_ns -= static_cast<double>(call.duration_ns);
   }
 
-  void other(std::uint32_t code, const format::Fields& /*fields*/, Nanoseconds /*at*/) override {
+  void other(std::uint32_t code, const format::Fields& fields, Nanoseconds /*at*/) override {
+    if (code == format::kOffCpu && !open_.empty()) {
+      paths[open_.back()].costs.blocked_ns += static_cast<double>(fields[1]);
+      paths[open_.back()].costs.preempted_ns += static_cast<double>(fields[2]);
+    }
+
     if (code == format::kAllocate && !open_.empty()) paths[open_.back()].costs.allocations += 1;
   }
 

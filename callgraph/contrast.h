@@ -13,6 +13,8 @@ struct PathCosts {
   double calls = 0;
   double self_ns = 0;
   double allocations = 0;
+  double blocked_ns = 0;  // These two are parts of `self_ns`, known with --waits.
+  double preempted_ns = 0;
 };
 
 // A time in which one call ran without calling anything that was recorded.

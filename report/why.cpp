@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "callgraph/contrast.h"
+#include "callgraph/waits/mutex_waits.h"
 #include "report/labels.h"
 #include "report/slowest.h"
 #include "report/units.h"
@@ -53,7 +54,33 @@ std::string reason_for(const Difference& difference) {
     reason += fmt::format("; {} against {:.3g}",
                           counted(static_cast<std::uint64_t>(slow.allocations), "allocation"),
                           typical.allocations);
+  if (slow.blocked_ns > slow.self_ns / 10) reason += "; blocked for " + time_of(slow.blocked_ns);
+  if (slow.preempted_ns > slow.self_ns / 10)
+    reason += "; preempted for " + time_of(slow.preempted_ns);
   return reason;
+}
+
+// False unless the cause is a wait for a mutex whose holders are known.
+bool write_holders(const Job& job, const callgraph::FoundCall& found, const Difference& cause,
+                   std::ostream& out) {
+  constexpr std::size_t kMostHolds = 3;
+  if (job.profile.function(cause.path.back()).kind != callgraph::Kind::kWait) return false;
+  const auto process =
+      callgraph::LoadedProcess::with_names(job.recording, job.query, found.thread.process);
+  const callgraph::MutexWaits waits(process);
+  const auto* wait =
+      waits.wait_at(found.thread.stream, (cause.longest.begin_ns + cause.longest.end_ns) / 2);
+  if (!wait || wait->holds.empty()) return false;
+  Table table({{"for"}, {"held by", Table::Align::kLeft}, {"which was in", Table::Align::kLeft}});
+  for (std::size_t i = 0; i < std::min(wait->holds.size(), kMostHolds); ++i) {
+    const auto& hold = wait->holds[i];
+    table.add({time_text(hold.time), waits.thread(hold.stream).name,
+               path_text(job.profile, waits.functions_of(hold.path))},
+              i == 0);
+  }
+  out << "\nIt was blocked on a mutex:\n";
+  table.write(out, job.options.terminal);
+  return true;
 }
 
 // A thread that was deeper within the very function that stalled here is the likeliest to have
@@ -113,7 +140,8 @@ void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ost
   }
   if (causes) {
     table.write(out, terminal);
-    write_meanwhile(job, found, contrast.differences[0], out);
+    if (!write_holders(job, found, contrast.differences[0], out))
+      write_meanwhile(job, found, contrast.differences[0], out);
   } else {
     out << "No one place stands out.\n";
   }

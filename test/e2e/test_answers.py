@@ -45,6 +45,13 @@ def test_why_names_the_lock_holder_for_the_request_that_waited(workspace):
         assert "lookup > rebuild" in workspace.check(f"ticktree why handle --call {rank}").stdout
 
 
+def test_why_with_waits_says_who_held_the_mutex(workspace):
+    workspace.record(workspace.build("lock_holder.c"), "--waits")
+    texts = [workspace.check(f"ticktree why handle --call {rank}").stdout for rank in (1, 2)]
+    assert all("rebuild" in text for text in texts)
+    assert any("blocked on a mutex" in text for text in texts)
+
+
 def test_slow_call_longer_than_the_ring_says_so(workspace):
     command = f"--keep-slowest handle:3 --max-size 3M {workspace.build('service.c')} 20000"
     workspace.check(f"ticktree run {command}", planted="1", long="1")

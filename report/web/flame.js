@@ -101,7 +101,7 @@ function flameView() {
         `${formatShare(total[weight], currentModel().root.total[weight])} of all`,
     `self ${formatWeight(self[weight], weight)}, ${plural(self[CALLS], 'call')}`,
     weightBefore() < 0 ? placeOf(func) :
-        `self ${formatWeight(self[weightBefore()], TIME)} before, ${formatWeight(self[TIME], TIME)} after`);
+        `self ${formatWeight(self[weightBefore()], TIME)} before`);
   };
   surface.canvas.onkeydown = (event) => {
     const focus = focused();

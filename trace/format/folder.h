@@ -254,7 +254,9 @@ class Folder {
     if (const uint32_t found = index_entry(parent, key))
       return nodes_[found].is_note == is_note ? found : parent;
     const bool overflowing = nodes_[parent].key == kOverflowSite;
-    if (overflowing && nodes_.size() >= 3 * size_t{max_nodes_}) return parent;
+    // At last only the root's overflow grows, which the number of functions bounds.
+    if (overflowing && nodes_[parent].parent && nodes_.size() >= 3 * size_t{max_nodes_})
+      return child(child(0, kOverflowSite, false), key, is_note);
     if (!overflowing && key != kOverflowSite && nodes_.size() >= max_nodes_)
       return child(child(parent, kOverflowSite, false), key, is_note);
     return add_node(parent, key, is_note, overflowing);

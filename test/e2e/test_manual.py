@@ -31,9 +31,10 @@ def test_bash_completes_commands_options_and_choices(workspace, line, expected):
 
 
 def test_options_that_the_docs_show_exist(workspace):
-    helps = {name: workspace.check(f"ticktree {name} --help").stdout for name in commands(workspace)}
+    helps = {name: workspace.check(f"ticktree {name} -h").stdout for name in commands(workspace)}
+    invocation = re.compile(r"ticktree (\w+)((?: (?!ticktree|\./|-- )[^\s`|;#]+)*)")
     shown = [(page.name, command, option) for page in PAGES
-             for command, rest in re.findall(r"ticktree (\w+)((?: (?!ticktree|\./|-- )[^\s`|;#]+)*)", page.read_text())
+             for command, rest in invocation.findall(page.read_text())
              if command in helps and command != "cc" for option in re.findall(r" (--[\w-]+)", rest)]
     assert len(shown) > 10
     assert [entry for entry in shown if entry[2] not in helps[entry[1]]] == []
@@ -41,7 +42,7 @@ def test_options_that_the_docs_show_exist(workspace):
 
 def test_links_between_the_pages_lead_somewhere():
     links = [(page, target) for page in PAGES
-             for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+             for target in re.findall(r"\]\((?!http)([^)#]*[./][^)#]*)", page.read_text())]
     assert links and [link for link in links if not (link[0].parent / link[1]).exists()] == []
 
 

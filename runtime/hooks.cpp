@@ -2,7 +2,12 @@
 #include "runtime/hook.h"
 #include "runtime/patching.h"
 
+using ticktree::arch::Registers;
+using ticktree::runtime::enter_generally;
+using ticktree::runtime::enter_quickly;
 using ticktree::runtime::HookShape;
+using ticktree::runtime::leave_quickly;
+using ticktree::runtime::leave_unmatched;
 
 // Our own symbol version is the default, so that a plugin of a plain host finds us and not glibc's
 // empty namesakes. glibc's version serves programs that we are preloaded into.
@@ -20,24 +25,41 @@ using ticktree::runtime::HookShape;
 #endif
 
 TICKTREE_HOOK(__cyg_profile_func_enter, ticktree_enter)(void* function, void* call_site) {
-  ticktree::runtime::enter({TICKTREE_CALLER_REGISTERS(), reinterpret_cast<uintptr_t>(call_site),
-                            reinterpret_cast<uintptr_t>(function)});
+  const auto key = reinterpret_cast<uintptr_t>(call_site);
+  const auto identity = reinterpret_cast<uintptr_t>(function);
+  if (enter_quickly({TICKTREE_CALLER_REGISTERS(), key, identity})) [[likely]]
+    return;
+  const Registers at = TICKTREE_CALLER_REGISTERS_AGAIN();
+  enter_generally(at.pc, at.sp, at.fp, key, identity);
 }
 
 TICKTREE_HOOK(__cyg_profile_func_exit, ticktree_leave)(void* function, void* call_site) {
-  const ticktree::arch::Registers at = TICKTREE_CALLER_REGISTERS();
-  ticktree::runtime::leave<HookShape::kArguments>(at, reinterpret_cast<uintptr_t>(function),
-                                                  at.pc == reinterpret_cast<uintptr_t>(call_site));
+  const auto key = reinterpret_cast<uintptr_t>(call_site);
+  const auto identity = reinterpret_cast<uintptr_t>(function);
+  const Registers first = TICKTREE_CALLER_REGISTERS();
+  if (leave_quickly<HookShape::kArguments>(first.sp, identity, first.pc == key)) [[likely]]
+    return;
+  const Registers at = TICKTREE_CALLER_REGISTERS_AGAIN();
+  leave_unmatched(at.pc, at.sp, at.fp, identity, at.pc == key);
 }
 
 #ifdef TICKTREE_HAS_FENTRY
-// Behind the register-saving stubs of arch/. The function's return address is on top of the stack.
-extern "C" TICKTREE_HIDDEN void ticktree_enter_bare(uintptr_t pc, uintptr_t sp, uintptr_t fp) {
-  ticktree::runtime::enter({{pc, sp, fp}, *reinterpret_cast<const uintptr_t*>(sp), 0});
+using ticktree::arch::opaque;
+using ticktree::arch::registers_above;
+
+// Behind the register-saving stubs of arch/. Above a stub's frame is the function's return address.
+extern "C" TICKTREE_HIDDEN void ticktree_enter_bare(const uintptr_t* frame) {
+  if (enter_quickly({registers_above(frame), frame[2], 0})) [[likely]]
+    return;
+  const Registers at = registers_above(frame = opaque(frame));
+  enter_generally(at.pc, at.sp, at.fp, frame[2], 0);
 }
 
-extern "C" TICKTREE_HIDDEN void ticktree_leave_bare(uintptr_t pc, uintptr_t sp, uintptr_t fp) {
-  ticktree::runtime::leave<HookShape::kBare>({pc, sp, fp}, 0, false);
+extern "C" TICKTREE_HIDDEN void ticktree_leave_bare(const uintptr_t* frame) {
+  if (leave_quickly<HookShape::kBare>(registers_above(frame).sp, 0, false)) [[likely]]
+    return;
+  const Registers at = registers_above(opaque(frame));
+  leave_unmatched(at.pc, at.sp, at.fp, 0, false);
 }
 
 extern "C" {

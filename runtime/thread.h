@@ -115,15 +115,17 @@ extern TICKTREE_HIDDEN TICKTREE_THREAD_LOCAL os::PerThread<Thread*> this_thread;
 TICKTREE_ALWAYS_INLINE bool commit_word(Thread& thread, State state, format::Word word,
                                         int frames) {
   format::Ring& ring = *thread.ring;
-  return state.index() < arch::load(ring.header.limit) &&
-         arch::swap_if(ring.words[state.index()], 0U, word) &&
-         arch::swap_if(thread.state, state.bits, state.after(1, frames).bits);
+  const size_t index = state.index();
+  if (index >= arch::load(ring.header.limit) || !arch::swap_if(ring.words[index], 0U, word))
+      [[unlikely]]
+    return false;
+  return arch::swap_if(thread.state, state.bits, state.after(1, frames).bits);
 }
 
 TICKTREE_ALWAYS_INLINE bool commit(Thread& thread, State state, uint32_t code, uint64_t now,
                                    int frames) {
   if (now - thread.last_ticks > format::kTimeMask ||
-      !commit_word(thread, state, format::event_word(code, now), frames))
+      !commit_word(thread, state, format::event_word(code, now), frames)) [[unlikely]]
     return false;
   thread.last_ticks = now;
   return true;
@@ -131,17 +133,17 @@ TICKTREE_ALWAYS_INLINE bool commit(Thread& thread, State state, uint32_t code, u
 
 TICKTREE_ALWAYS_INLINE void fill_frame(Frame* top, const Site& site, uintptr_t cfa, uintptr_t sp,
                                        uint64_t now) {
-  const uintptr_t* slot = site.rule.return_slot(cfa);
-  top[1] = {cfa == top->cfa ? top->key - 1 : cfa,
-            cfa,
-            sp,
-            site.function,
-            slot,
-            *slot,
-            now,
-            site.id,
-            site.flags,
-            site.ignores};
+  Frame& frame = top[1];
+  frame.entered = now;
+  frame.sp = sp;
+  frame.cfa = cfa;
+  frame.key = cfa == top->cfa ? top->key - 1 : cfa;
+  frame.function = site.function;
+  frame.slot = site.rule.return_slot(cfa);
+  frame.return_address = *frame.slot;
+  static_assert(offsetof(Frame, ignores) - offsetof(Frame, id) == 6 &&
+                offsetof(Site, ignores) - offsetof(Site, id) == 6);
+  *reinterpret_cast<uint64_t*>(&frame.id) = *reinterpret_cast<const uint64_t*>(&site.id);
 }
 
 }  // namespace ticktree::runtime

@@ -38,7 +38,21 @@ struct Registers {
                                reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()),       \
                                *static_cast<const uintptr_t*>(__builtin_frame_address(0))})
 
+// The same, read afresh, so that the first reading need not be kept in registers meanwhile.
+#if defined(__x86_64__) && !defined(_WIN32)
+#define TICKTREE_CALLER_REGISTERS_AGAIN() \
+  ::ticktree::arch::registers_above(      \
+      ::ticktree::arch::opaque(static_cast<const uintptr_t*>(__builtin_frame_address(0))))
+#else
+#define TICKTREE_CALLER_REGISTERS_AGAIN TICKTREE_CALLER_REGISTERS
+#endif
+
 namespace ticktree::arch {
+
+// Those of the caller of a function that saved its frame pointer just below its return address.
+TICKTREE_ALWAYS_INLINE Registers registers_above(const uintptr_t* frame) {
+  return {frame[1], reinterpret_cast<uintptr_t>(frame + 2), frame[0]};
+}
 
 template <typename T>
 TICKTREE_ALWAYS_INLINE T load(const T& from) {

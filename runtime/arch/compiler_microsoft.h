@@ -22,6 +22,7 @@ extern "C" void* _AddressOfReturnAddress();
 extern "C" uintptr_t ticktree_caller_fp(int32_t* place, uintptr_t cfa);
 
 #define TICKTREE_CFA_() (reinterpret_cast<uintptr_t>(_AddressOfReturnAddress()) + 8)
+#define TICKTREE_CALLER_REGISTERS_AGAIN TICKTREE_CALLER_REGISTERS
 #define TICKTREE_CALLER_REGISTERS()                                                            \
   (::ticktree::arch::Registers{reinterpret_cast<uintptr_t>(_ReturnAddress()), TICKTREE_CFA_(), \
                                ticktree_caller_fp(                                             \

@@ -30,9 +30,8 @@
 	push	%r10
 	push	%r11
 	and	$-16, %rsp
-	mov	8(%rbp), %rdi
-	lea	16(%rbp), %rsi
-	mov	(%rbp), %rdx
+		mov	%rbp, %rdi
+
 	call	\handler
 	mov	-8(%rbp), %rax
 	mov	-16(%rbp), %rcx

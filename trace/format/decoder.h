@@ -6,6 +6,7 @@
 //   resume(site, age)         a frame is back, or is first seen; age is 1 + ticks since entry, or 0
 //   leave(code)               kExit, kRepairedExit or kSuspend
 //   tally(site)               a muted call; only if the visitor has it
+//   call(site, ticks)         enter, advance and leave in one; likewise
 //   note(code, fields)        everything else, known or not
 //
 // Whatever the words are, the visitor sees time run forwards, sites below the given count, no
@@ -13,6 +14,7 @@
 #pragma once
 
 #include "trace/format/events.h"
+#include "trace/format/inlining.h"
 
 namespace ticktree::format {
 
@@ -57,31 +59,42 @@ struct Decoder {
  private:
   // The common words, in a loop that keeps its state in registers. So can a visitor's `Run`.
   template <typename Run, typename Visitor>
-  const Word* decode_calls(const Word* next, const Word* end, uint32_t site_count, Visitor& whole) {
+  TICKTREE_FOLD_APART const Word* decode_calls(const Word* next, const Word* end,
+                                               uint32_t site_count, Visitor& whole) {
     Run visitor(whole);
     uint64_t time = now;
     uint32_t above_floor = depth - floor;
-    const uint32_t room = kMaxDepth - floor;
+    // Near the limit of depth, entries are left to `decode_other`.
+    const uint32_t sites = end - next < kMaxDepth - depth ? site_count - kFirstSite : 0;
     for (; next != end; ++next) {
-      const uint32_t code = *next >> kTimeBits;
-      const Word ticks = (*next - static_cast<Word>(time)) & kTimeMask;
-      if (code == kExit && above_floor) {
+      const Word word = *next;
+      const uint32_t code = word >> kTimeBits;
+      const Word ticks = (word - static_cast<Word>(time)) & kTimeMask;
+      if (code - kFirstSite < sites) {
+        time += ticks;
+        visitor.advance(ticks);
+        if constexpr (requires { visitor.call(code, ticks); }) {
+          if (next + 1 != end && next[1] >> kTimeBits == kExit) {
+            const Word inside = (*++next - word) & kTimeMask;
+            time += inside;
+            visitor.call(code, inside);
+            continue;
+          }
+        }
+        ++above_floor;
+        visitor.enter(code);
+      } else if (code == kExit && above_floor) {
         --above_floor;
+        time += ticks;
         visitor.advance(ticks);
         visitor.leave(kExit);
-      } else if (code - kFirstSite < site_count - kFirstSite && above_floor != room) {
-        ++above_floor;
-        visitor.advance(ticks);
-        visitor.enter(code);
-      } else if (*next - kTallyTag < kFieldTag - kTallyTag) {
-        const uint32_t site = *next - kTallyTag;
+      } else if (word - kTallyTag < kFieldTag - kTallyTag) {
+        const uint32_t site = word - kTallyTag;
         if constexpr (requires { visitor.tally(site); })
           visitor.tally(site >= kFirstSite && site < site_count ? site : kUnknownSite);
-        continue;
       } else {
         break;
       }
-      time += ticks;
     }
     now = time;
     depth = floor + above_floor;

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "trace/format/array.h"
-
-#ifndef __GNUC__
-#include <intrin.h>
-#endif
+#include "trace/format/inlining.h"
 
 namespace ticktree::format {
 
@@ -14,16 +11,26 @@ constexpr uint32_t kOctaves = 46;
 constexpr uint32_t kBuckets = kOctaves * kBucketsPerOctave;
 constexpr uint64_t kLongestBucketed = (uint64_t{1} << (kOctaves + 3)) - 1;
 
-inline uint32_t bucket_of(uint64_t duration) {
+constexpr uint32_t find_bucket(uint64_t duration) {
   if (duration > kLongestBucketed) duration = kLongestBucketed;
-#ifdef __GNUC__
-  const auto top_bit = static_cast<uint32_t>(63 ^ __builtin_clzll(duration | kBucketsPerOctave));
-#else
-  uint32_t top_bit = 4;
-  while (duration >> (top_bit + 1)) ++top_bit;
-#endif
-  const uint32_t shift = top_bit - 4;
+  uint32_t shift = 0;
+  while (duration >> shift >= 2 * kBucketsPerOctave) ++shift;
   return shift * kBucketsPerOctave + static_cast<uint32_t>(duration >> shift);
+}
+
+// Nearly every call is short, and finding the top bit is slow on some processors.
+struct ShortBuckets {
+  constexpr ShortBuckets() {
+    for (uint32_t i = 0; i < sizeof of; ++i) of[i] = static_cast<uint8_t>(find_bucket(i));
+  }
+  uint8_t of[2048] = {};
+};
+constexpr ShortBuckets kShortBuckets;
+
+TICKTREE_FOLD_INLINE uint32_t bucket_of(uint64_t duration) {
+  if (duration < sizeof kShortBuckets.of) [[likely]]
+    return kShortBuckets.of[duration];
+  return find_bucket(duration);
 }
 
 // The shortest duration in the bucket.
@@ -55,18 +62,21 @@ class DurationTable {
     return static_cast<uint32_t>(rows_.size() - 1);
   }
 
-  void add(uint32_t row, uint64_t duration) {
+  TICKTREE_FOLD_INLINE void add(uint32_t row, uint64_t duration) {
     widen(row, duration, duration, duration);
     add_to_bucket(row, bucket_of(duration), 1);
   }
 
-  void widen(uint32_t row, uint64_t min, uint64_t max, uint64_t sum) {
-    rows_[row].sum += sum;
-    if (min < rows_[row].min) rows_[row].min = min;
-    if (max > rows_[row].max) rows_[row].max = max;
+  TICKTREE_FOLD_INLINE void widen(uint32_t index, uint64_t min, uint64_t max, uint64_t sum) {
+    Row& row = rows_[index];
+    row.sum += sum;
+    if (min < row.min) [[unlikely]]
+      row.min = min;
+    if (max > row.max) [[unlikely]]
+      row.max = max;
   }
 
-  void add_to_bucket(uint32_t row, uint32_t bucket, uint64_t count) {
+  TICKTREE_FOLD_INLINE void add_to_bucket(uint32_t row, uint32_t bucket, uint64_t count) {
     uint32_t& octave = rows_[row].octaves[bucket / kBucketsPerOctave];
     if (!octave) [[unlikely]]
       octave = add_octave();
@@ -92,7 +102,7 @@ class DurationTable {
   }
 
  private:
-  uint32_t add_octave() {
+  TICKTREE_FOLD_APART uint32_t add_octave() {
     const size_t offset = counts_.size();
     return counts_.grow_to(offset + kBucketsPerOctave) ? static_cast<uint32_t>(offset) : 0;
   }

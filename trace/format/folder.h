@@ -19,12 +19,6 @@
 #include "trace/format/durations.h"
 #include "trace/format/values.h"
 
-#ifdef __GNUC__
-#define TICKTREE_FOLD_INLINE inline __attribute__((always_inline))
-#else
-#define TICKTREE_FOLD_INLINE __forceinline
-#endif
-
 namespace ticktree::format {
 
 struct TreeNode {
@@ -124,13 +118,25 @@ class Folder {
       const Frame& frame = *--frame_;
       SiteTotals& site = sites_[frame.site];
       if (--site.open == 0) site.time += corrected_;
-      if (how != kSuspend && frame.entered_ticks) {
-        const auto time = static_cast<int64_t>(corrected_ - frame.entered);
-        const uint64_t ticks = static_cast<uint64_t>(time > 0 ? time : 0) >> 8;
-        folder_.durations_.add(nodes_[node_].detail, ticks);
-        folder_.host_.ended(nodes_[node_].key, ticks, frame.entered_ticks);
-      }
+      if (how != kSuspend && frame.entered_ticks)
+        end(nodes_[node_], corrected_ - frame.entered, frame.entered_ticks);
       node_ = frame.caller;
+    }
+
+    // Most calls make none, and need no frame.
+    TICKTREE_FOLD_INLINE void call(uint32_t id, uint64_t ticks) {
+      const uint32_t child = child_for(id);
+      TreeNode& node = nodes_[child];
+      ++node.calls;
+      node.self += ticks;
+      const uint64_t time = (ticks << 8) - cost_.inside;
+      SiteTotals& site = sites_[node.detail ? id : 0];
+      ++site.calls;
+      if (!site.open) [[likely]]
+        site.time += time;
+      end(node, time, now_);
+      now_ += ticks;
+      corrected_ += time - cost_.outside;
     }
 
     TICKTREE_FOLD_INLINE void tally(uint32_t site) {
@@ -152,6 +158,12 @@ class Folder {
     }
 
    private:
+    TICKTREE_FOLD_INLINE void end(const TreeNode& node, uint64_t time, uint64_t began) {
+      const uint64_t ticks = static_cast<int64_t>(time) > 0 ? time >> 8 : 0;
+      folder_.durations_.add(node.detail, ticks);
+      folder_.host_.ended(node.key, ticks, began);
+    }
+
     TICKTREE_FOLD_INLINE uint32_t child_for(uint32_t id) {
       if (sites_[id].last_parent != node_ + 1) [[unlikely]] {
         folder_.look_up(id, node_);
@@ -229,7 +241,7 @@ class Folder {
   Host& host() { return host_; }
 
  private:
-  void look_up(uint32_t id, uint32_t parent) {
+  TICKTREE_FOLD_APART void look_up(uint32_t id, uint32_t parent) {
     use_site(id);
     sites_[id].last_child = child(parent, host_.function_of(id), false);
     sites_[id].last_parent = parent + 1;

@@ -16,8 +16,7 @@ namespace ticktree::runtime {
 namespace {
 
 constexpr uintptr_t kHeapKey = 4;
-// A free is only ever shown when it is a bad one, so it is not worth a whole chain.
-constexpr uint32_t kFramesOfFree = 4;
+
 constexpr uint64_t kTicksBetweenSizes = 1U << 24;  // 3 to 17 ms, by the clock.
 
 bool is_announced;
@@ -43,10 +42,16 @@ bool is_size_due(uint64_t now) {
   return static_cast<int64_t>(now - arch::load(sized_at)) > int64_t{kTicksBetweenSizes};
 }
 
+// A free is only ever shown when it is a bad one, so it is not worth a whole chain.
+constexpr uint32_t frames_of(uint32_t code) {
+  return code == format::kAllocate ? kLongestChain : 4;
+}
+
 // `fields[0]` is filled in with the site.
-void record(const arch::Registers& at, uint32_t code, uint64_t* fields, size_t size) {
+TICKTREE_NOINLINE void record(const arch::Registers& at, uint32_t code, uint64_t* fields,
+                              size_t size) {
   while (size > 1 && !fields[size - 1]) --size;
-  const uint32_t limit = code == format::kAllocate ? kLongestChain : kFramesOfFree;
+  const uint32_t limit = frames_of(code);
   if (Thread* const thread = this_thread; is_in_order(thread)) {
     const State state = thread->load_state();
     if ((fields[0] = find_chain(*thread, *state.top(), at, limit))) {
@@ -61,6 +66,38 @@ void record(const arch::Registers& at, uint32_t code, uint64_t* fields, size_t s
     emit(thread, code, 0, fields, size);
     if (is_size_due(thread.now)) emit_resident_size(thread);
   });
+}
+
+// Most blocks are small, untagged and malloc's, and their words need no loop.
+template <format::Code kCode>
+TICKTREE_ALWAYS_INLINE bool record_quickly(const arch::Registers& at, uint64_t address,
+                                           size_t size) {
+  using format::kFieldBits;
+  using format::kFieldTag;
+  using format::Word;
+  Thread& thread = *this_thread;
+  if (!arch::load(gate.counter_hooks) || size >> kFieldBits || address >> 2 * kFieldBits)
+    return false;
+  const State state = thread.load_state();
+  format::Ring& ring = *thread.ring;
+  if (state.index() >= arch::load(ring.header.limit)) return false;
+  const uint32_t site = find_chain(thread, *state.top(), at, frames_of(kCode));
+  const uint64_t now = arch::read_counter();
+  if (!site || now - thread.last_ticks > format::kTimeMask || is_size_due(now)) return false;
+
+  // As in `try_commit`, the first word goes in last.
+  constexpr uint32_t kWords = kCode == format::kAllocate ? 5 : 4;
+  Word* const words = ring.words + state.index();
+  if (!arch::fill_pair(words + kWords - 2,
+                       kFieldTag | format::kFieldContinues | static_cast<Word>(address),
+                       kFieldTag | static_cast<Word>(address >> kFieldBits)) ||
+      (kCode == format::kAllocate &&
+       !arch::swap_if(words[2], 0U, kFieldTag | static_cast<Word>(size))) ||
+      !arch::fill_pair(words, format::event_word(kCode, now), kFieldTag | site) ||
+      !arch::swap_if(thread.state, state.bits, state.after(kWords, 0).bits))
+    return false;
+  thread.last_ticks = now;
+  return true;
 }
 
 void allocate(const arch::Registers& at, ticktree_heap heap, const void* block, size_t size,
@@ -115,12 +152,14 @@ TICKTREE_EXPORT void ticktree_heap_destroy(ticktree_heap heap) {
 
 void ticktree_note_allocation_(const arch::Registers& at, uintptr_t address, size_t size,
                                size_t alignment) {
+  if (!open_tags && !alignment && record_quickly<format::kAllocate>(at, address, size)) return;
   uint64_t fields[] = {0, size, address, current_tag(), 0, alignment};
   record(at, format::kAllocate, fields, 6);
 }
 
 void ticktree_note_block_(const arch::Registers& at, uint32_t code, uintptr_t address,
                           uint64_t detail) {
+  if (code == format::kFree && record_quickly<format::kFree>(at, address, 0)) return;
   uint64_t fields[] = {0, address, detail};
   record(at, code, fields, 3);
 }

@@ -10,7 +10,7 @@ namespace ticktree::runtime {
 
 // What one walk depended on.
 struct Walk {
-  static constexpr uint32_t kMostWords = 28;
+  static constexpr uint32_t kMostWords = 32;
 
   uintptr_t pc;
   uintptr_t sp;
@@ -56,6 +56,7 @@ class RecentWalks {
     uint64_t version;
     Walk walk;
   };
+  static_assert(sizeof(Entry) / 64 % 2, "or the entries would share a few sets of the cache");
 
   TICKTREE_ALWAYS_INLINE Entry* pair_for(uintptr_t pc, uintptr_t sp) {
     return entries_[(uint64_t{pc} + sp * 4099) * 0x9E3779B97F4A7C15 >> (64 - kPairBits)];

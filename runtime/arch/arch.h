@@ -27,6 +27,19 @@
 #define TICKTREE_HAS_FENTRY
 #endif
 
+namespace ticktree::arch {
+
+// Fills two words that must be zero, the first one last. Like `swap_if`.
+TICKTREE_ALWAYS_INLINE bool fill_pair(uint32_t* words, uint32_t first, uint32_t second) {
+#if defined(__x86_64__)  // Needs no alignment.
+  return swap_if(*reinterpret_cast<uint64_t*>(words), uint64_t{0}, uint64_t{second} << 32 | first);
+#else
+  return swap_if(words[1], 0U, second) && swap_if(words[0], 0U, first);
+#endif
+}
+
+}  // namespace ticktree::arch
+
 extern "C" {
 // Calls `function(argument)` with the stack pointer at `top`. Unwinders stop there.
 TICKTREE_HIDDEN void ticktree_call_on_stack(void* argument, void (*function)(void*), void* top);

@@ -101,7 +101,8 @@ void graft_heap(const LoadedProcess& process, Profile& profile) {
   ShadowStacks stacks;
   Ledger ledger(process, heap);
   const bool is_whole = for_each_operation(
-      process, stacks, [&](const Operation& operation) { ledger.take(operation); });
+      process, stacks, [&](const Operation& operation) { return ledger.is_early(operation); },
+      [&](const Operation& operation) { ledger.take(operation); });
   if (!is_whole) profile.diagnostics.add(trace::Diagnostic::kBlocksUnknown);
   profile.heap = is_whole && !is_spoiled ? result : nullptr;
   if (!profile.heap) return;

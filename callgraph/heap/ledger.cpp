@@ -142,11 +142,10 @@ void Ledger::add(const Block& block) {
   Blocks& blocks = blocks_[block.heap];
   auto [entry, is_new] = blocks.try_emplace(block.address, block);
   if (!is_new) {
-    // Its free bypassed us, or is about to come from a core whose clock is a little behind.
+    // Its free bypassed us.
     if (is_in_window_) diagnostics.add(Diagnostic::kUnseenFrees);
     remove(entry->second, {}, true);
     entry = blocks.try_emplace(block.address, block).first;
-    entry->second.forgives = true;
   }
   if (has_custom_heaps_) nest(entry->second);
   change(block.source, block.size);
@@ -222,8 +221,14 @@ void Ledger::keep(std::uint64_t address) {
   add({.address = address, .size = freed.block.size, .source = freed.block.source});
 }
 
+bool Ledger::is_early(const Operation& operation) {
+  const format::Fields& fields = operation.fields;
+  if (operation.code == format::kFree) return !blocks_[fields[2]].contains(fields[1]);
+  return operation.code == format::kAllocate && blocks_[fields[4]].contains(fields[2]);
+}
+
 void Ledger::take(const Operation& operation) {
-  now_ = operation.ticks;
+  now_ = std::max(now_, operation.ticks);
   if (!is_in_window_ && now_ >= from_) open_window();
   const std::uint64_t first = operation.fields[1];
   switch (operation.code) {

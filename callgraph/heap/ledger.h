@@ -41,6 +41,7 @@ class Ledger {
   // Adds the process's tags and heaps to `names`.
   Ledger(const LoadedProcess& process, HeapProfile& names);
 
+  bool is_early(const Operation& operation);  // It frees no live block, or makes one twice.
   void take(const Operation& operation);
   void close();  // Completes the sources' costs, and `summary`.
 

@@ -7,6 +7,8 @@
 namespace ticktree::callgraph {
 namespace {
 
+constexpr std::uint64_t kClockSlack = 1U << 14;
+
 // A visitor of the decoder.
 class StreamOperations {
  public:
@@ -47,6 +49,7 @@ class StreamOperations {
   std::vector<Operation> operations;
   std::size_t next = 0;
   bool is_whole = true;
+  bool has_waited = false;  // With the next operation.
 
  private:
   const LoadedProcess& process_;
@@ -81,6 +84,7 @@ std::uint32_t ShadowStacks::push(std::uint32_t parent, std::uint32_t site) {
 }
 
 bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
+                        const std::function<bool(const Operation&)>& is_early,
                         const std::function<void(const Operation&)>& take) {
   if (lacks_events(process)) return false;
   trace::ChunkReader reader(process.process.path);
@@ -108,7 +112,14 @@ bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
         turns.emplace(operation.ticks, index);
         break;
       }
+      const std::uint64_t patience = std::min(operation.ticks + kClockSlack, end);
+      if (!stream.has_waited && !turns.empty() && until <= patience && is_early(operation)) {
+        stream.has_waited = true;
+        turns.emplace(patience, index);
+        break;
+      }
       take(operation);
+      stream.has_waited = false;
       ++stream.next;
     }
     if (!stream.is_whole) return false;

@@ -43,7 +43,12 @@ struct Operation {
 };
 
 // Stops after the query's window. False if any events up to there are missing.
+//
+// The counter is read out of order and cores differ a little, so a block that changes threads can
+// seem to be freed before it was made. An operation that `is_early` therefore lets the other
+// threads go first for a few microseconds.
 bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
+                        const std::function<bool(const Operation&)>& is_early,
                         const std::function<void(const Operation&)>& take);
 
 }  // namespace ticktree::callgraph

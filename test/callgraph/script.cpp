@@ -38,6 +38,8 @@ void add_site(trace::Bytes& journal, std::uint32_t id, format::SiteKind kind,
 // Writes words as the runtime does.
 class Encoder {
  public:
+  explicit Encoder(std::uint32_t number) : stream(number) {}
+
   void add(std::uint32_t code, std::uint64_t at, std::initializer_list<std::uint64_t> fields = {}) {
     if (code == format::kClock || at - last_ > format::kTimeMask) {
       words_.push_back(format::event_word(format::kClock, at));
@@ -50,13 +52,14 @@ class Encoder {
 
   void end_chunk(std::ofstream& out) {
     const format::EventsHeader header = {.start_ticks = start_,
-                                         .stream = 1,
+                                         .stream = stream,
                                          .sequence = sequence_,
-                                         .thread_id = 7,
+                                         .thread_id = 6 + stream,
                                          .thread_name = "main"};
     words_.insert(words_.begin(), sizeof header / sizeof(Word), 0);
     std::memcpy(words_.data(), &header, sizeof header);
-    write_chunk(out, {.type = format::ChunkType::kEvents, .stream = 1, .sequence = sequence_++},
+    write_chunk(out,
+                {.type = format::ChunkType::kEvents, .stream = stream, .sequence = sequence_++},
                 words_.data(), words_.size() * sizeof(Word));
     words_.clear();
     start_ = last_;
@@ -64,6 +67,7 @@ class Encoder {
       add(format::kRestate, start_, {site, start_ - entered + 1});
   }
 
+  std::uint32_t stream;
   std::vector<std::pair<std::uint32_t, std::uint64_t>> stack;
 
  private:
@@ -122,7 +126,12 @@ Script::Script(const std::vector<Step>& steps, std::size_t steps_per_chunk, form
               sizeof process);
 
   trace::Bytes journal;
-  Encoder encoder;
+  if (std::ranges::count(steps, Step::kAllocate, &Step::type)) {
+    trace::Journal properties;
+    properties.add_property("heap", "7");
+    journal = properties.records;
+  }
+  Encoder encoder(1);
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
     const auto site = static_cast<std::uint32_t>(
@@ -139,6 +148,11 @@ Script::Script(const std::vector<Step>& steps, std::size_t steps_per_chunk, form
     if (step.type == Step::kMarker) encoder.add(format::kMarker, at, {site});
     if (step.type == Step::kOverhead)
       encoder.add(format::kClock, at, {static_cast<std::uint64_t>(step.number)});
+    const auto address = static_cast<std::uint64_t>(step.number);
+    if (step.type == Step::kAllocate) encoder.add(format::kAllocate, at, {0, 16, address});
+    if (step.type == Step::kFree) encoder.add(format::kFree, at, {0, address});
+    if (step.type == Step::kNextThread)
+      encoder.end_chunk(out), encoder = Encoder(encoder.stream + 1);
     if ((i + 1) % steps_per_chunk == 0 || i + 1 == steps.size()) encoder.end_chunk(out);
   }
   write_chunk(out, {.type = format::ChunkType::kJournal}, journal.data(), journal.size());

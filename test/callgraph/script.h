@@ -11,7 +11,7 @@
 namespace ticktree::test {
 
 struct Step {
-  enum Type { kEnter, kLeave, kValue, kMarker, kOverhead } type;
+  enum Type { kEnter, kLeave, kValue, kMarker, kOverhead, kAllocate, kFree, kNextThread } type;
   std::string name;  // One that starts with a capital is a region.
   std::uint64_t at;
   std::int64_t number = 0;
@@ -32,10 +32,20 @@ inline Step overhead(std::int64_t ticks, std::uint64_t at) {
   return {Step::kOverhead, "", at, ticks};
 }
 
+// Blocks are 16 bytes.
+inline Step allocate(std::int64_t address, std::uint64_t at) {
+  return {Step::kAllocate, "", at, address};
+}
+inline Step release(std::int64_t address, std::uint64_t at) {
+  return {Step::kFree, "", at, address};
+}
+// The steps after this are another thread's, and their time starts again.
+inline Step next_thread() { return {Step::kNextThread, "", 0}; }
+
 // Balanced, with recursion, long gaps and values.
 std::vector<Step> random_steps(std::mt19937& random, std::size_t count);
 
-// A raw trace of one thread, in a folder of its own.
+// A raw trace, in a folder of its own.
 class Script {
  public:
   explicit Script(const std::vector<Step>& steps, std::size_t steps_per_chunk = 1000,

@@ -18,6 +18,7 @@ Array<PatchedExit> inlined_exits;
 // Inlined functions that have been entered for the first time, and not yet left.
 struct Newcomer {
   uintptr_t code_start;
+  uintptr_t pc;
   uintptr_t function;
   uint64_t since_ns;
 };
@@ -32,9 +33,8 @@ bool awaits_newcomer(uintptr_t pc) {
   os::CodeRange code = {};
   os::frame_rule(pc, code);
   const uint64_t now = os::clock_ns();
-  newcomers.remove_if([now](const Newcomer& entry) { return now - entry.since_ns > kPatienceNs; });
   for (const Newcomer& entry : newcomers) {
-    if (entry.code_start == code.start) return true;
+    if (entry.code_start == code.start && now - entry.since_ns <= kPatienceNs) return true;
   }
   return false;
 }
@@ -67,6 +67,20 @@ bool patch_call(const Call& call) {
   return (!may_be_shared || (code.start && inlined_exits.push(exit))) && apply(edit);
 }
 
+// Returns the start of that code, if any exit in it was patched.
+uintptr_t restore_exits_around(uintptr_t pc) {
+  os::CodeRange code = {};
+  os::frame_rule(pc, code);
+  const size_t before = inlined_exits.size();
+  inlined_exits.remove_if([&code](const PatchedExit& exit) {
+    if (exit.code_start != code.start) return false;
+    // Its module may have been replaced by another since.
+    if (exit.pc <= code.end && arch::is_skipped_call(exit.pc, exit.undo, is_hook)) apply(exit.undo);
+    return true;
+  });
+  return inlined_exits.size() < before ? code.start : 0;
+}
+
 }  // namespace
 
 void patch_site(Site& site, const Call& call, bool is_tail) {
@@ -86,18 +100,19 @@ void patch_site(Site& site, const Call& call, bool is_tail) {
 
 void restore_inlined_exits(const Call& call) {
   if (!inlined_exits.size()) return;
-  os::CodeRange code = {};
-  os::frame_rule(call.at.pc, code);
   const Lock lock(gate.sites_lock);
-  const size_t before = inlined_exits.size();
-  inlined_exits.remove_if([&code](const PatchedExit& exit) {
-    if (exit.code_start != code.start) return false;
-    // Its module may have been replaced by another since.
-    if (exit.pc <= code.end && arch::is_skipped_call(exit.pc, exit.undo, is_hook)) apply(exit.undo);
-    return true;
-  });
-  if (inlined_exits.size() < before && call.key != kExitKey)
-    static_cast<void>(newcomers.push({code.start, call.function, os::clock_ns()}));
+  const uintptr_t code_start = restore_exits_around(call.at.pc);
+  if (code_start && call.key != kExitKey)
+    static_cast<void>(newcomers.push({code_start, call.at.pc, call.function, os::clock_ns()}));
+}
+
+void note_missed_exit_of(uintptr_t function) {
+  if (!newcomers.size()) return;
+  const Lock lock(gate.sites_lock);
+  for (Newcomer& entry : newcomers) {
+    if (entry.function == function && restore_exits_around(entry.pc))
+      entry.since_ns = os::clock_ns();
+  }
 }
 
 void note_exit_of(uintptr_t function) {

@@ -27,6 +27,7 @@ void patch_site(Site& site, const Call& call, bool is_tail);
 // dropped, the exits around it are put back until it has shown which are its own.
 void restore_inlined_exits(const Call& call);
 void note_exit_of(uintptr_t function);
+void note_missed_exit_of(uintptr_t function);  // Its thread may have stalled for too long.
 
 // Whether the hook is one of ours. Defined beside the hooks.
 bool is_hook(uintptr_t address);

@@ -1,6 +1,7 @@
 #include "runtime/repair.h"
 
 #include "runtime/calibration.h"
+#include "runtime/containers.h"
 #include "runtime/dispatch.h"
 #include "runtime/patching.h"
 #include "runtime/stacks.h"
@@ -162,7 +163,8 @@ void remember(Site& site, const Frame& parent, uintptr_t cfa, bool needed_repair
   if (site.parent_distance == kNoDistance && site.rule.kind != FrameRule::kRealigned &&
       stays_loaded_under(site, parent, cfa)) {
     arch::store(site.parent_distance, parent.key - cfa);
-  } else if (!needed_repair && parent.key != cfa + site.parent_distance) {
+  } else if (!needed_repair && parent.key != cfa + site.parent_distance && !(site.flags & kRoams)) {
+    const Lock lock(gate.sites_lock);  // Another thread may be muting it.
     arch::store(site.flags, site.flags | kRoams);
   }
 }

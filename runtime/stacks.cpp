@@ -1,6 +1,7 @@
 #include "runtime/stacks.h"
 
 #include "runtime/containers.h"
+#include "runtime/patching.h"
 #include "runtime/plan.h"
 #include "runtime/stream.h"
 
@@ -228,6 +229,7 @@ void pop_dead_frames(Thread& thread, const Frame* parent) {
     // These two are not for an exception or longjmp to answer for.
     const bool is_region = thread.top()->flags & kRegion;
     if (is_region) count(Diagnostic::kUnclosedRegions);
+    if (thread.top()->flags & kWatched) note_missed_exit_of(thread.top()->function);
     emit(thread, is_region || is_muted(thread.top()->id) ? format::kExit : format::kRepairedExit,
          -1);
   }

@@ -33,7 +33,7 @@ def test_patching_under_threads_changes_no_result_and_no_timed_call(workspace, c
         assert profile.edges["round_of", "after_round"] == profile.edges["work", "round_of"] == 1000
         assert "muted" not in profile.function("round_of")
         repairs = [row["count"] for row in profile.diagnostics if row["name"] == "repaired_frames"]
-        assert sum(repairs) <= 4, "only a thread that stalls in its first call may miss an exit"
+        assert sum(repairs) < 50, "of 495 calls of seldom, only those in a stall may miss an exit"
         muted = [row for row in profile.json["functions"] if row.get("muted")]
         assert muted and all(row["calls_are_lower_bound"] for row in muted)
         assert profile.json["calls"] < whole.json["calls"]

@@ -53,8 +53,10 @@ def test_summary_of_thousands_of_threads_stays_small(workspace):
 
 
 def test_summary_has_percentiles_and_refuses_a_timeline(workspace):
-    profile = workspace.record(f"{workspace.build('service.c')} 2000", "--mode summary")
-    assert 0 < profile.function("handle")["p50_ns"] <= profile.function("handle")["max_ns"]
+    program = workspace.build("service.c")
+    profile = workspace.record(f"env planted=1 {program} 2000", "--mode summary")
+    handle = profile.function("handle")
+    assert handle["p50_ns"] <= handle["p99_ns"] < 390_000_000 < handle["max_ns"]
     assert profile.rows("id", "values")[0]["last"] == 1999
     for command in ("calls", "top --from 1ms"):
         result = workspace.run(f"ticktree {command}")

@@ -46,7 +46,8 @@ def main() -> int:
             except MeasurementError as error:
                 print(f"{name} failed: {error}", file=sys.stderr)
                 status = 1
-    print(f"Medians of {arguments.rounds} interleaved rounds.\n\n{render(rows)}")
+    print(f"{arguments.rounds} interleaved rounds. \"quiet\" compares each contender's best one;"
+          f" targets are judged on the median.\n\n{render(rows)}")
     return status
 
 

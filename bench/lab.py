@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 BENCH = Path(__file__).resolve().parent
 # Library calls and scheduler events are work that Ticktree is not doing either.
@@ -25,6 +25,12 @@ class Run:
     seconds: float
     stdout: str
     stderr: str
+
+    @property
+    def phases(self) -> dict[str, float]:
+        """The seconds that the mix measured itself, which leave out start-up and sealing."""
+        lines = [line.split() for line in self.stderr.splitlines() if line.startswith("phase_")]
+        return {name: float(seconds) for name, seconds in lines}
 
 
 def quoted(path: Path) -> str:
@@ -48,6 +54,15 @@ class Lab:
             raise MeasurementError(f"{command}: exit {result.returncode}\n{result.stderr[-1000:]}")
         return Run(seconds, result.stdout, result.stderr)
 
+    def run_afresh(self, command: str, output: str) -> Run:
+        self.run(f"rm -rf {output}")
+        run = self.run(command)
+        self.run("sync --file-system .")  # Or the next contender pays for this one's writing.
+        return run
+
+    def report(self, arguments: str) -> Any:
+        return json.loads(self.run(f"ticktree report --format json {arguments}").stdout)
+
     def peak_megabytes(self, command: str) -> float:
         self.run(f"/usr/bin/time -f %M -o peak {command}")
         return int((self.folder / "peak").read_text()) * 1024 / 1e6
@@ -64,8 +79,7 @@ class Lab:
 
     def calls(self, trace: str, function: str = "") -> int:
         """How many calls a trace holds: of one function, or of all."""
-        report = json.loads(self.run(f"ticktree report --format json --no-fold {trace}").stdout)
-        return sum(row.get("calls", 0) for row in report["functions"]
+        return sum(row.get("calls", 0) for row in self.report(f"--no-fold {trace}")["functions"]
                    if function in ("", row["name"]))
 
     def expect_calls(self, trace: str, function: str, expected: int) -> None:

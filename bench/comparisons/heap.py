@@ -1,11 +1,9 @@
 """Following the heap, against heaptrack: the two phases of workloads/mix that allocate most."""
-import json
 import re
 from collections.abc import Iterator
 
-from comparisons.mix import phase_seconds
 from lab import Lab, MeasurementError, Run
-from table import Row, ratio
+from table import Row, added_ratio, ratio
 
 PHASES = "json routes"
 
@@ -14,39 +12,31 @@ def measure(lab: Lab) -> Iterator[Row]:
     plain = lab.build_mix("clang", "clang++")
     hooked = lab.build_mix("clang", "clang++", "-finstrument-functions-after-inlining")
 
-    def afresh(command: str, output: str) -> Run:
-        lab.run(f"rm -rf {output}")
-        run = lab.run(command)
-        lab.run("sync --file-system .")
-        return run
-
     def record(options: str, program: str, trace: str) -> Run:
-        return afresh(f"ticktree run {options} -o {trace} {program} {PHASES}", trace)
+        return lab.run_afresh(f"ticktree run {options} -o {trace} {program} {PHASES}", trace)
 
     runs = lab.interleave({
         "native": lambda: lab.run(f"{plain} {PHASES}"),
-        "heaptrack": lambda: afresh(f"heaptrack -o heaptrack {plain} {PHASES}", "heaptrack.*"),
+        "heaptrack": lambda: lab.run_afresh(f"heaptrack -o peer {plain} {PHASES}", "peer.*"),
         "memory": lambda: record("--memory", plain, "plain.ticks"),
         "leaks": lambda: record("--leaks", plain, "leaks.ticks"),
         "calls": lambda: record("", hooked, "calls.ticks"),
         "both": lambda: record("--memory", hooked, "both.ticks"),
     })
 
-    def added(name: str, base: str = "native") -> list[float]:
-        return [phase_seconds(run) - phase_seconds(other)
-                for run, other in zip(runs[name], runs[base])]
-
-    theirs = added("heaptrack")
-    yield ratio("time that `--memory` adds to a plain build, against heaptrack", added("memory"),
-                theirs, "s", must=0.25, aim=0.1)
-    yield ratio("the same, on top of recording calls", added("both", "calls"), theirs, "s",
-                must=0.25, aim=0.1)
-    yield ratio("time that `--leaks` adds, against heaptrack", added("leaks"), theirs, "s")
+    own = {name: [sum(run.phases.values()) for run in results] for name, results in runs.items()}
+    theirs = own["heaptrack"], own["native"]
+    yield added_ratio("time that `--memory` adds to a plain build, against heaptrack",
+                      (own["memory"], own["native"]), theirs, must=0.25, aim=0.1)
+    yield added_ratio("the same, on top of recording calls", (own["both"], own["calls"]), theirs,
+                      must=0.25, aim=0.1)
+    yield added_ratio("time that `--leaks` adds, against heaptrack", (own["leaks"], own["native"]),
+                      theirs)
     yield ratio("all of `run --memory`, against heaptrack", [run.seconds for run in runs["memory"]],
                 [run.seconds for run in runs["heaptrack"]], "s")
 
     stated = re.search(r"\ballocations:\s+(\d+)", runs["heaptrack"][-1].stderr)
-    ours = json.loads(lab.run("ticktree report --format json plain.ticks").stdout)["memory"]
+    ours = lab.report("plain.ticks")["memory"]
     if not stated or abs(ours["allocations"] - int(stated[1])) > 2:
         raise MeasurementError(f"{ours['allocations']} allocations, against heaptrack's {stated}")
     yield Row("sealed bytes an allocation",

@@ -5,7 +5,7 @@ from functools import partial
 from lab import UFTRACE_RECORD, Lab, MeasurementError
 from table import Row, ratio
 
-CALLS = 20_000_000
+CALLS = 10_000_000
 # Fewer for the peers, which write 32 and 64 bytes a call.
 UFTRACE_CALLS = 5_000_000
 XRAY_CALLS = 1_000_000

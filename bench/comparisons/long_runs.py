@@ -5,7 +5,7 @@ from functools import partial
 from lab import Lab
 from table import Row, ratio
 
-CALLS = 20_000_000
+CALLS = 10_000_000
 
 
 def measure(lab: Lab) -> Iterator[Row]:

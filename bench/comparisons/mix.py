@@ -1,43 +1,28 @@
 """Recording and reading real code: workloads/mix, instrumented by clang after inlining."""
 from collections.abc import Iterator
 
-from lab import UFTRACE_RECORD, Lab, MeasurementError, Run
-from table import Row, ratio
+from lab import UFTRACE_RECORD, Lab, MeasurementError
+from table import Row, added_ratio, ratio
 
 # Not the script phase, whose longjmp stops uftrace from recording.
 PHASES = "json image routes matrix"
-
-
-def phase_seconds(run: Run) -> float:
-    """The time that the program measured itself, which leaves out start-up and sealing."""
-    lines = [line.split() for line in run.stderr.splitlines() if line.startswith("phase_")]
-    return sum(float(words[1]) for words in lines)
 
 
 def measure(lab: Lab) -> Iterator[Row]:
     plain = lab.build_mix("clang", "clang++")
     hooked = lab.build_mix("clang", "clang++", "-finstrument-functions-after-inlining")
 
-    def afresh(command: str, output: str) -> Run:
-        lab.run(f"rm -rf {output}")
-        run = lab.run(command)
-        lab.run("sync --file-system .")  # Or the next contender pays for this one's writing.
-        return run
-
     runs = lab.interleave({
         "native": lambda: lab.run(f"{plain} {PHASES}"),
-        "ticktree": lambda: afresh(f"ticktree run -o mix.ticks {hooked} {PHASES}", "mix.ticks"),
-        "uftrace": lambda: afresh(f"{UFTRACE_RECORD} {hooked} {PHASES}", "uftrace.data"),
+        "ticktree": lambda: lab.run_afresh(f"ticktree run {hooked} {PHASES}", "mix.ticks"),
+        "uftrace": lambda: lab.run_afresh(f"{UFTRACE_RECORD} {hooked} {PHASES}", "uftrace.data"),
     })
     if len({run.stdout for results in runs.values() for run in results}) != 1:
         raise MeasurementError("the mix's checksums differ between runs")
 
-    def added(name: str) -> list[float]:
-        return [phase_seconds(run) - phase_seconds(native)
-                for run, native in zip(runs[name], runs["native"])]
-
-    yield ratio("time added to the mix, against uftrace", added("ticktree"), added("uftrace"), "s",
-                must=0.4, aim=0.25)
+    own = {name: [sum(run.phases.values()) for run in results] for name, results in runs.items()}
+    yield added_ratio("time added to the mix, against uftrace", (own["ticktree"], own["native"]),
+                      (own["uftrace"], own["native"]), must=0.4, aim=0.25)
     yield ratio("all of `run`, against `uftrace record`", [run.seconds for run in runs["ticktree"]],
                 [run.seconds for run in runs["uftrace"]], "s", must=1.0, aim=0.5)
     calls = lab.calls("mix.ticks")

@@ -1,8 +1,9 @@
 """--adaptive on Debian's Lua and cmark: slowdown, and each function's share against perf's."""
-import json
+
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from lab import BENCH, Lab, MeasurementError, quoted
 from table import Row, ratio
@@ -39,10 +40,30 @@ def perf_shares(lab: Lab, command: str) -> Counter[str]:
     return shares
 
 
-def misplaced(lab: Lab, truth: Counter[str], trace: str) -> float:
-    reported: Counter[str] = Counter()
-    for row in json.loads(lab.run(f"ticktree report --format json {trace}").stdout)["functions"]:
-        reported[row["name"]] += row["self_ns"]
+def self_times(report: Any, callee_ns: float = 0, caller_ns: float = 0) -> Counter[str]:
+    """By name, less so much for each call that a function receives and makes."""
+    made: Counter[int] = Counter()
+    for edge in report["edges"]:
+        made[edge["caller"]] += edge["calls"]
+    times: Counter[str] = Counter()
+    for row in report["functions"]:
+        hooks = callee_ns * row["calls"] + caller_ns * made[row["id"]]
+        times[row["name"]] += max(0, round(row["self_ns"] - hooks))
+    return times
+
+
+def models(lab: Lab, trace: str) -> dict[str, Counter[str]]:
+    """The reports' own compensation, and the simpler ones that it was chosen over."""
+    corrected, raw = lab.report(trace), lab.report(f"--raw {trace}")
+    cost = corrected["subtracted_ns"] / sum(row["calls"] for row in raw["functions"])
+    return {"as reported": self_times(corrected),
+            "nothing subtracted": self_times(raw),
+            "all from the callee": self_times(raw, cost, 0),
+            "all from the caller": self_times(raw, 0, cost),
+            "half the cost, from both": self_times(raw, cost / 4, cost / 4)}
+
+
+def misplaced(truth: Counter[str], reported: Counter[str]) -> float:
     return 50 * sum(abs(truth[name] / truth.total() - reported[name] / reported.total())
                     for name in truth | reported)
 
@@ -69,6 +90,6 @@ def measure(lab: Lab) -> Iterator[Row]:
         yield ratio(f"{name} ({cc}), --adaptive: slowdown", runs["adaptive"], runs["native"], "s",
                     must=1.15, aim=1.03)
         truth = perf_shares(lab, plain)
-        for label, options in (("corrected", ""), ("raw", "--raw")):
+        for label, times in models(lab, "timed.ticks").items():
             yield Row(f"{name} ({cc}), every call timed: self time in the wrong function, {label}",
-                      [misplaced(lab, truth, f"{options} timed.ticks")], unit="%")
+                      [misplaced(truth, times)], unit="%")

@@ -17,14 +17,14 @@ constexpr double kLongestStallNs = 1e8;  // That a scheduler alone might add to 
 constexpr double kLeastRatio = 1.08;     // What any number of them can.
 
 // One function in one run.
-struct Sample : Measures {
+struct Observation : Measures {
   double quick_ns = 0;  // Its p10, which noise can only raise.
   double hook_ns = 0;
 };
 
-struct Samples {
+struct Observations {
   Function function;
-  std::array<std::vector<Sample>, 2> sides;
+  std::array<std::vector<Observation>, 2> sides;
 };
 
 double steady_mean(const Durations& durations) {
@@ -63,14 +63,14 @@ std::unordered_map<FunctionId, double> own_outliers(const Profile& profile) {
 
 void add_run(const Profile& profile, std::size_t side, std::size_t run,
              const std::array<std::size_t, 2>& runs, bool is_running_time,
-             std::map<std::string, Samples>& all) {
+             std::map<std::string, Observations>& all) {
   const auto outliers = own_outliers(profile);
   for (const Row& row : profile.rows) {
     const Function& function = profile.function(row.function);
-    Samples& samples = all[identity_of(function)];
+    Observations& samples = all[identity_of(function)];
     samples.function = function;
     for (std::size_t i = 0; i < runs.size(); ++i) samples.sides.at(i).resize(runs.at(i));
-    Sample& sample = samples.sides.at(side)[run];
+    Observation& sample = samples.sides.at(side)[run];
     const auto self = static_cast<double>(row.self.time);
     const double measured = is_running_time ? static_cast<double>(row.self.running()) : self;
     sample.is_present = true;
@@ -83,19 +83,19 @@ void add_run(const Profile& profile, std::size_t side, std::size_t run,
   }
 }
 
-std::vector<double> column(const std::vector<Sample>& samples, double Sample::*field) {
+std::vector<double> column(const std::vector<Observation>& samples, double Observation::*field) {
   std::vector<double> values;
   values.reserve(samples.size());
-  for (const Sample& sample : samples) values.push_back(sample.*field);
+  for (const Observation& sample : samples) values.push_back(sample.*field);
   return values;
 }
 
-Sample middle(const std::vector<Sample>& samples) {
-  Sample result;
-  result.is_present = std::ranges::any_of(samples, &Sample::is_present);
-  for (double Sample::*field : std::initializer_list<double Sample::*>{
-           &Sample::calls, &Sample::self_ns, &Sample::steady_ns, &Sample::allocations,
-           &Sample::quick_ns, &Sample::hook_ns})
+Observation middle(const std::vector<Observation>& samples) {
+  Observation result;
+  result.is_present = std::ranges::any_of(samples, &Observation::is_present);
+  for (double Observation::*field : std::initializer_list<double Observation::*>{
+           &Observation::calls, &Observation::self_ns, &Observation::steady_ns,
+           &Observation::allocations, &Observation::quick_ns, &Observation::hook_ns})
     result.*field = median(column(samples, field));
   return result;
 }
@@ -120,7 +120,7 @@ bool differs_beyond_spread(const std::vector<double>& first, const std::vector<d
 }
 
 // `drift` is how much slower the machine seems to have been for `high`, at least 1.
-bool has_clearly_grown(const Sample& low, const Sample& high, double drift) {
+bool has_clearly_grown(const Observation& low, const Observation& high, double drift) {
   if (std::min(low.calls, high.calls) < kEnoughCalls)
     return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns + kLongestStallNs;
   if (high.calls >= kClearRatio * low.calls) return high.steady_ns > kLeastRatio * low.steady_ns;
@@ -130,9 +130,9 @@ bool has_clearly_grown(const Sample& low, const Sample& high, double drift) {
          high.quick_ns > 1.15 * drift * low.quick_ns;
 }
 
-void judge(const Samples& samples, double drift, double whole_ns, Change& change) {
-  const Sample before = middle(samples.sides[0]);
-  const Sample after = middle(samples.sides[1]);
+void judge(const Observations& samples, double drift, double whole_ns, Change& change) {
+  const Observation before = middle(samples.sides[0]);
+  const Observation after = middle(samples.sides[1]);
   change = {samples.function, before, after};
   const bool matters = std::abs(after.steady_ns - before.steady_ns) > kLeastShare * whole_ns;
   if (!before.is_present || !after.is_present) {
@@ -141,11 +141,11 @@ void judge(const Samples& samples, double drift, double whole_ns, Change& change
     return;
   }
   const bool is_slower = after.steady_ns > before.steady_ns;
-  const Sample& low = is_slower ? before : after;
-  const Sample& high = is_slower ? after : before;
+  const Observation& low = is_slower ? before : after;
+  const Observation& high = is_slower ? after : before;
   const double against = std::max(is_slower ? drift : 1 / drift, 1.0);
-  const std::vector<double> first = column(samples.sides[0], &Sample::steady_ns);
-  const std::vector<double> second = column(samples.sides[1], &Sample::steady_ns);
+  const std::vector<double> first = column(samples.sides[0], &Observation::steady_ns);
+  const std::vector<double> second = column(samples.sides[1], &Observation::steady_ns);
   const bool overlaps = is_slower ? std::ranges::max(first) >= std::ranges::min(second)
                                   : std::ranges::max(second) >= std::ranges::min(first);
   const bool is_repeated = high.steady_ns > kLeastRatio * against * low.steady_ns &&
@@ -192,7 +192,7 @@ Comparison compare(const std::vector<Profile>& before, const std::vector<Profile
                        0,
                        all_have(&Profile::has_allocations),
                        all_have(&Profile::has_waits)};
-  std::map<std::string, Samples> all;
+  std::map<std::string, Observations> all;
   for (std::size_t side = 0; side < 2; ++side) {
     const std::vector<Profile>& runs = side ? after : before;
     std::vector<double> totals;

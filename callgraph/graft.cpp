@@ -9,7 +9,7 @@ using format::TreeNode;
 
 // One profile node's share of a stream, in ticks. Summed before it is clamped, so that a folded
 // callee's negative estimate offsets its caller's positive one.
-struct Share {
+struct NodeShare {
   double measured = 0;
   double profiler = 0;
   double blocked_ns = 0;
@@ -35,7 +35,7 @@ void Grafter::add_nodes(const LoadedProcess& process, const FoldedStream& stream
   const format::HookCost cost = process.hook_cost();
   CallTree& tree = profile_.tree;
   std::vector<NodeId> targets(nodes.size());
-  std::unordered_map<NodeId, Share> shares;
+  std::unordered_map<NodeId, NodeShare> shares;
 
   for (std::uint32_t i = 0; i < nodes.size(); ++i) {
     const TreeNode& node = nodes[i];
@@ -43,7 +43,7 @@ void Grafter::add_nodes(const LoadedProcess& process, const FoldedStream& stream
     const NodeId above = targets[node.parent];
     targets[i] = above;
     if (node.is_note && (node.key == format::kBlockedSite || node.key == format::kPreemptedSite)) {
-      Share& share = shares[above];
+      NodeShare& share = shares[above];
       (node.key == format::kBlockedSite ? share.blocked_ns : share.preempted_ns) +=
           stream.folder.value_of(node).sum;
       continue;
@@ -82,7 +82,7 @@ void Grafter::add_nodes(const LoadedProcess& process, const FoldedStream& stream
     const double calls = static_cast<double>(node.calls) - untimed;
     const auto pauses = static_cast<double>(node.overhead);
     shares[above].profiler += (calls * cost.outside + untimed * cost.tally) / 256;
-    Share& share = shares[targets[i]];
+    NodeShare& share = shares[targets[i]];
     share.measured += static_cast<double>(node.self) + pauses;
     share.profiler += calls * cost.inside / 256 + (process.query.is_raw ? 0 : pauses);
   }

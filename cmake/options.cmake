@@ -19,6 +19,7 @@ else()
 endif()
 
 option(TICKTREE_WERROR "Treat warnings as errors" OFF)
+option(TICKTREE_UNITY "Compile each folder in one piece: quicker, except after an edit" OFF)
 option(TICKTREE_SANITIZE "Build the offline code with ASan and UBSan" OFF)
 
 if(TICKTREE_CCACHE)

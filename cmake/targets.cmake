@@ -1,5 +1,18 @@
 # What every target of this project shares.
 
+# Most of a file's time goes to the standard headers, so a folder is compiled in one piece.
+function(ticktree_unite_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # gcc takes the included files for headers, where an anonymous namespace would be a mistake.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in_${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 function(ticktree_configure_target target)
   target_compile_features(${target} PRIVATE cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
@@ -17,6 +30,9 @@ function(ticktree_configure_target target)
   # The runtime is loaded into users' programs, which bring no sanitizer library.
   set(runtime_folder "${PROJECT_SOURCE_DIR}/runtime")
   cmake_path(IS_PREFIX runtime_folder "${CMAKE_CURRENT_SOURCE_DIR}" in_runtime)
+  if(TICKTREE_UNITY AND NOT in_runtime)
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL ticktree_unite_by_folder ${target})")
+  endif()
   if(TICKTREE_SANITIZE AND NOT in_runtime)
     target_compile_options(${target} PRIVATE
       -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -32,9 +48,4 @@ function(ticktree_offline_library name)
   add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   ticktree_configure_target(${name})
   target_link_libraries(${name} PUBLIC fmt::fmt ${arg_USES})
-  # Unoptimised, parsing these is most of the time that a file takes.
-  if(TICKTREE_SANITIZE)
-    target_precompile_headers(${name} PRIVATE <algorithm> <filesystem> <fstream> <functional> <map>
-      <memory> <optional> <string> <unordered_map> <vector> <fmt/format.h>)
-  endif()
 endfunction()

@@ -154,7 +154,7 @@ void parse_limit(std::string text, Budget& budget) {
   if (!percent) budget.amount = sign * parse_amount(budget, text.substr(1));
 }
 
-std::string amount_text(const Metric& metric, double amount) {
+std::string metric_text(const Metric& metric, double amount) {
   if (metric.unit == Metric::kTime) return time_text(std::llround(amount));
   const std::string number = amount == std::floor(amount) && amount >= 0
                                  ? with_commas(static_cast<std::uint64_t>(amount))
@@ -254,7 +254,7 @@ Outcome evaluate(const Budget& budget, const std::vector<Profile>& runs,
 
   Outcome outcome = {
       value > limit || (budget.is_exact && value != limit) ? Verdict::kFail : Verdict::kPass,
-      amount_text(metric, value), amount_text(metric, limit)};
+      metric_text(metric, value), metric_text(metric, limit)};
   const double band = std::max({noise, series.spread(), base.spread()});
   if (is_time && std::abs(value - limit) <= band * value) {
     outcome.verdict = Verdict::kInconclusive;

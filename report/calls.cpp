@@ -14,7 +14,7 @@ using callgraph::Call;
 using callgraph::FunctionId;
 using callgraph::Nanoseconds;
 
-constexpr std::size_t kIndentedLevels = 32;
+constexpr std::size_t kIndentedCalls = 32;
 
 std::string ending_of(const Call& call) {
   switch (call.end) {
@@ -61,7 +61,7 @@ void CallPrinter::line(std::optional<Nanoseconds> at, std::optional<Nanoseconds>
   if (!title_.empty())
     out_ << (lines_ ? "\n" : "") << std::exchange(title_, {}) << '\n'
          << options_.terminal.dim("      at (ms)  duration") << '\n';
-  const std::size_t folds = depth / kIndentedLevels * kIndentedLevels;
+  const std::size_t folds = depth / kIndentedCalls * kIndentedCalls;
   out_ << options_.terminal.dim(fmt::format(
               "{:>13}", at ? fmt::format("{:.4f}", static_cast<double>(*at) / 1e6) : ""))
        << fmt::format("{:>10}  {}{:{}}{}", duration ? time_text(*duration) : "",

@@ -17,12 +17,12 @@ using callgraph::Change;
 using callgraph::Comparison;
 using Cells = std::vector<std::string>;
 
-constexpr std::array<std::string_view, 5> kVerdicts = {"slower", "faster", "new", "gone", "unsure"};
+constexpr std::array<std::string_view, 5> kVerdictNames = {"slower", "faster", "new", "gone",
+                                                           "unsure"};
 
 std::string_view verdict_of(const Change& change) {
-  return kVerdicts.at(static_cast<std::size_t>(change.verdict));
+  return kVerdictNames.at(static_cast<std::size_t>(change.verdict));
 }
-std::string time_of(double ns) { return time_text(std::llround(ns)); }
 std::string signed_time(double ns) { return (ns > 0 ? "+" : "") + time_of(ns); }
 
 std::string count_change(double before, double after) {

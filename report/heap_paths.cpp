@@ -13,7 +13,7 @@ namespace {
 
 using callgraph::HeapPath;
 
-struct Line {
+struct PathLine {
   const HeapPath* frame;
   std::uint64_t times = 1;
 };
@@ -30,7 +30,7 @@ std::vector<std::string> path_lines(const callgraph::HeapProfile& heap, callgrap
                                     bool shows_system, const ViewOptions& options,
                                     std::size_t width) {
   const bool shows_all = shows_system || !users_frame(heap, path);
-  std::vector<Line> lines;
+  std::vector<PathLine> lines;
   for (; path; path = heap.paths[path].caller) {
     const HeapPath& frame = heap.paths[path];
     const callgraph::Function& function = heap.functions[frame.function];
@@ -48,10 +48,10 @@ std::vector<std::string> path_lines(const callgraph::HeapProfile& heap, callgrap
 
   std::vector<callgraph::FunctionId> shown;
   shown.reserve(lines.size());
-  for (const Line& line : lines) shown.push_back(line.frame->function);
+  for (const PathLine& line : lines) shown.push_back(line.frame->function);
   const Labels labels(heap.functions, shown, std::max<std::size_t>(width, 56) - 28);
   std::vector<std::string> texts;
-  for (const Line& line : lines) {
+  for (const PathLine& line : lines) {
     const std::string place = place_text(heap, *line.frame);
     texts.push_back(labels[line.frame->function] + (place.empty() ? "" : "  " + place) +
                     (line.times > 1 ? fmt::format("  ({} deep)", with_commas(line.times)) : ""));

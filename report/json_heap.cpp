@@ -1,13 +1,12 @@
 #include "report/json_heap.h"
 
-#include <nlohmann/json.hpp>
+#include "report/json_list.h"
 
 namespace ticktree::report {
 namespace {
 
 using callgraph::HeapCosts;
 using callgraph::HeapProfile;
-using Json = nlohmann::ordered_json;
 
 Json with_costs(Json json, const HeapCosts& costs, std::uint64_t peak, const HeapProfile& heap) {
   json["allocations"] = costs.allocated.blocks;

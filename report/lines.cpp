@@ -11,17 +11,18 @@
 namespace ticktree::report {
 namespace {
 
-using Entry = decltype(callgraph::Profile::lines)::value_type;
+using TimedLine = decltype(callgraph::Profile::lines)::value_type;
 
-std::vector<const Entry*> longest_lines(const callgraph::Profile& profile, std::size_t limit) {
-  std::vector<const Entry*> entries;
+std::vector<const TimedLine*> longest_lines(const callgraph::Profile& profile, std::size_t limit) {
+  std::vector<const TimedLine*> entries;
   entries.reserve(profile.lines.size());
-  for (const Entry& entry : profile.lines) entries.push_back(&entry);
+  for (const TimedLine& entry : profile.lines) entries.push_back(&entry);
   std::ranges::stable_sort(entries, std::greater(),
-                           [](const Entry* entry) { return entry->second.time; });
+                           [](const TimedLine* entry) { return entry->second.time; });
   if (limit && entries.size() > limit) entries.resize(limit);
-  std::ranges::sort(
-      entries, [](const Entry* left, const Entry* right) { return left->first < right->first; });
+  std::ranges::sort(entries, [](const TimedLine* left, const TimedLine* right) {
+    return left->first < right->first;
+  });
   return entries;
 }
 
@@ -34,12 +35,12 @@ void write_lines(const callgraph::Profile& profile, const ViewOptions& options, 
         "-fsanitize-coverage=trace-pc, and record with --mode trace.");
   write_headline(profile, options, out);
   double whole = 0;
-  for (const Entry& entry : profile.lines) whole += static_cast<double>(entry.second.time);
-  const std::vector<const Entry*> entries = longest_lines(profile, options.limit);
+  for (const TimedLine& entry : profile.lines) whole += static_cast<double>(entry.second.time);
+  const std::vector<const TimedLine*> entries = longest_lines(profile, options.limit);
   Table table({{"time%"}, {"time"}, {"hits"}, {"line"}, {"", Table::Align::kLeft}});
   const std::string* current = nullptr;
   std::vector<std::string> source;
-  for (const Entry* entry : entries) {
+  for (const TimedLine* entry : entries) {
     const auto& [file, number] = entry->first;
     if (!current || *current != file) {
       current = &file;

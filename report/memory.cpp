@@ -19,18 +19,18 @@ using callgraph::HeapProfile;
 using callgraph::Origin;
 using callgraph::Profile;
 
-struct SortKey {
+struct HeapSortKey {
   std::string_view name;
   std::uint64_t (*of)(const HeapCosts&);
 };
 
-constexpr std::array kSortKeys = {
-    SortKey{"bytes", [](const HeapCosts& costs) { return costs.allocated.bytes; }},
-    SortKey{"allocations", [](const HeapCosts& costs) { return costs.allocated.blocks; }},
-    SortKey{"temporaries", [](const HeapCosts& costs) { return costs.temporaries; }},
-    SortKey{"peak", [](const HeapCosts& costs) { return costs.at_peak_bytes; }},
-    SortKey{"unfreed", [](const HeapCosts& costs) { return costs.unfreed.bytes; }},
-    SortKey{"lost", [](const HeapCosts& costs) { return costs.lost.bytes; }}};
+constexpr std::array kHeapSortKeys = {
+    HeapSortKey{"bytes", [](const HeapCosts& costs) { return costs.allocated.bytes; }},
+    HeapSortKey{"allocations", [](const HeapCosts& costs) { return costs.allocated.blocks; }},
+    HeapSortKey{"temporaries", [](const HeapCosts& costs) { return costs.temporaries; }},
+    HeapSortKey{"peak", [](const HeapCosts& costs) { return costs.at_peak_bytes; }},
+    HeapSortKey{"unfreed", [](const HeapCosts& costs) { return costs.unfreed.bytes; }},
+    HeapSortKey{"lost", [](const HeapCosts& costs) { return costs.lost.bytes; }}};
 
 using Group = std::pair<std::uint32_t, HeapCosts>;
 
@@ -42,7 +42,7 @@ class MemoryView {
         memory_(memory),
         options_(options),
         out_(out),
-        weigh_(std::ranges::find(kSortKeys, memory.sort, &SortKey::name)->of) {}
+        weigh_(std::ranges::find(kHeapSortKeys, memory.sort, &HeapSortKey::name)->of) {}
 
   void by_function() const {
     std::vector<Group> groups = grouped([](const Origin& origin) { return origin.owner; });
@@ -245,8 +245,8 @@ std::vector<std::string> memory_groupings() { return {"function", "path", "tag",
 
 std::vector<std::string> memory_sort_keys() {
   std::vector<std::string> names;
-  names.reserve(kSortKeys.size());
-  for (const SortKey& key : kSortKeys) names.emplace_back(key.name);
+  names.reserve(kHeapSortKeys.size());
+  for (const HeapSortKey& key : kHeapSortKeys) names.emplace_back(key.name);
   return names;
 }
 

@@ -29,6 +29,8 @@ std::string time_text(callgraph::Nanoseconds time) {
                 std::array<std::string_view, 4>{"ns", "us", "ms", "s"});
 }
 
+std::string time_of(double nanoseconds) { return time_text(std::llround(nanoseconds)); }
+
 std::string bytes_text(std::uint64_t bytes) {
   return scaled(static_cast<double>(bytes), 1024,
                 std::array<std::string_view, 5>{"B", "KiB", "MiB", "GiB", "TiB"});

@@ -12,7 +12,8 @@ namespace ticktree::report {
 
 using trace::with_commas;
 
-std::string time_text(callgraph::Nanoseconds time);   // "190 ns", "6.70 ms"
+std::string time_text(callgraph::Nanoseconds time);  // "190 ns", "6.70 ms"
+std::string time_of(double nanoseconds);
 std::string bytes_text(std::uint64_t bytes);          // "512 B", "22.3 KiB"
 std::string percent_text(double part, double whole);  // "41.2"
 std::string number_text(format::Number number);

@@ -20,8 +20,6 @@ using callgraph::FunctionId;
 constexpr std::size_t kMostCauses = 6;
 constexpr double kLeastShare = 0.01;
 
-std::string time_of(double ns) { return time_text(std::llround(ns)); }
-
 // The last few steps of a path.
 std::string path_text(const callgraph::Profile& profile, const std::vector<FunctionId>& path) {
   constexpr std::size_t kSteps = 3;

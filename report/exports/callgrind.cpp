@@ -13,7 +13,7 @@ namespace {
 
 using callgraph::FunctionId;
 using callgraph::NodeId;
-using Amounts = std::vector<std::uint64_t>;  // By weight.
+using ByWeight = std::vector<std::uint64_t>;
 
 std::string on_one_line(std::string text) {
   std::ranges::replace_if(
@@ -37,11 +37,11 @@ class Names {
 
 struct Calls {
   std::uint64_t count = 0;
-  Amounts total;
+  ByWeight total;
 };
 
 struct Entry {
-  Amounts self;
+  ByWeight self;
   std::map<FunctionId, Calls> callees;
 };
 
@@ -49,12 +49,12 @@ struct Entry {
 // where it is the outermost of its function, and the root is there to call each thread's first.
 std::map<FunctionId, Entry> entries_of(const callgraph::Profile& profile,
                                        const std::vector<Weight>& weights) {
-  std::vector<Amounts> totals;
+  std::vector<ByWeight> totals;
   totals.reserve(weights.size());
   for (const Weight& weight : weights) totals.push_back(totals_of(profile.tree, weight));
   std::map<FunctionId, Entry> entries;
   const auto add_self = [&](const callgraph::Node& node) {
-    Amounts& self = entries[node.function].self;
+    ByWeight& self = entries[node.function].self;
     self.resize(weights.size());
     for (std::size_t i = 0; i < weights.size(); ++i) self[i] += weights[i].self(node);
   };
@@ -74,7 +74,7 @@ std::map<FunctionId, Entry> entries_of(const callgraph::Profile& profile,
   return entries;
 }
 
-void write_costs(std::uint32_t line, const Amounts& amounts, std::ostream& out) {
+void write_costs(std::uint32_t line, const ByWeight& amounts, std::ostream& out) {
   out << line;
   for (const std::uint64_t amount : amounts) out << ' ' << amount;
   out << '\n';

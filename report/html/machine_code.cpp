@@ -12,7 +12,7 @@
 namespace ticktree::report {
 namespace {
 
-constexpr std::size_t kMostFunctions = 50;
+constexpr std::size_t kMostDisassembled = 50;
 constexpr std::uint64_t kMostBytes = 256 << 10;  // Of code, in all.
 constexpr std::size_t kLongestText = 160;
 
@@ -56,7 +56,7 @@ MachineCode disassemble_heaviest(const callgraph::Profile& profile) {
     const callgraph::Function& function = profile.function(row.function);
     if (function.size == 0 || function.build_id.empty() || bytes + function.size > kMostBytes)
       continue;
-    if (++tried > kMostFunctions) break;
+    if (++tried > kMostDisassembled) break;
     const auto identity = symbolizer::identify(function.module_path);
     if (!identity || identity->build_id != function.build_id) continue;
     std::vector<Instruction> code = disassemble(function);

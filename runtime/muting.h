@@ -6,6 +6,8 @@
 
 namespace ticktree::runtime {
 
+void begin_weighing(Thread& thread);  // As a ring starts.
+
 // Weighs the first `size` words of the thread's ring, and mutes what has earned it.
 void adapt(const Thread& thread, uint32_t size);
 

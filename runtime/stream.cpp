@@ -2,6 +2,8 @@
 
 #include "runtime/dispatch.h"
 #include "runtime/drain.h"
+#include "runtime/muting.h"
+#include "runtime/settings.h"
 #include "runtime/stacks.h"
 
 namespace ticktree::runtime {
@@ -59,6 +61,7 @@ void restart_ring(Thread& thread, uint32_t stream, uint32_t sequence) {
   thread.state = state.renewed(state.top(), 0).bits;
   restate(thread);
   arch::store(ring.header.sequence, sequence);
+  if (settings.mutes) begin_weighing(thread);
 }
 
 void turn_ring(Thread& thread) {

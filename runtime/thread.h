@@ -101,6 +101,8 @@ struct Thread {
   Thread* next_ending;
   Site overflow_site;
   CpuWatch cpu_watch;
+  os::ThreadUse use_before_ring;  // These two with --adaptive.
+  uint64_t ns_before_ring;
 
   State load_state() const { return State(arch::load(state)); }
   Frame* top() const { return load_state().top(); }

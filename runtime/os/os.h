@@ -43,6 +43,15 @@ constexpr bool others_were_killed() { return false; }
 
 uint64_t clock_ns();  // Monotonic. Anywhere.
 uint64_t unix_ns();
+
+// What the scheduler has given the calling thread. All zero if that cannot be told.
+struct ThreadUse {
+  uint64_t cpu_ns;
+  uint64_t yields;  // Switches that it asked for.
+  uint64_t preemptions;
+};
+ThreadUse thread_use();
+
 bool counter_is_fit();  // Steady, the same on every core, and ours to read.
 
 // --- The process and its threads

@@ -57,6 +57,14 @@ def test_main_loop_is_never_muted(workspace):
     assert profile.calls["eval"] == 300001 and "muted" not in profile.function("eval")
 
 
+def test_being_preempted_is_not_running_long(workspace):
+    program = workspace.build("preempted.c")
+    # A page fault that blocks in the same ring hides the preemption, so there are a few tries.
+    profiles = (workspace.record(program, "--adaptive") for _ in range(5))
+    profile = next(found for found in profiles if found.function("is_preempted").get("muted"))
+    assert "muted" not in profile.function("sleeps")
+
+
 def test_what_a_rule_names_is_never_muted(workspace):
     profile = workspace.record(f"{workspace.build('calls.c')} 200000", "--adaptive --collect leaf")
     assert profile.calls["leaf"] == 200000 and "muted_functions" not in notes(profile)

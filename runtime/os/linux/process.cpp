@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -188,6 +189,16 @@ size_t read_current_folder(char* text, size_t capacity) {
 }
 
 bool is_absolute(const char* path) { return path[0] == '/'; }
+
+ThreadUse thread_use() {
+  timespec time;
+  rusage usage;
+  if (system_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time) != 0 ||
+      system_call(SYS_getrusage, RUSAGE_THREAD, &usage) != 0)
+    return {};
+  return {to_ns(time), static_cast<uint64_t>(usage.ru_nvcsw),
+          static_cast<uint64_t>(usage.ru_nivcsw)};
+}
 
 uint64_t resident_bytes() {
   char text[64] = {};

@@ -111,6 +111,8 @@ void read_thread_name(uint32_t id, char* name) {
   CloseHandle(thread);
 }
 
+ThreadUse thread_use() { return {}; }  // Windows does not say why a thread was switched out.
+
 uint64_t resident_bytes() {
   PROCESS_MEMORY_COUNTERS counters;
   return GetProcessMemoryInfo(GetCurrentProcess(), &counters, sizeof counters)

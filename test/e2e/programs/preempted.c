@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #include <sched.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,7 +17,7 @@ __attribute__((noinline)) void sleeps(int call) {
 
 __attribute__((noinline)) void is_preempted(int call) {
   if (call != 100) return;
-  for (const long start = now_us(); now_us() - start < 20000;) sched_yield();
+  for (const long start = now_us(); now_us() - start < 1000;) sched_yield();
 }
 
 int main(void) {
@@ -33,8 +32,7 @@ int main(void) {
   if (rival == 0)
     for (alarm(20);;) {
     }
-  setpriority(PRIO_PROCESS, 0, 19);
-  for (int i = -50000; i < 0; i++) sleeps(i);
+  for (int i = -50000; i < 0; i++) sleeps(i);  // Past the ring in which fork may block.
   for (int i = 0; i < 100000; i++) is_preempted(i);
   return kill(rival, SIGKILL);
 }

@@ -114,8 +114,11 @@ Packer::Packer() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {}
 
 void Packer::compress(const std::uint8_t* plain, std::size_t size, bool is_noise, Bytes& stored) {
   // Tick deltas repeat only by chance: skip the search for matches, and keep the entropy coder.
-  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, is_noise ? -10000 : 1);
-  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_literalCompressionMode, 1);
+  // That takes an experimental parameter, which another release of the library may refuse.
+  const bool codes_literals =
+      !ZSTD_isError(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_literalCompressionMode, 1));
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel,
+                         is_noise && codes_literals ? -10000 : 1);
   const std::size_t start = stored.size();
   stored.resize(start + ZSTD_compressBound(size));
   const std::size_t written =

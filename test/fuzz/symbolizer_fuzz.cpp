@@ -35,6 +35,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (const unsigned version : {4U, 5U}) {
     dwarf::AddressSpace{version, 8, 4, 0, bytes, bytes}.read_list(0, ranges);
   }
+  if (size > 400) return 0;  // A broken image is a slow name, and no new one.
   is_standard_library(bytes);
   shorten({demangle(bytes), split_declaration(bytes)}, size % 50);
   return 0;

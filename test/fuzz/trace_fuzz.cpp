@@ -1,13 +1,17 @@
-// Reads any bytes as a trace, through every view, and as rules. Checksums are made good first, or
-// nothing would get past them.
+// Reads any bytes as a trace, through any view, or as rules or budgets. Checksums are made good
+// first, or nothing would get past them.
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <sstream>
 
 #include "callgraph/sealing.h"
+#include "report/budgets.h"
 #include "report/formats.h"
+#include "report/memory.h"
+#include "report/waits.h"
 #include "trace/error.h"
 #include "trace/os.h"
 
@@ -28,20 +32,66 @@ void repair_checksums(std::string& bytes) {
   }
 }
 
-void read(const std::string& path, const callgraph::Query& query) {
+// One of the views, so that a run is short.
+void show(const report::Job& job, std::size_t choice, const std::string& path) {
+  std::ostringstream out;
+  constexpr std::size_t kViews = 8;
+  switch (choice %= kViews + report::formats().size()) {
+    case 0:
+      return report::write_tree(job.profile, job.options, out);
+    case 1:
+      report::write_calls(job.recording, job.query, job.options, out);
+      return;
+    case 2:
+      report::write_last_calls(job.recording, job.query, 5, job.options, out);
+      return;
+    case 3:
+      return report::write_memory(job.profile, {}, job.options, out);
+    case 4:
+      return report::write_waits(job.profile, job.options, out);
+    case 5:
+      return report::write_advice(job.profile, job.options, out);
+    case 6:
+      return report::write_spread(job.profile, job.options, out);
+    case 7:
+      callgraph::seal(job.recording, path + ".sealed", {});
+      return;
+    default:
+      return report::formats()[choice - kViews].write(job, out);
+  }
+}
+
+void read_as_trace(const std::string& path, std::size_t choice) {
+  callgraph::Query query;
+  if (choice % 4 == 1) query.rules.parse("skip a*\ncollect b*", "fuzz");
+  if (choice % 4 == 2) query.from_ns = 1000;
+  query.replays = choice % 4 == 3;
   callgraph::Recording recording({path}, [](const trace::Process&, const trace::Journal&,
                                             std::optional<trace::SymbolTable> embedded) {
     return std::move(embedded).value_or(trace::SymbolTable());
   });
-  std::ostringstream out;
   const callgraph::Profile profile = callgraph::build_profile(recording, query);
-  report::write_text_report(profile, {.limit = 20, .min_share = 1}, out);
-  report::write_json({recording, query, profile, {}}, out);
-  report::write_last_calls(recording, query, 5, {.limit = 100}, out);
-  if (!query.has_window()) callgraph::seal(recording, path + ".sealed", {});
+  show({recording, query, profile, {.limit = 100}}, choice / 4, path);
+}
+
+void read_as_text(const std::string& bytes) {
+  if (bytes.size() % 2) {
+    for (const callgraph::TypedLine& line : callgraph::typed_lines(bytes, "fuzz"))
+      report::parse_budget(line);
+    return;
+  }
+  callgraph::Query query;
+  query.rules.parse(bytes, "fuzz");
+  query.rules.collection_of(
+      {.name = "a::b<c>::operator()", .signature = "a::b<c>::operator()(int) const"});
 }
 
 }  // namespace
+
+// Graphviz and objdump are not what is being tested.
+extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
+  return setenv("PATH", "/nonexistent", 1);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const std::string path = (std::filesystem::temp_directory_path() /
@@ -49,19 +99,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                                       .string();
   std::string bytes(reinterpret_cast<const char*>(data), size);
   try {
-    callgraph::Query query;
     if (!bytes.starts_with("TICKTREE")) {
-      query.rules.parse(bytes, "fuzz");
-      query.rules.collection_of(
-          {.name = "a::b<c>::operator()", .signature = "a::b<c>::operator()(int) const"});
+      read_as_text(bytes);
       return 0;
     }
     repair_checksums(bytes);
     std::ofstream(path, std::ios::binary) << bytes;
-    read(path, query);
-    query.rules.parse("skip a*\ncollect b*", "fuzz");
-    query.from_ns = 1000;
-    read(path, query);
+    read_as_trace(path, format::checksum(data, size));
   } catch (const Error&) {
     // A refusal is a right answer.
   }

@@ -40,7 +40,7 @@ list(APPEND sources ${assembly})
 set(CMAKE_CXX_FLAGS "")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 
-add_library(ticktree_shared SHARED ${sources} os/linux/abort.cpp)
+add_library(ticktree_shared SHARED ${sources} os/linux/crash.cpp)
 add_library(ticktree_static STATIC ${sources})
 foreach(library ticktree_shared ticktree_static)
   ticktree_configure_target(${library})

@@ -174,11 +174,15 @@ void on_thread_exit() {
   });
 }
 
-void on_abort() {
-  if_recorded([](Thread& thread) {
-    refresh_name(thread);
-    thread.ring->header.aborted = 1;
-  });
+void on_crash() {
+  Thread& thread = *this_thread;
+  // The child of a vfork has its parent's rings.
+  if (!arch::load(gate.recording) || !thread.block.payload || process->pid != os::process_id())
+    return;
+  refresh_name(thread);
+  thread.ring->header.aborted = 1;
 }
+
+bool is_flight_recorder() { return settings.mode == format::Mode::kFlight; }
 
 }  // namespace ticktree::runtime

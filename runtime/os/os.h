@@ -163,5 +163,6 @@ void on_load();
 void on_exit();
 void on_fork_child();
 void on_thread_exit();
-void on_abort();
+void on_crash();  // Anywhere, even in the runtime.
+bool is_flight_recorder();
 }  // namespace ticktree::runtime

@@ -98,6 +98,13 @@ def test_flight_recording_of_a_crash_shows_the_dying_thread_first(workspace):
     assert "recent_past_only" in names(workspace.report())
 
 
+def test_flight_recording_knows_which_of_several_busy_threads_faulted(workspace):
+    program = workspace.build("faults_among_threads.c")
+    assert workspace.run(f"ticktree run --mode flight {program}").status == 128 + signal.SIGSEGV
+    first = workspace.check("ticktree calls --last 2").stdout.split("\n\n")[0]
+    assert ": ended the process" in first and "store();  // still open" in first
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_running_program_can_be_read_and_snapshot(workspace, mode):
     job = serve(workspace, f"ticktree run --mode {mode} {workspace.build('service.c')}")

@@ -22,8 +22,10 @@ def test_run_exits_with_the_programs_status(workspace):
 def test_program_keeps_its_input_signals_and_single_thread(workspace):
     native = workspace.check(f"echo hello | {workspace.build('host_state.c', compiler='gcc')}")
     assert native.stdout.endswith("threads: 1\ninput: hello\n")
-    recorded = workspace.check(f"echo hello | ticktree run {workspace.build('host_state.c')}")
-    assert recorded.stdout == native.stdout
+    program = workspace.build("host_state.c")
+    for mode in ("trace", "flight"):
+        recorded = workspace.check(f"echo hello | ticktree run --mode {mode} {program}")
+        assert recorded.stdout == native.stdout
 
 
 def test_previous_trace_is_kept_as_old(workspace):

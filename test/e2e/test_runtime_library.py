@@ -2,7 +2,7 @@
 
 ALLOWED = {
     "__environ", "__errno_location", "__register_atfork", "_dl_find_object", "_r_debug",
-    "clock_gettime", "dl_iterate_phdr", "dlsym", "getauxval", "pthread_key_create",
+    "clock_gettime", "dl_iterate_phdr", "dlsym", "dlvsym", "getauxval", "pthread_key_create",
     "pthread_setspecific", "sigaction"}
 
 

@@ -19,6 +19,8 @@ int main(void) {
            action.sa_handler == SIG_IGN, sigismember(&blocked, sig));
   }
 
+  printf("replaced the default: %d\n", signal(SIGBUS, SIG_IGN) == SIG_DFL);
+
   int threads = 0;
   DIR* tasks = opendir("/proc/self/task");
   for (const struct dirent* task; (task = readdir(tasks)) != NULL;) {

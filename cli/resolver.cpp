@@ -95,12 +95,7 @@ class TableBuilder {
         (is_embedded_ && state.problem == SymbolTable::Problem::kNone))
       return nullptr;
     KnownModule& known = modules_.open(journal_.modules[id], process_.path);
-    // Nobody wants lines in our own wrappers.
-    const bool is_ours = std::filesystem::path(journal_.modules[id].path)
-                             .filename()
-                             .string()
-                             .starts_with("libticktree");
-    const Problem problem = is_ours ? Problem::kNone : known.module.problem();
+    const Problem problem = known.module.problem();
     const auto found = problem == Problem::kNone      ? SymbolTable::Problem::kNone
                        : problem == Problem::kNoLines ? SymbolTable::Problem::kNoLines
                                                       : SymbolTable::Problem::kNoNames;

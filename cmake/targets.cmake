@@ -36,7 +36,7 @@ function(ticktree_configure_target target)
   if(TICKTREE_SANITIZE AND NOT in_runtime)
     target_compile_options(${target} PRIVATE
       -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-      $<$<CXX_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link>)
+      "$<$<CXX_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link;-fno-sanitize-coverage=trace-cmp>")
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
   endif()

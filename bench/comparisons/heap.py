@@ -43,5 +43,7 @@ def measure(lab: Lab) -> Iterator[Row]:
               [(lab.folder / "plain.ticks").stat().st_size / ours["allocations"]],
               f"{ours['allocations']:,} allocations; heaptrack counts {int(stated[1]):,}",
               unit=" B")
+    if stated := re.search(r"temporary allocations:\s+(\d+)", runs["heaptrack"][-1].stderr):
+        yield ratio("temporaries, against heaptrack's", [ours["temporaries"]], [int(stated[1])], "")
     yield Row("memory that `memory` takes to read them",
               [lab.peak_megabytes("ticktree memory plain.ticks")], unit=" MB")

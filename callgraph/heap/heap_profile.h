@@ -25,7 +25,7 @@ struct Amount {
 struct HeapCosts {
   Amount allocated;
   std::uint64_t overhead_bytes = 0;  // As custom allocators state it.
-  std::uint64_t temporaries = 0;     // Freed before their thread allocated again.
+  std::uint64_t temporaries = 0;     // Freed by their thread's very next operation.
   std::uint64_t at_peak_bytes = 0;   // Live when the process as a whole had the most.
   Amount unfreed;                    // At the end of the recording, or of the query's window.
   Amount lost;                       // Of those.

@@ -98,8 +98,9 @@ class MarkerFinder : public ThreadVisitor {
 
 class Sampler : public ThreadVisitor {
  public:
-  Sampler(SampledTimeline& timeline, std::vector<Profile>& threads, Nanoseconds length)
-      : ThreadVisitor(timeline, threads), threads_(threads), length_(length) {}
+  Sampler(SampledTimeline& timeline, std::vector<Profile>& threads, Nanoseconds begin,
+          Nanoseconds length)
+      : ThreadVisitor(timeline, threads), threads_(threads), begin_(begin), length_(length) {}
 
   void enter(const Call& call) override {
     advance(call.begin_ns);
@@ -198,6 +199,7 @@ class Sampler : public ThreadVisitor {
 
   // Charges the time until `at` to the running call.
   void advance(Nanoseconds at) {
+    at = std::clamp(at, begin_, begin_ + length_);  // A damaged clock may be centuries out.
     if (stack_.empty()) now_ = at;
     for (;;) {
       if (now_ >= slice_end_) {
@@ -259,6 +261,7 @@ class Sampler : public ThreadVisitor {
   }
 
   std::vector<Profile>& threads_;
+  Nanoseconds begin_;
   Nanoseconds length_;
   std::vector<Frame> stack_;
   std::vector<std::size_t> latest_cell_;  // By node; a guess that `cell` checks.
@@ -286,7 +289,7 @@ SampledTimeline sample_timeline(callgraph::Recording& recording, const callgraph
     callgraph::replay(recording, query, finder);
     finder.finish();
   }
-  Sampler sampler(timeline, threads, length);
+  Sampler sampler(timeline, threads, profile.begin_ns, length);
   callgraph::replay(recording, query, sampler);
   sampler.finish();
   return timeline;

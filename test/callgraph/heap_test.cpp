@@ -28,5 +28,12 @@ TEST(Heap, StillReportsAFreeLongBeforeItsAllocation) {
   EXPECT_EQ(profile.diagnostics.count(Diagnostic::kUnknownFrees), 1);
 }
 
+TEST(Heap, CallsABlockTemporaryOnlyIfItIsFreedNext) {
+  const auto profile = Script({allocate(64, 1), allocate(80, 2), release(64, 3), release(80, 4),
+                               allocate(64, 5), release(64, 6)})
+                           .profile();
+  EXPECT_EQ(profile.heap->total.temporaries, 1);
+}
+
 }  // namespace
 }  // namespace ticktree::test

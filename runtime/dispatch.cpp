@@ -77,7 +77,7 @@ TICKTREE_NOINLINE void leave_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp,
                                        bool is_tail) {
   const Call call = {{pc, sp, fp}, kExitKey, function};
   Thread* const thread = this_thread;
-  if (is_in_order(thread) && try_leave(*thread, call, is_tail)) return;
+  if (get_in_order(thread) && try_leave(*thread, call, is_tail)) return;
   protect(shape_of(function), [&](Thread& owner) { leave_with_repair(owner, call, is_tail); });
 }
 
@@ -122,7 +122,7 @@ bool try_commit(Thread& thread, State state, const Event& event, int frames) {
 void enter_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t key, uintptr_t function) {
   const Call call = {{pc, sp, fp}, key, function};
   Thread* const thread = this_thread;
-  if (is_in_order(thread) && try_enter(*thread, call)) return;
+  if (get_in_order(thread) && try_enter(*thread, call)) return;
   protect(shape_of(function), [&call](Thread& owner) { enter_with_repair(owner, call); });
 }
 

@@ -27,6 +27,12 @@ TICKTREE_ALWAYS_INLINE bool is_in_order(const Thread* thread) {
          !(thread->cpu_watch.is_on && may_have_been_off_cpu(*thread));
 }
 
+// The same, after catching up with a context switch.
+TICKTREE_ALWAYS_INLINE bool get_in_order(Thread* thread) {
+  return is_in_order(thread) || (arch::load(gate.recording) && thread->cpu_watch.is_on &&
+                                 try_record_off_cpu(*thread) && is_in_order(thread));
+}
+
 // Whether `top` is, as far as can be told without unwinding, the frame that a call is made under.
 bool is_under(const Thread& thread, const Frame* top, const Site& site, const Call& call);
 

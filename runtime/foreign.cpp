@@ -56,7 +56,7 @@ extern "C" TICKTREE_HIDDEN void ticktree_leave_import(const Foreign& foreign) {
 
 void ticktree_note_wait_(uint32_t code, uint32_t site, uint64_t first, uint64_t second) {
   const uint64_t fields[] = {site, first, second};
-  if (Thread* const thread = this_thread; is_in_order(thread)) {
+  if (Thread* const thread = this_thread; get_in_order(thread)) {
     const State state = thread->load_state();
     if (thread->is_paused ||
         try_commit(*thread, state, Event(*thread, read_clock(), code, fields, 3), 0))

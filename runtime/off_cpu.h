@@ -1,8 +1,9 @@
 // With --waits: how long a thread was off its processor, and why.
 //
 // Any such stretch is longer than an event's time bits reach, so the next event leaves the hot path
-// anyway. It finds the thread out of order and goes protected, where the stretch is recorded before
-// the event: it belongs to the call that is still on top.
+// anyway. It finds the thread out of order, and records the stretch before the event: it belongs to
+// the call that is still on top. With the kernel's records that takes no system call, which matters
+// because a thread that has just woken up often holds a lock.
 #pragma once
 
 #include "runtime/arch/compiler.h"
@@ -15,7 +16,8 @@ struct CpuWatch {
   bool is_on;
   uint32_t process_id;  // That `records` is mapped in.
   void* records;        // The kernel's ring of context switches, or null.
-  // As of the last time that the thread left protection:
+  uint64_t seen_ns;     // Off the processor, by the records that were read since `wall_ns`.
+  // As of the last time that the thread left protection, or with `records` a little earlier:
   uint64_t wall_ns;
   uint64_t cpu_ns;
   uint64_t yields;  // Switches that the thread asked for. Kept only without `records`.
@@ -24,7 +26,8 @@ struct CpuWatch {
 
 #ifdef TICKTREE_HAS_FOREIGN_CALLS
 
-// These two may be called anywhere, if the watch is on.
+// These three may be called anywhere, if the watch is on.
+bool try_record_off_cpu(Thread& thread);  // False if that needs protection.
 bool may_have_been_off_cpu(const Thread& thread);
 uint64_t switch_position(const Thread& thread);
 
@@ -39,6 +42,7 @@ void restart_cpu_watch(Thread& thread);
 #else
 
 inline bool may_have_been_off_cpu(const Thread& /*thread*/) { return false; }
+inline bool try_record_off_cpu(Thread& /*thread*/) { return false; }
 inline uint64_t switch_position(const Thread& /*thread*/) { return 0; }
 inline void open_cpu_watch(Thread& /*thread*/) {}
 inline void record_off_cpu(Thread& /*thread*/, uint64_t /*position*/) {}

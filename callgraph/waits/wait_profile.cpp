@@ -109,7 +109,7 @@ WaitProfile build_wait_profile(Recording& recording, const Query& query) {
     const LoadedProcess process = LoadedProcess::with_names(recording, query, index);
     if (!process.is_selected()) continue;
     if (has_site_named(process, "(file")) count_files(process, files);
-    if (!has_site_named(process, "(mutex")) continue;
+    if (!has_site_named(process, "(mutex") && !has_site_named(process, "(rwlock")) continue;
     const MutexWaits waits(process);
     for (const MutexWaits::Wait& wait : waits.all()) {
       if (!process.selects(waits.thread(wait.stream))) continue;

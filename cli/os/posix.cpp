@@ -1,7 +1,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/perf_event.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,6 +50,17 @@ Error start_failure(const std::string& program, int error) {
   return Error(fmt::format("cannot run {}: {}.{}", program, std::strerror(error),
                            is_here ? fmt::format(" Did you mean ./{}?", program) : ""),
                error == ENOENT ? 127 : 126);
+}
+
+// While no task has a perf event, opening one stalls for some 25 ms. Ours, which lasts until we
+// exit, keeps that stall out of the program.
+void open_first_perf_event() {
+  perf_event_attr wanted{};
+  wanted.size = sizeof wanted;
+  wanted.type = PERF_TYPE_SOFTWARE;
+  wanted.config = PERF_COUNT_SW_DUMMY;
+  wanted.disabled = wanted.exclude_kernel = wanted.exclude_hv = 1;
+  syscall(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 void add_traces(std::uint32_t pid, std::set<fs::path>& traces) {
@@ -126,6 +139,9 @@ void replace_process(const std::vector<std::string>& command) {
 
 Outcome run_and_wait(const std::vector<std::string>& command,
                      const std::map<std::string, std::string>& variables) {
+  if (const auto waits = variables.find("TICKTREE_WAITS");
+      waits != variables.end() && !waits->second.empty())
+    open_first_perf_event();
   // Blocked until the handlers are in place; the child keeps the dispositions that we were given.
   sigset_t forwarded;
   sigset_t mask;

@@ -22,7 +22,7 @@ constexpr Foreign kSemaphoreWait = wait_node("(semaphore wait)");
 constexpr Foreign kBarrierWait = wait_node("(barrier wait)");
 
 struct Held {
-  const pthread_mutex_t* mutex;
+  const void* lock;
   uint64_t since;
 };
 
@@ -34,28 +34,28 @@ constexpr size_t kMostHeld = 16;
 TICKTREE_THREAD_LOCAL Held held[kMostHeld];
 TICKTREE_THREAD_LOCAL size_t held_count;
 
-// Mutexes that share an entry only cause a few needless events.
+// Locks that share an entry only cause a few needless events.
 Waiters waiters[256];
 
-uint32_t& waiters_of(const pthread_mutex_t* mutex) {
-  return waiters[reinterpret_cast<uintptr_t>(mutex) * 0x9E3779B97F4A7C15 >> 56].count;
+uint32_t& waiters_of(const void* lock) {
+  return waiters[reinterpret_cast<uintptr_t>(lock) * 0x9E3779B97F4A7C15 >> 56].count;
 }
 
 void forget(size_t index) {
   for (--held_count; index < held_count; ++index) *arch::opaque(held + index) = held[index + 1];
 }
 
-int acquired(const pthread_mutex_t* mutex, int result) {
+int acquired(const void* lock, int result) {
   if (result != 0 && result != EOWNERDEAD) return result;
   if (held_count == kMostHeld) forget(0);
-  held[held_count++] = {mutex, runtime::ticktree_ticks_()};
+  held[held_count++] = {lock, runtime::ticktree_ticks_()};
   return result;
 }
 
 // Returns for how many ticks it was held, or 0 if that is not known.
-uint64_t take_held(const pthread_mutex_t* mutex, bool wants_ticks) {
+uint64_t take_held(const void* lock, bool wants_ticks) {
   for (size_t i = held_count; i--;) {
-    if (held[i].mutex != mutex) continue;
+    if (held[i].lock != lock) continue;
     const uint64_t since = held[i].since;
     forget(i);
     return wants_ticks && since ? runtime::ticktree_ticks_() - since : 0;
@@ -63,24 +63,30 @@ uint64_t take_held(const pthread_mutex_t* mutex, bool wants_ticks) {
   return 0;
 }
 
-void releasing(const pthread_mutex_t* mutex) {
-  if (const uint64_t ticks = take_held(mutex, arch::load(waiters_of(mutex)) != 0))
-    runtime::ticktree_note_wait_(format::kReleased, 0, reinterpret_cast<uintptr_t>(mutex), ticks);
+void releasing(const void* lock) {
+  if (const uint64_t ticks = take_held(lock, arch::load(waiters_of(lock)) != 0))
+    runtime::ticktree_note_wait_(format::kReleased, 0, reinterpret_cast<uintptr_t>(lock), ticks);
 }
 
-template <typename Lock>
-TICKTREE_ALWAYS_INLINE int lock_mutex(pthread_mutex_t* mutex, const Lock& lock) {
-  if (const int result = TICKTREE_NEXT(pthread_mutex_trylock)(mutex); result != EBUSY)
-    return acquired(mutex, result);
-  return timed(kMutexWait, [&] {
-    arch::fetch_add(waiters_of(mutex), 1);
-    // The owner matters only if it never lets go.
-    runtime::ticktree_note_wait_(format::kWaitsFor, 0, reinterpret_cast<uintptr_t>(mutex),
-                                 static_cast<uint32_t>(arch::load(mutex->__data.__owner)));
-    const int result = acquired(mutex, lock());
-    arch::fetch_add(waiters_of(mutex), -1);
+// `tried` is what the attempt without waiting gave. The owner matters only if it never lets go.
+template <typename Wait>
+TICKTREE_ALWAYS_INLINE int take(const Foreign& node, const void* lock, int tried, const int& owner,
+                                const Wait& wait) {
+  if (tried != EBUSY) return acquired(lock, tried);
+  return timed(node, [&] {
+    arch::fetch_add(waiters_of(lock), 1);
+    runtime::ticktree_note_wait_(format::kWaitsFor, 0, reinterpret_cast<uintptr_t>(lock),
+                                 static_cast<uint32_t>(arch::load(owner)));
+    const int result = acquired(lock, wait());
+    arch::fetch_add(waiters_of(lock), -1);
     return result;
   });
+}
+
+template <typename Wait>
+TICKTREE_ALWAYS_INLINE int lock_mutex(pthread_mutex_t* mutex, const Wait& wait) {
+  return take(kMutexWait, mutex, TICKTREE_NEXT(pthread_mutex_trylock)(mutex), mutex->__data.__owner,
+              wait);
 }
 
 template <typename Wait>
@@ -137,14 +143,29 @@ TICKTREE_EXPORT int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mu
       mutex, [=] { return TICKTREE_NEXT(pthread_cond_clockwait)(condition, mutex, clock, until); });
 }
 
-TICKTREE_EXPORT int pthread_rwlock_rdlock(pthread_rwlock_t* lock) {
-  if (TICKTREE_NEXT(pthread_rwlock_tryrdlock)(lock) == 0) return 0;
-  return timed(kSharedLockWait, [=] { return TICKTREE_NEXT(pthread_rwlock_rdlock)(lock); });
-}
+#define TICKTREE_RWLOCK(name, attempt, parameters, arguments)                                   \
+  TICKTREE_EXPORT int name parameters {                                                         \
+    return take(kSharedLockWait, lock, TICKTREE_NEXT(attempt)(lock), lock->__data.__cur_writer, \
+                [=] { return TICKTREE_NEXT(name) arguments; });                                 \
+  }
+#define TICKTREE_RWLOCKS(plain, timed, clocked, attempt)                                           \
+  TICKTREE_RWLOCK(plain, attempt, (pthread_rwlock_t * lock), (lock))                               \
+  TICKTREE_RWLOCK(timed, attempt, (pthread_rwlock_t * lock, const timespec* until), (lock, until)) \
+  TICKTREE_RWLOCK(clocked, attempt,                                                                \
+                  (pthread_rwlock_t * lock, clockid_t clock, const timespec* until),               \
+                  (lock, clock, until))                                                            \
+  TICKTREE_EXPORT int attempt(pthread_rwlock_t* lock) {                                            \
+    return acquired(lock, TICKTREE_NEXT(attempt)(lock));                                           \
+  }
 
-TICKTREE_EXPORT int pthread_rwlock_wrlock(pthread_rwlock_t* lock) {
-  if (TICKTREE_NEXT(pthread_rwlock_trywrlock)(lock) == 0) return 0;
-  return timed(kSharedLockWait, [=] { return TICKTREE_NEXT(pthread_rwlock_wrlock)(lock); });
+TICKTREE_RWLOCKS(pthread_rwlock_rdlock, pthread_rwlock_timedrdlock, pthread_rwlock_clockrdlock,
+                 pthread_rwlock_tryrdlock)
+TICKTREE_RWLOCKS(pthread_rwlock_wrlock, pthread_rwlock_timedwrlock, pthread_rwlock_clockwrlock,
+                 pthread_rwlock_trywrlock)
+
+TICKTREE_EXPORT int pthread_rwlock_unlock(pthread_rwlock_t* lock) {
+  releasing(lock);
+  return TICKTREE_NEXT(pthread_rwlock_unlock)(lock);
 }
 
 TICKTREE_EXPORT int pthread_barrier_wait(pthread_barrier_t* barrier) {

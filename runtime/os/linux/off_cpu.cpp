@@ -6,7 +6,9 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "runtime/dispatch.h"
 #include "runtime/os/linux/syscall.h"
+#include "runtime/protected.h"
 #include "runtime/settings.h"
 #include "runtime/stream.h"
 
@@ -20,6 +22,9 @@ constexpr size_t kRingBytes = 4 * arch::kPageBytes;
 constexpr size_t kMappedBytes = arch::kPageBytes + kRingBytes;
 // Without records, a gap between events shorter than this (8 to 33 us) counts as running.
 constexpr uint64_t kShortGapTicks = 1U << 15;
+
+// Processor time takes a system call. With records it only serves an estimate, if the ring fills.
+constexpr uint64_t kOldestBaselineNs = 20'000'000;
 
 struct Switch {
   perf_event_header header;
@@ -74,18 +79,21 @@ void count_switches(uint64_t& yields, uint64_t& preemptions) {
 
 // Wall time less processor time, in the given proportion.
 OffCpu estimate(const CpuWatch& watch, uint64_t blocked_share, uint64_t preempted_share) {
-  const uint64_t ran = cpu_ns() - watch.cpu_ns;
+  const uint64_t known = cpu_ns() - watch.cpu_ns + watch.seen_ns;
   const uint64_t passed = os::clock_ns() - watch.wall_ns;
-  if (passed <= ran || blocked_share + preempted_share == 0) return {};
-  const uint64_t off = passed - ran;
+  if (passed <= known || blocked_share + preempted_share == 0) return {};
+  const uint64_t off = passed - known;
   const uint64_t blocked =
       preempted_share ? off / 1024 * (blocked_share * 1024 / (blocked_share + preempted_share))
                       : off;
   return {blocked, off - blocked};
 }
 
-OffCpu read_records(const CpuWatch& watch, uint64_t end) {
-  const uint64_t start = control_of(watch).data_tail;
+bool may_have_overflowed(uint64_t start, uint64_t end) {
+  return end >= start + kRingBytes - 4 * sizeof(Switch);
+}
+
+OffCpu read_records(const CpuWatch& watch, uint64_t start, uint64_t end) {
   OffCpu off = {};
   uint64_t left_at = 0;
   bool was_preempted = false;
@@ -103,7 +111,13 @@ OffCpu read_records(const CpuWatch& watch, uint64_t end) {
       left_at = 0;
     }
   }
-  if (end < start + kRingBytes - 4 * sizeof(Switch)) return off;
+  return off;
+}
+
+OffCpu read_or_estimate(const CpuWatch& watch, uint64_t end) {
+  const uint64_t start = control_of(watch).data_tail;
+  const OffCpu off = read_records(watch, start, end);
+  if (!may_have_overflowed(start, end)) return off;
   count(Diagnostic::kEstimatedWaits);
   return estimate(watch, off.blocked_ns, off.preempted_ns);
 }
@@ -121,6 +135,26 @@ bool may_have_been_off_cpu(const Thread& thread) {
   const CpuWatch& watch = thread.cpu_watch;
   if (!watch.records) return read_clock() - thread.last_ticks > kShortGapTicks;
   return arch::load(control_of(watch).data_head) != control_of(watch).data_tail;
+}
+
+bool try_record_off_cpu(Thread& thread) {
+  CpuWatch& watch = thread.cpu_watch;
+  if (!watch.records || !thread.block.payload || thread.is_paused || arch::load(thread.stolen_at))
+    return false;
+  const uint64_t start = arch::load(control_of(watch).data_tail);
+  const uint64_t end = arch::load(control_of(watch).data_head);
+  if (start == end || may_have_overflowed(start, end)) return false;
+  const OffCpu off = read_records(watch, start, end);
+  // A signal handler may have taken them meanwhile.
+  if (!arch::swap_if<decltype(perf_event_mmap_page::data_tail)>(control_of(watch).data_tail, start,
+                                                                end))
+    return false;
+  watch.seen_ns += off.blocked_ns + off.preempted_ns;
+  const uint64_t fields[] = {0, off.blocked_ns, off.preempted_ns};
+  const State state = thread.load_state();
+  if (!try_commit(thread, state, Event(thread, read_clock(), format::kOffCpu, fields, 3), 0))
+    protect([&](Thread& owner) { emit(owner, format::kOffCpu, 0, fields, 3); });
+  return true;
 }
 
 uint64_t switch_position(const Thread& thread) {
@@ -142,13 +176,23 @@ void open_cpu_watch(Thread& thread) {
 void record_off_cpu(Thread& thread, uint64_t position) {
   const CpuWatch& watch = thread.cpu_watch;
   if (!watch.wall_ns) return;
-  const OffCpu off = watch.records ? read_records(watch, position) : estimate_from_counts(watch);
+  const OffCpu off =
+      watch.records ? read_or_estimate(watch, position) : estimate_from_counts(watch);
   const uint64_t fields[] = {0, off.blocked_ns, off.preempted_ns};
   if (off.blocked_ns || off.preempted_ns) emit(thread, format::kOffCpu, 0, fields, 3);
 }
 
 void restart_cpu_watch(Thread& thread) {
   CpuWatch& watch = thread.cpu_watch;
+  if (watch.records && watch.wall_ns && os::clock_ns() - watch.wall_ns < kOldestBaselineNs) {
+    const uint64_t start = control_of(watch).data_tail;
+    const uint64_t end = arch::load(control_of(watch).data_head);
+    if (!may_have_overflowed(start, end)) {
+      const OffCpu off = read_records(watch, start, end);
+      watch.seen_ns += off.blocked_ns + off.preempted_ns;
+      return arch::store(control_of(watch).data_tail, end);
+    }
+  }
   // Reading the processor's time lets the scheduler run, so it comes first.
   watch.cpu_ns = cpu_ns();
   if (watch.records) {
@@ -156,6 +200,7 @@ void restart_cpu_watch(Thread& thread) {
   } else {
     count_switches(watch.yields, watch.preemptions);
   }
+  watch.seen_ns = 0;
   watch.wall_ns = os::clock_ns();
 }
 

@@ -4,28 +4,15 @@
 // the stack have to be copied below it. The code that it calls touches no vector or x87 register.
 #include <cet.h>
 
+#include "runtime/arch/x86_64_frame.inc"
+
 	.text
 	.globl	ticktree_import_trampoline_
 	.type	ticktree_import_trampoline_, @function
 	.p2align 4
 ticktree_import_trampoline_:
 	.cfi_startproc
-	_CET_ENDBR
-	push	%rbp
-	.cfi_def_cfa_offset 16
-	.cfi_offset %rbp, -16
-	mov	%rsp, %rbp
-	.cfi_def_cfa_register %rbp
-	push	%r11
-	push	%rax
-	push	%rdx
-	push	%rcx
-	push	%rsi
-	push	%rdi
-	push	%r8
-	push	%r9
-	push	%r10
-	and	$-16, %rsp
+	OPEN_FRAME
 	mov	%r11, %rdi
 	mov	%rbp, %rsi
 	call	ticktree_enter_import
@@ -48,15 +35,7 @@ ticktree_import_trampoline_:
 3:	mov	%rax, %rcx
 	rep movsb
 
-4:	mov	-8(%rbp), %r11
-	mov	-16(%rbp), %rax
-	mov	-24(%rbp), %rdx
-	mov	-32(%rbp), %rcx
-	mov	-40(%rbp), %rsi
-	mov	-48(%rbp), %rdi
-	mov	-56(%rbp), %r8
-	mov	-64(%rbp), %r9
-	mov	-72(%rbp), %r10
+4:	RESTORE_REGISTERS
 	call	*24(%r11)
 
 	mov	%rax, -16(%rbp)
@@ -67,9 +46,7 @@ ticktree_import_trampoline_:
 	call	ticktree_leave_import
 	mov	-16(%rbp), %rax
 	mov	-24(%rbp), %rdx
-	leave
-	.cfi_def_cfa %rsp, 8
-	ret
+	CLOSE_FRAME_AND_RETURN
 	.cfi_endproc
 	.size	ticktree_import_trampoline_, . - ticktree_import_trampoline_
 

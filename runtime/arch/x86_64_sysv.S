@@ -1,6 +1,8 @@
 // x86-64 outside Windows: gcc's -mfentry hooks, and the stack switch.
 #include <cet.h>
 
+#include "runtime/arch/x86_64_frame.inc"
+
 	.text
 
 // gcc calls __fentry__ before the prologue and __return__ after the epilogue, with arguments or
@@ -14,37 +16,11 @@
 \name:
 \handler\()_stub:
 	.cfi_startproc
-	_CET_ENDBR
-	push	%rbp
-	.cfi_def_cfa_offset 16
-	.cfi_offset %rbp, -16
-	mov	%rsp, %rbp
-	.cfi_def_cfa_register %rbp
-	push	%rax
-	push	%rcx
-	push	%rdx
-	push	%rsi
-	push	%rdi
-	push	%r8
-	push	%r9
-	push	%r10
-	push	%r11
-	and	$-16, %rsp
-		mov	%rbp, %rdi
-
+	OPEN_FRAME
+	mov	%rbp, %rdi
 	call	\handler
-	mov	-8(%rbp), %rax
-	mov	-16(%rbp), %rcx
-	mov	-24(%rbp), %rdx
-	mov	-32(%rbp), %rsi
-	mov	-40(%rbp), %rdi
-	mov	-48(%rbp), %r8
-	mov	-56(%rbp), %r9
-	mov	-64(%rbp), %r10
-	mov	-72(%rbp), %r11
-	leave
-	.cfi_def_cfa %rsp, 8
-	ret
+	RESTORE_REGISTERS
+	CLOSE_FRAME_AND_RETURN
 	.cfi_endproc
 	.size	\name, . - \name
 .endm

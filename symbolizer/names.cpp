@@ -165,6 +165,11 @@ std::string label_at(const Name& name, int level) {
   }
 }
 
+bool is_end_of(std::string_view label, std::string_view plain) {
+  if (label.starts_with(kEllipsis)) label.remove_prefix(kEllipsis.size());
+  return plain.ends_with(label);
+}
+
 bool is_one_standard_name(std::string_view name) {
   for (const std::string_view prefix :
        {"std::", "__gnu_cxx::", "__gnu_debug::", "__gnu_pbds::", "__gnu_parallel::", "__cxxabiv1::",
@@ -199,7 +204,12 @@ std::vector<std::string> shorten(const std::vector<Name>& names, std::size_t wid
   // A label that once stood for two functions is never given to one of them.
   std::unordered_map<std::string, std::size_t> uses;
   for (int level = 0; level < kLevels; ++level) {
-    for (const std::size_t i : pending) ++uses[labels[i] = fit(label_at(names[i], level), width)];
+    for (const std::size_t i : pending) {
+      std::string label = fit(label_at(names[i], level), width);
+      // If all that it adds had to be cut, it would be unique only by saying less.
+      if (level == 0 || !is_end_of(label, label_at(names[i], 0))) labels[i] = std::move(label);
+      ++uses[labels[i]];
+    }
     std::erase_if(pending, [&](std::size_t i) { return uses[labels[i]] == 1; });
   }
 

@@ -69,6 +69,15 @@ TEST(Shorten, SaysOnlyWhatTellsFunctionsApart) {
               testing::ElementsAre("V::push", "g(int)", "g(char)", "h<A>", "h<B>", "g(int)"));
 }
 
+TEST(Shorten, DoesNotTellConstructorsApartByDroppingTheirClass) {
+  const std::string json = "lib::basic_json<std::map, std::vector, bool, long, double, Serializer>";
+  const std::vector<Name> names = {
+      split_declaration(json + "::basic_json(int)"),
+      split_declaration(json + "::basic_json<Array&, Array, 0>(Array&)")};
+  EXPECT_THAT(shorten(names, 40), testing::ElementsAre("lib::basic_json::basic_json(int)",
+                                                       "...basic_json<Array&, Array, 0>"));
+}
+
 TEST(Shorten, KeepsLabelsDistinctAtAnyWidth) {
   std::vector<Name> names;
   for (int i = 0; i < 50; ++i) {

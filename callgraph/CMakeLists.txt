@@ -5,5 +5,5 @@ ticktree_offline_library(ticktree_callgraph
   pattern.cpp profile.cpp recording.cpp rules.cpp sealing.cpp timeline.cpp typed_text.cpp
   heap/graft_heap.cpp heap/heap_profile.cpp heap/leaks.cpp heap/ledger.cpp
   heap/operations.cpp heap/paths.cpp
-  line_times.cpp waits/mutex_waits.cpp waits/wait_profile.cpp
+  choices.cpp line_times.cpp waits/mutex_waits.cpp waits/wait_profile.cpp
   USES ticktree_trace ticktree_symbolizer Threads::Threads)

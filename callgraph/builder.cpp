@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "callgraph/choices.h"
 #include "callgraph/graft.h"
 #include "callgraph/heap/graft_heap.h"
 #include "callgraph/line_times.h"
@@ -76,6 +77,7 @@ Survey survey_streams(Recording& recording, const Query& query,
     throw Error("a summary has no timeline for --from and --to to cut. Record with --mode trace.");
   Survey survey = {.diagnostics = recording.damage, .rules = query.rules.rules()};
   std::set<std::string> recorded_rules;
+  Choices choices;
   WorkCounter work(recording);
   for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
     const LoadedProcess loaded = LoadedProcess::with_names(recording, query, index);
@@ -83,6 +85,7 @@ Survey survey_streams(Recording& recording, const Query& query,
     survey.processes.back().timeline_stops_ns = timeline_end(loaded);
     if (!loaded.is_selected()) continue;
     survey.diagnostics.add(loaded.diagnostics);
+    choices.add(loaded);
     if (recorded_rules.insert(loaded.recorded_rules.text()).second)
       survey.rules.insert(survey.rules.end(), loaded.recorded_rules.rules().begin(),
                           loaded.recorded_rules.rules().end());
@@ -92,6 +95,7 @@ Survey survey_streams(Recording& recording, const Query& query,
     end_process(loaded);
   }
   note_unmatched_rules(*recording.functions, survey);
+  if (query.processes.empty()) choices.note_unmatched(survey.diagnostics);
   return survey;
 }
 

@@ -80,7 +80,8 @@ Nanoseconds find_moment(Recording& recording, const std::string& text, Nanosecon
   replay(recording, {}, finder);
   if (finder.earliest.size() == std::max<std::size_t>(ordinal, 1)) return finder.earliest.top();
   if (finder.count && ordinal)
-    throw Error(fmt::format("the marker \"{}\" occurs only {} times.", name, finder.count));
+    throw Error(fmt::format("the marker \"{}\" occurs only {} time{}.", name, finder.count,
+                            finder.count == 1 ? "" : "s"));
   if (finder.count)
     throw Error(fmt::format("the marker \"{}\" does not occur after --from.", name));
   const std::string advice = suggest(name, *recording.functions, Kind::kMarker);

@@ -13,13 +13,13 @@ class Calls : public Command {
       : Command("calls", "Call by call, indented like source",
                 "  ticktree calls --depth 3 | less\n"
                 "  ticktree calls --last 20\n"
-                "  ticktree calls --slowest handle --show 1\n"
+                "  ticktree calls --slowest handle --call 1\n"
                 "  ticktree calls --from 'level loaded' --thread main") {}
 
   void declare(Options& options) override {
     options.count("--last", last_, "Only each thread's last N calls, the dying thread first");
     options.text("--slowest", "FUNCTION", slowest_, "List its slowest calls, with a histogram");
-    options.count("--show", show_, "With --slowest: show the Nth slowest in full");
+    options.count("--call", show_, "With --slowest: show the Nth slowest in full");
     options.count("--depth", view_.depth, "Show this many levels");
     options.count("-n,--limit", view_.limit,
                   "Stop after this many lines; with --slowest, calls (10)");
@@ -29,7 +29,7 @@ class Calls : public Command {
 
   int run() override {
     if ((show_ && slowest_.empty()) || (last_ && !slowest_.empty()))
-      throw Error("--show goes with --slowest, and --last does not.", Error::kWrongUsage);
+      throw Error("--call goes with --slowest, and --last does not.", Error::kWrongUsage);
     Reading reading = reader_.open();
     if (!slowest_.empty()) return show_slowest(reading);
     reading.recording.progress = {};  // The lines themselves show it.

@@ -10,6 +10,7 @@ class Cc : public Command {
   Cc()
       : Command("cc", "Compile and link with the best flags for that compiler",
                 "  ticktree cc g++ -O2 -g app.cpp -o app\n"
+                "  ticktree cc --lines 'parser/*.c' gcc -O1 -g -c parser/scan.c\n"
                 "  make CC=\"ticktree cc gcc\" CXX=\"ticktree cc g++\"") {
     rest_name = "COMPILER ARGS...";
   }
@@ -17,16 +18,19 @@ class Cc : public Command {
   void declare(Options& options) override {
     options.flag("--every-function", every_function_,
                  "Also time functions that get inlined, at a far higher cost");
+    options.list("--lines", "FILE", line_files_,
+                 "Also time each line of this source file or glob; see `ticktree lines`");
   }
 
   int run() override {
     os::replace_process(compiler_command(
-        rest, installation(),
+        with_line_hooks(rest, line_files_), installation(),
         every_function_ ? Instrumentation::kEveryFunction : Instrumentation::kAfterInlining));
   }
 
  private:
   bool every_function_ = false;
+  std::vector<std::string> line_files_;
 };
 
 }  // namespace

@@ -108,7 +108,7 @@ class ArgumentReader {
 
   DriverWork work() const {
     DriverWork work = work_;
-    work.compiles = work.compiles && !only_preprocesses_;
+    work.compiles = !work.sources.empty() && !only_preprocesses_;
     // Without an output, -Wl,--version and the like only ask the linker about itself.
     const bool has_input = has_link_input_ || (passes_to_linker_ && has_output_);
     if (has_input && !only_preprocesses_ && !only_compiles_) work.link = link_kind();
@@ -126,7 +126,8 @@ class ArgumentReader {
   void read_input(std::string_view file) {
     const Input kind = input_kind(file, language_);
     work_.preprocesses |= kind != Input::kPreprocessed && kind != Input::kOther;
-    work_.compiles |= kind != Input::kAssemblyWithMacros && kind != Input::kOther;
+    if (kind != Input::kAssemblyWithMacros && kind != Input::kOther)
+      work_.sources.emplace_back(file);
     has_link_input_ |= kind != Input::kHeader;
   }
 

@@ -24,6 +24,7 @@ struct DriverWork {
   bool names_libc = false;                // -lc is among the user's own libraries.
   bool chooses_hooks = false;             // -finstrument-functions, or one of its variants.
   bool chooses_build_id = false;          // Of any style, "none" included.
+  std::vector<std::string> sources;       // Those that it compiles.
   std::vector<std::string> target_flags;  // Those that change which machine the code is for.
 };
 

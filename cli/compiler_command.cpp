@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "cli/compiler_arguments.h"
+#include "trace/format/glob.h"
 
 namespace ticktree::cli {
 namespace {
@@ -169,7 +170,41 @@ Words microsoft_command(Words command, bool is_clang, Words arguments,
   return command;
 }
 
+bool is_chosen(const std::string& source, const Words& patterns) {
+  const std::string path = std::filesystem::absolute(source).lexically_normal().generic_string();
+  return std::ranges::any_of(patterns, [&path](const std::string& pattern) {
+    const std::filesystem::path typed(pattern);
+    const std::string glob =
+        (pattern.starts_with("..") ? std::filesystem::absolute(typed) : "*" / typed)
+            .lexically_normal()
+            .generic_string();
+    return format::matches_glob({glob.data(), glob.size()}, {path.data(), path.size()});
+  });
+}
+
 }  // namespace
+
+Words with_line_hooks(Words command, const Words& patterns, const CompilerHost& host) {
+  if (patterns.empty() || command.empty()) return command;
+  const size_t length = compiler_length(command);
+  const DriverWork work =
+      driver_work(expand_response_files(std::span(command).subspan(length), host));
+  if (!work.compiles || std::ranges::none_of(work.sources, [&](const std::string& source) {
+        return is_chosen(source, patterns);
+      }))
+    return command;
+  const Words compiler(command.begin(), command.begin() + static_cast<std::ptrdiff_t>(length));
+  const bool is_clang = identify(compiler, work, host).is_clang;
+  // clang would leave out the blocks that others imply, and link a hook of its own.
+  Words flags = {is_clang ? "-fsanitize-coverage=bb,trace-pc,no-prune"
+                          : "-fsanitize-coverage=trace-pc"};
+  const bool has_sanitizer = std::ranges::any_of(
+      command, [](const std::string& word) { return word.starts_with("-fsanitize="); });
+  if (is_clang && work.link != LinkKind::kNone && !has_sanitizer)
+    flags.emplace_back("-fno-sanitize-link-runtime");
+  command.insert(std::ranges::find(command, "--"), flags.begin(), flags.end());
+  return command;
+}
 
 Words compiler_command(Words command, const InstallationPaths& paths,
                        Instrumentation instrumentation, const CompilerHost& host) {

@@ -24,6 +24,12 @@ struct InstallationPaths {
   std::filesystem::path lib_dir;
 };
 
+// The same command with the hooks of basic blocks, if one of its sources matches a pattern: a glob
+// for the end of the path, from a folder's start.
+std::vector<std::string> with_line_hooks(std::vector<std::string> command,
+                                         const std::vector<std::string>& patterns,
+                                         const CompilerHost& host = system_compiler_host());
+
 // `command` is the compiler, perhaps behind launchers such as ccache, and then its arguments.
 std::vector<std::string> compiler_command(std::vector<std::string> command,
                                           const InstallationPaths& paths,

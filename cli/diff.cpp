@@ -31,7 +31,8 @@ class Diff : public Command {
   void declare(Options& options) override {
     options.text("-o,--output", "FILE", output_,
                  "Write here, in the format that the extension says");
-    options.choice("--format", {"text", "markdown", "json", "html"}, format_, "Or in this one");
+    options.choice("--format", {"text", "markdown", "json", "html"}, format_,
+                   "The format, whatever the extension");
     options.count("-n,--limit", view_.limit, "Show this many functions (20); 0 for all");
     reader_.declare(options);
     options.list("TRACES", "TRACES", traces_, "BEFORE AFTER, or BEFORE... vs AFTER...")

@@ -8,26 +8,25 @@
 namespace ticktree::cli {
 namespace {
 
-class Leaks : public Command {
+class Leaks : public ViewCommand {
  public:
   Leaks()
-      : Command("leaks", "What was never freed, and where it was allocated",
-                "  ticktree run --leaks ./app && ticktree leaks\n"
-                "  ticktree leaks --fail --suppressions known.leaks app.ticks") {}
+      : ViewCommand("leaks", "What was never freed, and where it was allocated",
+                    "  ticktree run --leaks ./app && ticktree leaks\n"
+                    "  ticktree leaks --fail --suppressions known.leaks app.ticks",
+                    {.limit = 20, .depth = 12}) {}
 
-  void declare(Options& options) override {
+  void declare_own(Options& options) override {
     options.flag("--fail", fails_, "Exit with 1 if there is a leak, or no verdict");
     options.list("--suppressions", "FILE", files_, "Ignore what its `leak PATTERN` lines match");
     options.list("--suppress", "PATTERN", patterns_, "Ignore leaks with such a frame");
     options.flag("--reachable", query_.shows_reachable, "Also list blocks that were still in use");
     options.flag("--system", query_.shows_system, "Show system libraries' blocks and frames too");
-    options.count("-n,--limit", view_.limit, "Show this many paths (20); 0 for all");
-    options.count("--depth", view_.depth, "Show this many frames of each (12); 0 for all");
-    reader_.declare(options);
-    reader_.declare_traces(options);
+    declare_limit(options, "paths");
+    options.count("--depth", view.depth, "Show this many frames of each (12); 0 for all");
   }
 
-  int run() override {
+  int show(Reading& reading) override {
     for (const std::string& file : files_) {
       const std::string text = callgraph::read_typed_file(file, callgraph::kMaxSuppressionBytes);
       std::ranges::move(callgraph::parse_suppressions(text, file),
@@ -36,12 +35,10 @@ class Leaks : public Command {
     for (const std::string& pattern : patterns_)
       query_.suppressions.push_back({callgraph::Pattern(pattern), "--suppress"});
 
-    Reading reading = reader_.open();
     query_.ends_early = reading.query.to_ns.has_value();
-    const callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
+    const callgraph::Profile profile = reading.profile();
     const callgraph::HeapProfile& heap = report::require_heap(profile);
     const callgraph::Leaks leaks = callgraph::find_leaks(heap, query_);
-    const report::ViewOptions view = reader_.view(view_);
     report::write_leaks(heap, leaks, query_, view, std::cout);
     report::write_diagnostics(profile.diagnostics.losses(), view.terminal, std::cout);
 
@@ -53,8 +50,6 @@ class Leaks : public Command {
   }
 
  private:
-  ReaderOptions reader_;
-  report::ViewOptions view_ = {.limit = 20, .depth = 12};
   callgraph::LeakQuery query_;
   std::vector<std::string> files_;
   std::vector<std::string> patterns_;

@@ -7,30 +7,21 @@
 namespace ticktree::cli {
 namespace {
 
-class Lines : public Command {
+class Lines : public ViewCommand {
  public:
   Lines()
-      : Command("lines",
-                "Hits and time per line, for files built with -fsanitize-coverage=trace-pc",
-                "  ticktree lines\n"
-                "  ticktree lines --thread 'worker-*' --from 1.5s --to 2s") {}
+      : ViewCommand("lines", "Hits and time per line, for files built with `ticktree cc --lines`",
+                    "  ticktree cc --lines hot.c gcc -O1 -g main.c hot.c -o app\n"
+                    "  ticktree run ./app && ticktree lines\n"
+                    "  ticktree lines --thread 'worker-*' --from 1.5s --to 2s",
+                    {.limit = 40}) {}
 
-  void declare(Options& options) override {
-    options.count("-n,--limit", view_.limit, "Show this many of the longest lines (40); 0 for all");
-    reader_.declare(options);
-    reader_.declare_traces(options);
-  }
+  void declare_own(Options& options) override { declare_limit(options, "of the longest lines"); }
 
-  int run() override {
-    Reading reading = reader_.open();
-    report::write_lines(callgraph::build_profile(reading.recording, reading.query),
-                        reader_.view(view_), std::cout);
+  int show(Reading& reading) override {
+    report::write_lines(reading.profile(), view, std::cout);
     return 0;
   }
-
- private:
-  ReaderOptions reader_;
-  report::ViewOptions view_ = {.limit = 40};
 };
 
 }  // namespace

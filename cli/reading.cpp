@@ -13,8 +13,9 @@
 #include "cli/resolver.h"
 #include "report/labels.h"
 #include "report/units.h"
+#include "report/weights.h"
 #include "trace/error.h"
-#include "trace/os.h"
+#include "trace/partial_file.h"
 
 namespace ticktree::cli {
 namespace {
@@ -57,15 +58,16 @@ void declare_rules(Options& options, Rules& rules) {
         .repeats = true;
   };
   add_rule(Rules::Action::kCollect, "Collect this function or region, and all beneath it");
-  add_rule(Rules::Action::kSkip, "Leave it out, with all beneath it");
-  add_rule(Rules::Action::kHide, "Fold it alone into its caller; also file:GLOB, module:GLOB");
+  add_rule(Rules::Action::kSkip, "Leave out this function or region, with all beneath it");
+  add_rule(Rules::Action::kHide,
+           "Fold this function alone into its caller; also file:GLOB, module:GLOB");
   options.add({"--default",
                "on|off",
                "Whether to collect where no rule says",
                [&rules](const std::string& word) { rules.set_default(word, "--default"); },
                {"on", "off"}});
   options
-      .add({"--rules", "FILE", "Read such rules from a file",
+      .add({"--rules", "FILE", "Read collector rules from a file",
             [&rules](const std::string& path) {
               rules.parse(callgraph::read_typed_file(path, Rules::kMaxBytes), path);
             }})
@@ -75,7 +77,7 @@ void declare_rules(Options& options, Rules& rules) {
 void ReaderOptions::declare(Options& options) {
   options.group = "What to look at";
   options.text("--from", "MOMENT", from_, "Start at a marker (NAME, or NAME#3) or a time (1.5s)");
-  options.text("--to", "MOMENT", to_, "Stop at one");
+  options.text("--to", "MOMENT", to_, "Stop at a marker or a time");
   options.list("--thread", "NAME", query_.threads, "Only threads of this name, glob or id");
   options.list("--process", "NAME", query_.processes, "Only this program, glob, pid or rank:N");
   options.flag("--no-fold", no_fold_, "Show the standard library's functions too");
@@ -130,25 +132,53 @@ report::ViewOptions ReaderOptions::view(report::ViewOptions options) const {
   return options;
 }
 
-void show(Reading& reading, bool by_thread, const report::ViewOptions& options,
-          const std::function<void(const callgraph::Profile&)>& write) {
-  const callgraph::Profile merged = callgraph::build_profile(reading.recording, reading.query);
-  report::write_headline(merged, options, std::cout);
-  if (!by_thread) write(merged);
+void ViewCommand::declare(Options& options) {
+  declare_own(options);
+  reader_.declare(options);
+  reader_.declare_traces(options);
+}
+
+int ViewCommand::run() {
+  Reading reading = reader_.open();
+  view = reader_.view(view);
+  return show(reading);
+}
+
+void ViewCommand::declare_limit(Options& options, const std::string& what) {
+  options.count("-n,--limit", view.limit,
+                fmt::format("Show this many {} ({}); 0 for all", what, view.limit));
+}
+
+void ViewCommand::declare_function(Options& options, std::string& function) {
+  options.text("FUNCTION", "FUNCTION", function, "A function or region: a name or a glob")
+      .is_required = true;
+}
+
+void ViewCommand::declare_by_thread(Options& options, const std::string& what) {
+  options.flag("--by-thread", by_thread_, fmt::format("One {} for each thread", what));
+}
+
+int ViewCommand::show_threads(Reading& reading,
+                              const std::function<void(const callgraph::Profile&)>& write) const {
+  const callgraph::Profile merged = reading.profile();
+  report::require_sort_key(merged, view.sort);
+  report::write_headline(merged, view, std::cout);
+  if (!by_thread_) write(merged);
   bool is_first = true;
   for (const callgraph::Profile& profile :
-       by_thread ? callgraph::build_thread_profiles(reading.recording, reading.query)
-                 : std::vector<callgraph::Profile>()) {
+       by_thread_ ? callgraph::build_thread_profiles(reading.recording, reading.query)
+                  : std::vector<callgraph::Profile>()) {
     const callgraph::ThreadInfo& thread = profile.threads[0];
     const std::string label = report::thread_label(thread, profile.processes[thread.process],
                                                    profile.processes.size() > 1);
-    std::cout << (is_first ? "" : "\n") << options.terminal.bold(report::printable(label))
+    std::cout << (is_first ? "" : "\n") << view.terminal.bold(report::printable(label))
               << fmt::format(": {}, {}\n", report::time_text(thread.total_ns),
                              report::counted(thread.calls, "call"));
     is_first = false;
     write(profile);
   }
-  report::write_diagnostics(merged.diagnostics, options.terminal, std::cout);
+  report::write_diagnostics(merged.diagnostics, view.terminal, std::cout);
+  return 0;
 }
 
 void write_output(const std::string& path, const std::function<void(std::ostream&)>& write) {
@@ -157,18 +187,15 @@ void write_output(const std::string& path, const std::function<void(std::ostream
   std::error_code error;
   const fs::file_type type = fs::symlink_status(path, error).type();
   const bool is_plain = type == fs::file_type::not_found || type == fs::file_type::regular;
-  const fs::path temporary =
-      is_plain ? fmt::format("{}.{}.partial", path, trace::own_process_id()) : path;
-  const std::shared_ptr<void> remover(nullptr, [&](void* /*unused*/) {
-    if (is_plain) fs::remove(temporary, error);
-  });
-  std::ofstream out(temporary, std::ios::binary);
+  std::optional<trace::PartialFile> temporary;
+  if (is_plain) temporary.emplace(path);
+  std::ofstream out(temporary ? temporary->path() : path, std::ios::binary);
   if (out) write(out);
   if (out) out.close();
   if (!out)
     throw Error(fmt::format("cannot write {}: {}. Choose another place with -o.", path,
                             std::strerror(errno)));
-  if (is_plain) fs::rename(temporary, path);
+  if (temporary) fs::rename(temporary->path(), path);
 }
 
 }  // namespace ticktree::cli

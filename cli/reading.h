@@ -19,6 +19,8 @@ void declare_rules(Options& options, callgraph::Rules& rules);
 struct Reading {
   callgraph::Recording recording;
   callgraph::Query query;
+
+  callgraph::Profile profile() { return callgraph::build_profile(recording, query); }
 };
 
 class ReaderOptions {
@@ -50,9 +52,35 @@ class ReaderOptions {
   std::string to_;
 };
 
-// Writes a view of all threads merged, or one for each, and then the diagnostics.
-void show(Reading& reading, bool by_thread, const report::ViewOptions& options,
-          const std::function<void(const callgraph::Profile&)>& write);
+// A command that prints one view of the traces that it is given.
+class ViewCommand : public Command {
+ public:
+  ViewCommand(std::string command_name, std::string command_summary, std::string command_examples,
+              report::ViewOptions defaults)
+      : Command(std::move(command_name), std::move(command_summary), std::move(command_examples)),
+        view(std::move(defaults)) {}
+
+  void declare(Options& options) final;
+  int run() final;
+
+ protected:
+  virtual void declare_own(Options& options) = 0;
+  virtual int show(Reading& reading) = 0;
+
+  void declare_limit(Options& options, const std::string& what);
+  static void declare_function(Options& options, std::string& function);
+  void declare_by_thread(Options& options, const std::string& what);
+
+  // Writes all threads merged, or each by itself, between the headline and the diagnostics.
+  int show_threads(Reading& reading,
+                   const std::function<void(const callgraph::Profile&)>& write) const;
+
+  report::ViewOptions view;
+
+ private:
+  ReaderOptions reader_;
+  bool by_thread_ = false;
+};
 
 // Calls `write` with the file, or with the standard output if `path` is empty or "-". A file that
 // is already there is only replaced once all has been written.

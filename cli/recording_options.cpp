@@ -10,6 +10,7 @@
 #include "cli/reading.h"
 #include "trace/error.h"
 #include "trace/format/journal.h"
+#include "trace/format/signal_names.h"
 #include "trace/format/sizes.h"
 
 namespace ticktree::cli {
@@ -52,9 +53,9 @@ void RecordingOptions::declare(Options& options) {
   twins_.choice("--clock", {"auto", "tsc", "os"}, value("--clock"),
                 "The processor's counter, or the slower OS clock");
   flag("--adaptive", "Stop timing hot, tiny functions, and patch their hooks away");
-  flag("--adaptive-exact", "Stop timing them, but go on counting them");
+  flag("--adaptive-exact", "Stop timing hot, tiny functions, but go on counting them");
   flag("--memory", "Follow malloc and operator new too");
-  flag("--leaks", "That, and tell lost blocks from reachable ones at exit");
+  flag("--leaks", "Follow the heap, and tell lost blocks from reachable ones at exit");
   const auto list = [&](const std::string& option, const char* item, const std::string& help) {
     twins_.add({option, item, help, [option, &target = value(option)](const std::string& text) {
                   target += (target.empty() ? "" : ";") + text;
@@ -63,7 +64,8 @@ void RecordingOptions::declare(Options& options) {
                                 Error::kWrongUsage);
                 }});
   };
-  list("--imports", "PATTERN", "Time the program's calls to these functions of libraries");
+  list("--imports", "PATTERN",
+       "Time calls to these functions of libraries; none may take over 4 KiB by value");
   list("--exports", "LIBRARY", "Time every call into this library");
   flag("--waits", "Tell running from blocked time; see locks and file activity");
   flag("--paused", "Collect nothing until ticktree_resume() or `ticktree resume`");
@@ -129,6 +131,12 @@ void RecordingOptions::complete() {
     throw Error(
         fmt::format("--max-size takes a size of 1M or more, such as 500M or 2G, not \"{}\".", size),
         Error::kWrongUsage);
+  const std::string& signal = values_["TICKTREE_SNAPSHOT_SIGNAL"];
+  if (!signal.empty() && !format::snapshot_signal(signal.c_str()))
+    throw Error(fmt::format("--snapshot-signal takes, on Linux, USR1, USR2, HUP, QUIT, URG, WINCH, "
+                            "PROF, PWR or the number of a signal that can be caught, not \"{}\".",
+                            signal),
+                Error::kWrongUsage);
   read_slowest();
   read_foreign_calls();
   mode = values_["TICKTREE_MODE"];

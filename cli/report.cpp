@@ -5,6 +5,7 @@
 #include "cli/os.h"
 #include "cli/reading.h"
 #include "report/formats.h"
+#include "report/weights.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {
@@ -47,7 +48,7 @@ class Report : public Command {
     for (const report::Format& format : report::formats()) names.emplace_back(format.name);
     options.text("-o,--output", "FILE", output_,
                  "Write here, in the format that the extension says");
-    options.choice("--format", names, format_, "Or in this one");
+    options.choice("--format", names, format_, "The format, whatever the extension");
     options.choice("--sort", report::sort_keys(), view_.sort, "Order functions by");
     options.count("-n,--limit", view_.limit, "In text, show this many functions (20); 0 for all");
     options.count("--depth", view_.depth, "In text, show this many levels of the tree");
@@ -72,6 +73,7 @@ class Report : public Command {
     if (!output_.empty()) view.terminal = {};
     write_output(output_, [&](std::ostream& out) {
       const callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
+      report::require_sort_key(profile, view.sort);
       format.write({reading.recording, reading.query, profile, view}, out);
       if (!format.shows_diagnostics)
         report::write_diagnostics(profile.diagnostics, standard_error(), std::cerr);

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <span>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace ticktree::cli {
 namespace {
 
 using symbolizer::Problem;
 using trace::SymbolTable;
+using Frames = std::span<const symbolizer::InlineFrame>;  // Innermost first.
 
 // A module, with the answers so far: forked processes ask the same questions.
 struct KnownModule {
@@ -53,6 +56,10 @@ class Modules {
   std::map<std::tuple<std::string, std::string, std::int64_t, std::string>, KnownModule> known_;
 };
 
+bool is_foreign(const trace::Site& site) {
+  return site.kind == format::SiteKind::kWait || site.kind == format::SiteKind::kImport;
+}
+
 class TableBuilder {
  public:
   TableBuilder(Modules& modules, const trace::Process& process, const trace::Journal& journal,
@@ -74,9 +81,13 @@ class TableBuilder {
     for (std::uint32_t id = 0; id < journal_.sites.size(); ++id) {
       const trace::Site& site = journal_.sites[id];
       if (!site.is_defined) continue;
-      open(site.hook.module);
+      if (!is_foreign(site)) open(site.hook.module);  // That would be Ticktree's own.
       if (site.kind == format::SiteKind::kFunction) name_function(id);
       if (site.kind == format::SiteKind::kFrame && site.first == id) name_frame(id);
+    }
+    for (const trace::Site& site : journal_.sites) {
+      const Frames frames = frames_of_hook(site);
+      if (frames.size() > 1) recorded_inlines_.insert(frames[0].name);
     }
     for (std::uint32_t id = 0; id < journal_.sites.size(); ++id) {
       if (journal_.sites[id].is_defined) find_line(id);
@@ -141,24 +152,41 @@ class TableBuilder {
       table_.inlined.insert({id, {body->name, file_index(body->at.file), body->at.line}});
   }
 
-  const symbolizer::SourceLine* line_at(const format::CodeAddress& address, std::size_t level) {
+  Frames frames_at(const format::CodeAddress& address) {
     KnownModule* const module = opened_[address.module].value_or(nullptr);
-    if (!module || !address.address) return nullptr;
-    const std::vector<symbolizer::InlineFrame>& frames = module->frames_of_call(address.address);
-    return level < frames.size() ? &frames[level].at : nullptr;
+    return module && address.address ? module->frames_of_call(address.address) : Frames();
+  }
+
+  // Of a function's entry hook. A bare hook is never in an inlined body.
+  Frames frames_of_hook(const trace::Site& site) {
+    const bool is_bare = site.function.address + 1 == site.hook.address;
+    return site.is_defined && site.kind == format::SiteKind::kFunction && !is_bare
+               ? frames_at(site.hook)
+               : Frames();
+  }
+
+  // In the recorded caller: an inlined body without hooks is part of the line that it came from.
+  const symbolizer::SourceLine* callers_line(Frames frames) const {
+    while (frames.size() > 1 && !recorded_inlines_.contains(frames[0].name))
+      frames = frames.subspan(1);
+    return frames.empty() ? nullptr : &frames[0].at;
+  }
+
+  const symbolizer::SourceLine* line_of(const trace::Site& site) {
+    if (site.kind == format::SiteKind::kFunction) {
+      // An inlined body is called from the frame around its hook.
+      const Frames hook = frames_of_hook(site);
+      return callers_line(hook.size() > 1 ? hook.subspan(1) : frames_at(site.caller));
+    }
+    if (is_foreign(site)) return callers_line(frames_at(site.caller));
+    const Frames frames = frames_at(site.hook);
+    return frames.empty() ? nullptr : &frames[0].at;
   }
 
   void find_line(std::uint32_t id) {
     const trace::Site& site = journal_.sites[id];
     if (site.kind == format::SiteKind::kFrame) return;
-    const bool is_function = site.kind == format::SiteKind::kFunction;
-    // An inlined body is called from the frame around its hook. A bare hook is never in one.
-    const bool is_bare = site.function.address + 1 == site.hook.address;
-    const symbolizer::SourceLine* line =
-        is_function && is_bare ? nullptr : line_at(site.hook, is_function);
-    const bool is_foreign =
-        site.kind == format::SiteKind::kWait || site.kind == format::SiteKind::kImport;
-    if (!line && (is_function || is_foreign)) line = line_at(site.caller, 0);
+    const symbolizer::SourceLine* const line = line_of(site);
     if (!line) return;
     table_.sites[id].file = file_index(line->file);
     table_.sites[id].line = line->line;
@@ -171,6 +199,7 @@ class TableBuilder {
   SymbolTable table_;
   std::vector<std::optional<KnownModule*>> opened_;
   std::unordered_map<std::string, std::uint32_t> files_;
+  std::unordered_set<std::string> recorded_inlines_;
 };
 
 }  // namespace

@@ -61,10 +61,11 @@ class Run : public Command {
 
   int run() override {
     recording_.complete();
-    if ((recording_.follows_waits || recording_.follows_libraries) &&
+    if ((recording_.follows_heap || recording_.follows_waits || recording_.follows_libraries) &&
         symbolizer::Linkage(os::find_program(rest[0]).string()).is_static())
       throw Error(
-          "--waits, --imports and --exports cannot see into a static program. Link it dynamically.",
+          "--memory, --leaks, --waits, --imports and --exports cannot see into a static program. "
+          "Link it dynamically.",
           Error::kWrongUsage);
     const RawFolder folder = claim_folder();
     const os::Outcome outcome = launch(folder);
@@ -149,9 +150,6 @@ class Run : public Command {
       return tell(
           "no trace could be written. Free some space, raise `ulimit -f`, or choose another place "
           "with -o.");
-    if (const symbolizer::Linkage program(os::find_program(rest[0]).string());
-        recording_.follows_heap && program.is_static())
-      tell("the heap of a static program cannot be followed. Link it dynamically.");
     if (recording_.follows_libraries)
       return tell(
           fmt::format("{} made no call that --imports or --exports chose. `nm -DCu` lists what it "

@@ -7,29 +7,20 @@
 namespace ticktree::cli {
 namespace {
 
-class Waits : public Command {
+class Waits : public ViewCommand {
  public:
   Waits()
-      : Command("waits", "Where threads waited, who held their mutexes, and what files they used",
-                "  ticktree waits\n"
-                "  ticktree waits --thread 'worker-*' --from 1.5s --to 2s") {}
+      : ViewCommand("waits", "Where threads waited, who held their locks, and what files they used",
+                    "  ticktree waits\n"
+                    "  ticktree waits --thread 'worker-*' --from 1.5s --to 2s",
+                    {.limit = 15}) {}
 
-  void declare(Options& options) override {
-    options.count("-n,--limit", view_.limit, "Show this many rows of each table (15); 0 for all");
-    reader_.declare(options);
-    reader_.declare_traces(options);
-  }
+  void declare_own(Options& options) override { declare_limit(options, "rows of each table"); }
 
-  int run() override {
-    Reading reading = reader_.open();
-    report::write_waits(callgraph::build_profile(reading.recording, reading.query),
-                        reader_.view(view_), std::cout);
+  int show(Reading& reading) override {
+    report::write_waits(reading.profile(), view, std::cout);
     return 0;
   }
-
- private:
-  ReaderOptions reader_;
-  report::ViewOptions view_ = {.limit = 15};
 };
 
 }  // namespace

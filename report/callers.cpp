@@ -85,8 +85,8 @@ void write_callers(const Profile& profile, const std::string& function, const Vi
     write_one(profile, *profile.row_of(found[i]), options, out);
   }
   if (found.size() > kMostMatches)
-    out << fmt::format("\n{} more functions match. Give a fuller name.\n",
-                       found.size() - kMostMatches);
+    out << fmt::format("\n{} more {}. Give a fuller name.\n", found.size() - kMostMatches,
+                       found.size() == kMostMatches + 1 ? "function matches" : "functions match");
 }
 
 }  // namespace ticktree::report

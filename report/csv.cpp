@@ -22,7 +22,9 @@ void write_csv(const Job& job, std::ostream& out) {
   const callgraph::Profile& profile = job.profile;
   out << "name,kind,signature,module,file,line,calls,self_ns,total_ns,self_percent,min_ns,mean_ns,"
          "p50_ns,p99_ns,max_ns,"
-         "allocations,allocated_bytes,at_peak_bytes,unfreed_bytes,lost_bytes\n";
+         "allocations,allocated_bytes,at_peak_bytes,unfreed_bytes,lost_bytes,"
+         "running_ns,blocked_ns,preempted_ns,total_running_ns,total_blocked_ns,total_preempted_ns,"
+         "muted\n";
   for (const callgraph::Row* row : sorted_rows(profile, job.options.sort)) {
     const callgraph::Function& function = profile.function(row->function);
     const callgraph::Durations& durations = row->durations;
@@ -41,8 +43,13 @@ void write_csv(const Job& job, std::ostream& out) {
                 : ",,");
     out << (profile.heap ? fmt::format("{},{},", row->self.at_peak_bytes, row->self.unfreed_bytes)
                          : ",,");
-    out << (profile.heap && profile.heap->is_scanned() ? std::to_string(row->self.lost_bytes) : "")
-        << '\n';
+    out << (profile.heap && profile.heap->is_scanned() ? std::to_string(row->self.lost_bytes) : "");
+    for (const callgraph::Costs* costs : {&row->self, &row->total}) {
+      out << (profile.has_waits
+                  ? fmt::format(",{},{},{}", costs->running(), costs->blocked, costs->preempted)
+                  : ",,,");
+    }
+    out << (row->untimed_calls ? ",1\n" : ",0\n");
   }
 }
 

@@ -15,10 +15,7 @@ using callgraph::Leak;
 using callgraph::Leaks;
 
 std::string title_of(const HeapProfile& heap, const Leak& leak) {
-  constexpr std::array kVerdicts = {"lost", "not freed", "still reachable",
-                                    "in use when the process was cut short"};
-  std::string title = fmt::format("{} {}", amount_text(leak.amount),
-                                  kVerdicts.at(static_cast<std::size_t>(leak.verdict)));
+  std::string title = fmt::format("{} {}", amount_text(leak.amount), fate_of(leak));
   if (leak.heap) title += fmt::format(" in the heap \"{}\"", heap.heaps[leak.heap].name);
   if (leak.indirect.blocks == leak.amount.blocks) return title + ", held only by other lost blocks";
   if (!leak.indirect.blocks) return title;
@@ -58,6 +55,12 @@ std::vector<std::string> remarks(const HeapProfile& heap, const Leaks& leaks,
 
 std::string amount_text(const callgraph::Amount& amount) {
   return fmt::format("{} in {}", counted(amount.bytes, "byte"), counted(amount.blocks, "block"));
+}
+
+const char* fate_of(const Leak& leak) {
+  constexpr std::array kVerdicts = {"lost", "not freed", "still reachable",
+                                    "in use when the process was cut short"};
+  return kVerdicts.at(static_cast<std::size_t>(leak.verdict));
 }
 
 std::string leak_verdict(const HeapProfile& heap, const Leaks& leaks,

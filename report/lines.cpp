@@ -31,8 +31,8 @@ std::vector<const TimedLine*> longest_lines(const callgraph::Profile& profile, s
 void write_lines(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out) {
   if (profile.lines.empty())
     throw Error(
-        "the trace has no line times. Compile the files that you want with -g "
-        "-fsanitize-coverage=trace-pc, and record with --mode trace.");
+        "the trace has no line times. Build with `ticktree cc --lines FILE COMPILER -g ...`, "
+        "and record with --mode trace.");
   write_headline(profile, options, out);
   double whole = 0;
   for (const TimedLine& entry : profile.lines) whole += static_cast<double>(entry.second.time);

@@ -35,6 +35,7 @@ void write_memory_summary(const callgraph::Profile& profile, const ViewOptions& 
 // --- Shared by these views
 
 std::string amount_text(const callgraph::Amount& amount);  // "22,784 bytes in 89 blocks"
+const char* fate_of(const callgraph::Leak& leak);          // "lost"
 std::string leak_verdict(const callgraph::HeapProfile& heap, const callgraph::Leaks& leaks,
                          const callgraph::LeakQuery& query);
 

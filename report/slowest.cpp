@@ -133,7 +133,7 @@ void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
   if (slow.calls.empty()) {
     out << "\nThe trace keeps no single call of it. Record with --mode trace or --keep-slowest.\n";
   } else {
-    out << fmt::format("\nNext: ticktree why {0}{1} | ticktree calls --slowest {0} --show 1{1}\n",
+    out << fmt::format("\nNext: ticktree why {0}{1} | ticktree calls --slowest {0} --call 1{1}\n",
                        shell_word(slow.name), rest);
   }
 }

@@ -136,19 +136,24 @@ class TreeLayout {
     branches.reserve(merged.size());
     for (auto& [function, branch] : merged) branches.push_back(std::move(branch));
     std::ranges::sort(branches, {}, [this](const Branch& branch) {
-      const std::string& key = options_.sort;
-      const auto weight =
-          key == "calls"         ? branch.calls
-          : key == "allocations" ? branch.total.allocations
-          : key == "bytes"       ? branch.total.allocated_bytes
-          : key == "name"
-              ? 0
-              : static_cast<std::uint64_t>(
-                    (key == "self" && !options_.is_inverted ? branch.self : branch.total).time);
-      return std::tuple(~weight, std::string_view(profile_.function(branch.function).name),
-                        branch.function);
+      return std::tuple(~sort_weight(branch),
+                        std::string_view(profile_.function(branch.function).name), branch.function);
     });
     return branches;
+  }
+
+  std::uint64_t sort_weight(const Branch& branch) const {
+    const std::string& key = options_.sort;
+    const Costs& total = branch.total;
+    if (key == "calls") return branch.calls;
+    if (key == "allocations") return total.allocations;
+    if (key == "bytes") return total.allocated_bytes;
+    if (key == "running") return static_cast<std::uint64_t>(total.running());
+    if (key == "blocked") return static_cast<std::uint64_t>(total.blocked);
+    if (key == "preempted") return static_cast<std::uint64_t>(total.preempted);
+    if (key == "name") return 0;
+    return static_cast<std::uint64_t>(
+        (key == "self" && !options_.is_inverted ? branch.self : total).time);
   }
 
   bool is_shown(const Branch& branch) const {

@@ -68,7 +68,7 @@ class WaitsWriter {
   }
 
   void write_contention(const callgraph::WaitProfile& waits) {
-    write_table("Contended mutexes",
+    write_table("Contended locks",
                 {{"time"},
                  {"longest"},
                  {"waits"},
@@ -84,7 +84,7 @@ class WaitsWriter {
                 });
     if (waits.unheld_ns) {
       out_ << terminal_.dim(
-                  fmt::format(" For another {} the mutex was free, and the waiter not yet running.",
+                  fmt::format(" For another {} the lock was free, and the waiter not yet running.",
                               time_text(waits.unheld_ns)))
            << '\n';
     }

@@ -70,6 +70,14 @@ Weight find_weight(const Profile& profile, std::string_view key) {
               Error::kWrongUsage);
 }
 
+void require_sort_key(const Profile& profile, std::string_view key) {
+  const bool needs_heap = key == "allocations" || key == "bytes";
+  const bool needs_waits = key == "running" || key == "blocked" || key == "preempted";
+  if ((needs_heap && !profile.has_allocations) || (needs_waits && !profile.has_waits))
+    throw Error(fmt::format("--sort {} needs a trace from `ticktree run --{}`.", key,
+                            needs_heap ? "memory" : "waits"));
+}
+
 std::vector<std::uint64_t> totals_of(const callgraph::CallTree& tree, const Weight& weight) {
   std::vector<std::uint64_t> totals(tree.nodes.size());
   for (std::size_t id = tree.nodes.size(); id-- > 0;) {

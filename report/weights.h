@@ -30,4 +30,7 @@ Weight find_weight(const callgraph::Profile& profile, std::string_view key);
 // By node: its own weight, and that of all below it.
 std::vector<std::uint64_t> totals_of(const callgraph::CallTree& tree, const Weight& weight);
 
+// Throws, with how to record it, if what `--sort` names was not measured.
+void require_sort_key(const callgraph::Profile& profile, std::string_view key);
+
 }  // namespace ticktree::report

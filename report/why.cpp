@@ -150,7 +150,7 @@ void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ost
   const std::string rest =
       job.options.trace_name.empty() ? "" : " " + shell_word(job.options.trace_name);
   out << fmt::format(
-      "\nNext: ticktree calls --slowest {0} --show {1}{3} | ticktree why {0} --call {2}{3}\n",
+      "\nNext: ticktree calls --slowest {0} --call {1}{3} | ticktree why {0} --call {2}{3}\n",
       shell_word(slow.name), rank, rank + 1, rest);
 }
 

@@ -56,6 +56,10 @@ void read_foreign_settings() {
   if (settings.follows_waits) journal_property("waits", text_of("1"));
   if (is_wanted && !settings.follows_waits)
     reject("TICKTREE_WAITS", "it needs a dynamically linked program, and `ticktree run`");
+  if (ticktree_imports_library_) {
+    journal_property("imports", text_of(setting("TICKTREE_IMPORTS")));
+    journal_property("exports", text_of(setting("TICKTREE_EXPORTS")));
+  }
   static const char* const choices[] = {"TICKTREE_IMPORTS", "TICKTREE_EXPORTS"};
   for (const char* name : choices) {
     if (setting(name) && !ticktree_imports_library_)

@@ -23,6 +23,19 @@ static_assert(kTable.size() <= format::kMaxCounters);
 
 constexpr std::size_t kMostDetails = 5;
 
+std::string worded(std::string_view message, std::uint64_t count) {
+  std::string text;
+  for (std::size_t open = 0; (open = message.find('{')) != std::string_view::npos;) {
+    const std::string_view forms = message.substr(open + 1, message.find('}') - open - 1);
+    const std::size_t bar = forms.find('|');
+    text += message.substr(0, open);
+    text += forms.empty() ? with_commas(count)
+                          : std::string(count == 1 ? forms.substr(0, bar) : forms.substr(bar + 1));
+    message.remove_prefix(open + forms.size() + 2);
+  }
+  return text.append(message);
+}
+
 }  // namespace
 
 void Diagnostics::add(Diagnostic diagnostic, std::uint64_t count, const std::string& detail) {
@@ -47,9 +60,7 @@ std::vector<Diagnostics::Entry> Diagnostics::entries() const {
   std::vector<Entry> entries;
   for (std::size_t i = 0; i < kKinds; ++i) {
     if (!counts_[i]) continue;
-    std::string message(kTable[i].message);
-    if (const std::size_t at = message.find("{}"); at != std::string::npos)
-      message.replace(at, 2, with_commas(counts_[i]));
+    std::string message = worded(kTable[i].message, counts_[i]);
     for (const std::string& detail : details_[i]) message += "\n" + detail;
     entries.push_back({kTable[i].name, kTable[i].severity, counts_[i], std::move(message)});
   }

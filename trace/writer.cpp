@@ -6,24 +6,16 @@
 #include <cstring>
 
 #include "trace/error.h"
-#include "trace/os.h"
 
 namespace ticktree::trace {
 
 namespace fs = std::filesystem;
 
 Writer::Writer(fs::path path) : path_(std::move(path)), temporary_(path_) {
-  temporary_ += fmt::format(".{}.partial", own_process_id());
-  out_.open(temporary_, std::ios::binary);
+  out_.open(temporary_.path(), std::ios::binary);
   const format::FileHeader header = {format::kMagic, format::kVersion, 1};
   out_.write(reinterpret_cast<const char*>(&header), sizeof header);
   check();
-}
-
-Writer::~Writer() {
-  out_.close();
-  std::error_code ignored;
-  fs::remove(temporary_, ignored);
 }
 
 void Writer::check() {
@@ -64,7 +56,7 @@ void Writer::commit(bool keeps_old) {
   std::error_code error;
   if (keeps_old && fs::is_regular_file(path_, error))
     fs::rename(path_, fs::path(path_) += ".old", error);
-  fs::rename(temporary_, path_, error);
+  fs::rename(temporary_.path(), path_, error);
   if (error) throw Error(fmt::format("cannot write {}: {}.", path_.string(), error.message()));
 }
 

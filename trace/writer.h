@@ -8,15 +8,13 @@
 
 #include "trace/file.h"
 #include "trace/packing.h"
+#include "trace/partial_file.h"
 
 namespace ticktree::trace {
 
 class Writer {
  public:
   explicit Writer(std::filesystem::path path);
-  Writer(const Writer&) = delete;
-  Writer& operator=(const Writer&) = delete;
-  ~Writer();
 
   // `header` is finished for `stored`.
   void add_stored(const format::ChunkHeader& header, const Bytes& stored);
@@ -30,7 +28,7 @@ class Writer {
   void check();
 
   std::filesystem::path path_;
-  std::filesystem::path temporary_;
+  PartialFile temporary_;
   std::mutex mutex_;
   std::ofstream out_;
 };

@@ -1,8 +1,9 @@
 # What find_package(ticktree) and FetchContent give to a user's project:
 #
-#   ticktree_instrument(TARGET [EVERY_FUNCTION])   compiles TARGET with hooks and links the runtime
-#   ticktree::ticktree                             the header and the runtime, without hooks
-#   ticktree::heap                                 the same, and follows malloc and operator new
+#   ticktree_instrument(TARGET [EVERY_FUNCTION] [LINES SOURCE...])
+#                        compiles TARGET with hooks and links the runtime
+#   ticktree::ticktree   the header and the runtime, without hooks
+#   ticktree::heap       the same, and follows malloc and operator new
 #
 # The flags are those of `ticktree cc` (cli/compiler_command.cpp), which gives their reasons.
 # An end-to-end test holds the two together.
@@ -74,11 +75,25 @@ function(_ticktree_hook_flags language every_function compile_out link_out)
   set(${link_out} "${link}" PARENT_SCOPE)
 endfunction()
 
+function(_ticktree_time_lines target source)
+  get_filename_component(path "${source}" ABSOLUTE)
+  get_source_file_property(is_generated "${path}" TARGET_DIRECTORY ${target} GENERATED)
+  if(NOT EXISTS "${path}" AND NOT is_generated)
+    message(FATAL_ERROR "ticktree_instrument: LINES names '${source}', which is not a file.")
+  endif()
+  # A source's options would otherwise hold in each target of its folder that has it.
+  set(is_ours "$<STREQUAL:$<TARGET_PROPERTY:NAME>,${target}>")
+  set(is_gcc "$<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>")
+  set(kinds "$<IF:${is_gcc},trace-pc,bb$<COMMA>trace-pc$<COMMA>no-prune>")
+  set_property(SOURCE "${path}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
+               "$<${is_ours}:-fsanitize-coverage=${kinds}>")
+endfunction()
+
 function(ticktree_instrument target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EVERY_FUNCTION" "" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EVERY_FUNCTION" "" "LINES")
   if(arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "ticktree_instrument(TARGET [EVERY_FUNCTION]) does not take "
-                        "'${arg_UNPARSED_ARGUMENTS}'. Call it once for each target.")
+    message(FATAL_ERROR "ticktree_instrument(TARGET [EVERY_FUNCTION] [LINES SOURCE...]) does not "
+                        "take '${arg_UNPARSED_ARGUMENTS}'. Call it once for each target.")
   endif()
   if(NOT TARGET ${target})
     message(FATAL_ERROR "ticktree_instrument: there is no target '${target}' yet. "
@@ -86,6 +101,10 @@ function(ticktree_instrument target)
   endif()
 
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _ticktree_note_static_pie [[${target}]])")
+
+  foreach(source IN LISTS arg_LINES)
+    _ticktree_time_lines(${target} "${source}")
+  endforeach()
 
   # An archive is not linked itself: whoever uses it has to link the runtime.
   get_target_property(type ${target} TYPE)

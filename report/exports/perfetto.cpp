@@ -3,11 +3,13 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "callgraph/loaded_process.h"
 #include "callgraph/timeline.h"
 #include "report/exports/exports.h"
 #include "report/exports/protobuf.h"
+#include "report/labels.h"
 #include "trace/error.h"
 
 namespace ticktree::report {
@@ -65,9 +67,9 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
   bool begin_thread(const callgraph::LoadedProcess& process,
                     const callgraph::ThreadInfo& thread) override {
     process_ = &process;
-    off_cpu_.clear();
+    open_.assign(1, {});
     ++sequence_;
-    named_.assign(profile_.functions->size(), false);
+    named_.clear();
     const std::uint64_t track = ++tracks_;
     emit(packet_.clear()
              .number(Packet::kFlags, Packet::kClearsState)
@@ -87,22 +89,25 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     start_named(Event::kBegin, call.function);
     if (call.is_resumed) event_.text(Event::kCategory, "resumed");
     emit_event(call.begin_ns);
-    off_cpu_.emplace_back();
+    open_.push_back({.is_collected = call.function != callgraph::FunctionTable::kUncollected});
   }
 
   void leave(const callgraph::Call& call) override {
+    end_line(call.end_ns);
     start(Event::kEnd);
-    const auto [blocked, preempted] = off_cpu_.back();
-    off_cpu_.pop_back();
-    if (blocked) annotate("self_blocked_ns", blocked);
-    if (preempted) annotate("self_preempted_ns", preempted);
+    const Open ended = open_.back();
+    open_.pop_back();
+    if (ended.blocked_ns) annotate("self_blocked_ns", ended.blocked_ns);
+    if (ended.preempted_ns) annotate("self_preempted_ns", ended.preempted_ns);
     emit_event(call.end_ns);
   }
 
   void other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) override {
-    if (code == format::kOffCpu && !off_cpu_.empty()) {
-      off_cpu_.back().first += fields[1];
-      off_cpu_.back().second += fields[2];
+    if (code == format::kOffCpu) {
+      open_.back().blocked_ns += fields[1];
+      open_.back().preempted_ns += fields[2];
+    } else if (code == format::kBlock && open_.size() > 1 && open_.back().is_collected) {
+      begin_line(static_cast<std::uint32_t>(fields[0]), at);
     } else if (code == format::kFileUse) {
       start(Event::kInstant);
       event_.text(Event::kName, process_->journal.sites[fields[0]].name)
@@ -177,8 +182,36 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
   }
 
  private:
+  struct Open {
+    bool is_collected = false;
+    bool is_on_line = false;
+    std::uint64_t blocked_ns = 0;
+    std::uint64_t preempted_ns = 0;
+  };
+
+  // A block is a slice inside its call, and around the calls that it makes.
+  void begin_line(std::uint32_t site, Nanoseconds at) {
+    end_line(at);
+    start_interned(Event::kBegin, 2 * std::uint64_t{site} + 2, [&] {
+      return place_of({.module = "(no line known)",
+                       .file = process_->call_file(site),
+                       .line = process_->call_line(site)});
+    });
+    event_.text(Event::kCategory, "line");
+    emit_event(at);
+    open_.back().is_on_line = true;
+  }
+
+  void end_line(Nanoseconds at) {
+    if (!std::exchange(open_.back().is_on_line, false)) return;
+    start(Event::kEnd);
+    emit_event(at);
+  }
+
   void start(unsigned type) {
     packet_.clear();
+    // All but counters rely on the sequence's default track.
+    if (type != Event::kCounter) packet_.number(Packet::kFlags, Packet::kNeedsState);
     event_.clear().number(Event::kType, type);
   }
 
@@ -188,18 +221,22 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
   }
 
   void start_named(unsigned type, FunctionId function) {
+    start_interned(type, 2 * std::uint64_t{function} + 1,
+                   [&] { return profile_.function(function).name; });
+  }
+
+  // Odd ids are functions', and even ones lines'.
+  template <typename GetName>
+  void start_interned(unsigned type, std::uint64_t id, const GetName& get_name) {
     start(type);
-    event_.number(Event::kNameId, function + 1);
-    packet_.number(Packet::kFlags, Packet::kNeedsState);
-    if (function >= named_.size()) named_.resize(function + 1);
-    if (named_[function]) return;
-    named_[function] = true;
+    event_.number(Event::kNameId, id);
+    if (id >= named_.size()) named_.resize(id + 1);
+    if (named_[id]) return;
+    named_[id] = true;
     packet_.message(
         Packet::kInterned,
         Message().message(Interned::kEventName,
-                          Message()
-                              .number(EventName::kId, function + 1)
-                              .text(EventName::kName, profile_.function(function).name)));
+                          Message().number(EventName::kId, id).text(EventName::kName, get_name())));
   }
 
   void emit_event(Nanoseconds at) {
@@ -217,7 +254,7 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
 
   const callgraph::Profile& profile_;
   const callgraph::LoadedProcess* process_ = nullptr;
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> off_cpu_;  // Of each open call.
+  std::vector<Open> open_;  // The thread itself, and then its calls.
   std::ostream& out_;
   Message trace_, packet_, event_;  // Reused, as there are two events for every call.
   std::uint32_t sequence_ = 1;

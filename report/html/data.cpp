@@ -98,7 +98,7 @@ class ReportEncoder {
       report["shared"] = shared_tree_json(data_);
       for (const Json& function : report["shared"]["func"])
         used_.insert(function.get<FunctionId>());
-      if (profile_.heap) report["memory"] = memory_json(profile_, used_);
+      if (profile_.heap) report["memory"] = memory_json(profile_, data_.ends_early, used_);
     }
     if (profile_.waits) report["waits"] = waits_json(profile_, used_);
     if (data_.timeline) {
@@ -160,6 +160,9 @@ class ReportEncoder {
     if (function.is_system) json["system"] = true;
     const callgraph::Row* row = profile_.row_of(id);
     if (row && is_mostly_correction(row->self)) json["rough"] = true;
+    if (row && is_mostly_correction(row->total)) json["roughTotal"] = true;
+    if (profile_.is_muted(id)) json["muted"] = true;
+    if (profile_.is_undercounted(id)) json["undercounted"] = true;
     if (row && row->durations.count()) json["durations"] = durations_json(row->durations);
     if (data_.sources && data_.sources->last_lines.contains(id))
       json["lastLine"] = data_.sources->last_lines.at(id);

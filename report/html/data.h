@@ -19,6 +19,7 @@ struct PageData {
   std::optional<SampledTimeline> timeline;
   std::optional<Sources> sources;
   MachineCode code;
+  bool ends_early = false;  // The window ends before the processes do.
 };
 
 std::string report_json(const PageData& data);

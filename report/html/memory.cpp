@@ -1,19 +1,17 @@
 #include "report/html/memory.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "report/labels.h"
-#include "report/units.h"
+#include "report/memory.h"
 #include "report/weights.h"
 
 namespace ticktree::report {
 namespace {
 
-using callgraph::Amount;
 using callgraph::FunctionId;
 using callgraph::HeapProfile;
+using callgraph::Leak;
 using callgraph::NodeId;
 using callgraph::PathId;
 using callgraph::Profile;
@@ -22,50 +20,6 @@ using Json = nlohmann::json;
 constexpr std::size_t kMostLeaks = 100;
 constexpr std::size_t kMostFrames = 64;
 constexpr std::size_t kMostPlottedProcesses = 8;
-
-constexpr std::string_view kLost = "lost";
-constexpr std::string_view kNotFreed = "not freed";
-constexpr std::string_view kReachable = "still reachable";
-
-struct Leak {
-  PathId path;
-  std::string_view state;
-  Amount amount;
-};
-
-// Lost ones first, and then by size. The system's own blocks are no leaks.
-std::vector<Leak> leaks_of(const HeapProfile& heap) {
-  std::map<std::pair<PathId, std::string_view>, Amount> sums;
-  for (const callgraph::Origin& origin : heap.origins) {
-    if (origin.is_system) continue;
-    const callgraph::HeapCosts& costs = origin.costs;
-    sums[{origin.path, kLost}] += costs.lost;
-    sums[{origin.path,
-          origin.remainder == callgraph::Remainder::kReachable ? kReachable : kNotFreed}] +=
-        Amount{costs.unfreed.blocks - costs.lost.blocks, costs.unfreed.bytes - costs.lost.bytes};
-  }
-  std::vector<Leak> leaks;
-  for (const auto& [key, amount] : sums) {
-    if (amount.blocks) leaks.push_back({key.first, key.second, amount});
-  }
-  std::ranges::stable_sort(leaks, std::greater(), [](const Leak& leak) {
-    return std::pair(leak.state == kLost, leak.amount.bytes);
-  });
-  return leaks;
-}
-
-std::string verdict(const HeapProfile& heap, const std::vector<Leak>& leaks) {
-  std::string text;
-  for (const std::string_view state : {kLost, kNotFreed, kReachable}) {
-    Amount sum;
-    for (const Leak& leak : leaks) sum += leak.state == state ? leak.amount : Amount();
-    if (sum.blocks == 0 && state == kLost && heap.is_scanned()) text = "Nothing lost";
-    if (sum.blocks == 0) continue;
-    text += fmt::format("{}{} in {} {}", text.empty() ? "" : "; ", counted(sum.bytes, "byte"),
-                        counted(sum.blocks, "block"), state);
-  }
-  return text.empty() ? "The program freed all of its blocks." : text + ".";
-}
 
 Json leaks_json(const Profile& profile, const std::vector<Leak>& leaks,
                 const std::set<FunctionId>& in_page) {
@@ -93,7 +47,7 @@ Json leaks_json(const Profile& profile, const std::vector<Leak>& leaks,
     if (at) frames.push_back({{"name", "(and its callers)"}, {"place", ""}, {"system", false}});
     list.push_back({{"bytes", leaks[i].amount.bytes},
                     {"blocks", leaks[i].amount.blocks},
-                    {"state", leaks[i].state},
+                    {"state", fate_of(leaks[i])},
                     {"path", frames}});
   }
   return list;
@@ -161,16 +115,18 @@ Json tables_json(const HeapProfile& heap) {
 
 }  // namespace
 
-Json memory_json(const Profile& profile, const std::set<FunctionId>& in_page) {
+Json memory_json(const Profile& profile, bool ends_early, const std::set<FunctionId>& in_page) {
   const HeapProfile& heap = *profile.heap;
-  const std::vector<Leak> leaks = leaks_of(heap);
+  const callgraph::LeakQuery query = {.shows_reachable = true, .ends_early = ends_early};
+  const callgraph::Leaks found = callgraph::find_leaks(heap, query);
+  const std::vector<Leak>& leaks = found.listed;
   const Json figures = {
       {heap.processes.size() > 1 ? "Peaks, added up" : "Peak", heap.tags[0].peak_bytes, "bytes"},
       {"Allocated", heap.total.allocated.bytes, "bytes"},
       {"Allocations", heap.total.allocated.blocks, "count"},
       {"Temporary", heap.total.temporaries, "count"},
       {"Unfreed, with the system's", heap.total.unfreed.bytes, "bytes"}};
-  return {{"verdict", verdict(heap, leaks)},
+  return {{"verdict", leak_verdict(heap, found, query)},
           {"figures", figures},
           {"plots", plots_json(profile)},
           {"tables", tables_json(heap)},

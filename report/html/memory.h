@@ -9,7 +9,7 @@
 namespace ticktree::report {
 
 // These need a profile that has a heap. Frames link to the functions that are `in_page`.
-nlohmann::json memory_json(const callgraph::Profile& profile,
+nlohmann::json memory_json(const callgraph::Profile& profile, bool ends_early,
                            const std::set<callgraph::FunctionId>& in_page);
 
 // The costs that only all threads together know, as one more tree to merge with theirs: what

@@ -43,7 +43,8 @@ void write_html(const Job& job, std::ostream& out) {
   const callgraph::Query& query = job.query;
   const callgraph::Profile& profile = job.profile;
   PageData data = {.profile = profile,
-                   .threads = callgraph::build_thread_profiles(recording, query)};
+                   .threads = callgraph::build_thread_profiles(recording, query),
+                   .ends_early = query.to_ns.has_value()};
   if (recording.has_timeline())
     data.timeline = sample_timeline(recording, query, profile, data.threads);
   if (!job.options.omits_source) {

@@ -21,6 +21,9 @@
  * @property {number} [lastLine] Where its source ends, if that is in the page.
  * @property {boolean} [system]
  * @property {boolean} [rough] The profiler's cost was more than the self time that is left.
+ * @property {boolean} [roughTotal] The same, of its total.
+ * @property {boolean} [muted] Its times are those of its early calls.
+ * @property {boolean} [undercounted] And its later calls were not counted.
  * @property {Durations} [durations] Over the whole report.
  * @property {[address: string, text: string, line: number][]} [code]
  *

@@ -99,7 +99,7 @@ function flameView() {
     const {func, total, self} = branch;
     showTooltip(event, report.functions[func].name, `${formatWeight(total[weight], weight)}, ` +
         `${formatShare(total[weight], currentModel().root.total[weight])} of all`,
-    `self ${formatWeight(self[weight], weight)}, ${plural(self[CALLS], 'call')}`,
+    `self ${formatCost(func, self[weight], weight)}, ${formatCalls(func, self[CALLS])}`,
     weightBefore() < 0 ? placeOf(func) :
         `self ${formatWeight(self[weightBefore()], TIME)} before`);
   };

@@ -72,7 +72,7 @@ function drawLink({route, isReversed}, edge, isDirect, share) {
       svgElement('path', {'d': path, 'stroke-width': 1 + 4 * share, 'marker-end': 'url(#arrow)'}),
       svgElement('text', {'x': x2 + (x1 < x2 - 1 ? -6 : 6), 'y': y2 + (y1 < y2 ? 2 : 6),
         'text-anchor': x1 < x2 - 1 ? 'end' : 'start'},
-          isDirect && `${formatCount(edge.calls)}×`));
+          isDirect && `${formatCost(edge.callee, edge.calls, CALLS)}×`));
 }
 
 /** @param {Row} row @param {Box} box @param {number} whole */

@@ -100,7 +100,7 @@ function renderSelection() {
   }
   fill(frame.footer, functionLabel(func), hint(placeOf(func)), warning,
       row && cost('self', row.self[weight]), row && cost('total', row.total[weight]),
-      row && element('span', '', plural(row.self[CALLS], 'call')),
+      row && element('span', '', formatCalls(func, row.self[CALLS])),
       button('Callers', () => setState({view: 'relations'})),
       button('Source', () => setState({view: 'source'})),
       element('button', {ariaLabel: 'Clear the selection', onclick: () => setState({func: -1})},

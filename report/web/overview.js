@@ -16,7 +16,7 @@ function hotPath(model) {
 /** @param {Model} model */
 function hotPathCard(model) {
   const lines = hotPath(model).map(({func, total}, depth) => {
-    const line = functionLine(func, numberCell(formatTime(total[TIME])),
+    const line = functionLine(func, numberCell(formatCost(func, total[TIME], TIME, true)),
         shareBar(total[TIME], model.root.total[TIME]));
     line.style.paddingLeft = `${8 + 10 * Math.min(depth, 12)}px`;
     return /** @type {HTMLElement} */ (line);
@@ -103,7 +103,7 @@ function overviewView() {
         element('div', 'cards',
             card('Where the time went', 'self time, without callees',
                 ...rows.filter(({func}) => matchesSearch(func)).slice(0, 10).map(({func, self}) =>
-                  functionLine(func, numberCell(roughMark(func) + formatTime(self[TIME])),
+                  functionLine(func, numberCell(formatCost(func, self[TIME], TIME)),
                       shareBar(self[TIME], whole)))),
             hotPathCard(model), ...waitCards(model), threadsCard(model), outliersCard(model),
             notesCard(model)));

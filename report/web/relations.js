@@ -33,7 +33,8 @@ function edgeLines(row, end) {
       .sort((a, b) => b.total[weight] - a.total[weight]);
   if (!edges.length) return [element('div', 'line hint', 'None was recorded.')];
   return edges.slice(0, 500).map((edge) => /** @type {HTMLElement} */ (functionLine(edge[end],
-      numberCell(plural(edge.calls, 'call')), numberCell(formatWeight(edge.total[weight], weight)),
+      numberCell(formatCalls(edge.callee, edge.calls)),
+      numberCell(formatWeight(edge.total[weight], weight)),
       shareBar(edge.total[weight], row.total[weight]))))
       .concat(edges.length > 500 ? [element('div', 'line hint', 'and more')] : []);
 }
@@ -43,14 +44,14 @@ function functionCard(model, {func, self, total}) {
   const {weight} = state;
   const {name, signature, durations} = report.functions[func];
   /** @param {string} label @param {number} value */
-  const share = (label, value) => figure(label, formatWeight(value, weight),
+  const share = (label, value) => figure(label, formatCost(func, value, weight, label === 'Total'),
       `${formatShare(value, model.root.total[weight])} of all`);
   const known = model.isWhole && durations;
   return element('section', 'card focus',
       element('h1', '', element('code', '', clipName(signature ?? name, 400)),
           hint(placeOf(func))),
       element('div', 'figures', share('Total', total[weight]), share('Self', self[weight]),
-          figure('Calls', formatCount(self[CALLS])),
+          figure('Calls', formatCost(func, self[CALLS], CALLS)),
           known && figure('Median', formatTime(known.p50), `fastest ${formatTime(known.min)}`),
           known && figure('Slowest', formatTime(known.max), `p99 ${formatTime(known.p99)}`)),
       known && known.min < known.max && durationHistogram(known));

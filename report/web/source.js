@@ -69,9 +69,9 @@ function costsBesideLines(row, {line: first = 1, lastLine = 0}, {lines}) {
   return element('div', 'page',
       element('p', 'hint', 'Lines show the calls that they make. Another ' +
           `${formatTime(row.self[TIME])} was spent in the function itself.`),
-      others.length > 0 && card('Also calls', 'from inlined or unrecorded code',
+      others.length > 0 && card('Also calls', 'through folded or unrecorded code',
           ...others.slice(0, 20).map(({callee, calls, total}) => functionLine(callee,
-              numberCell(plural(calls, 'call')), numberCell(formatTime(total[TIME]))))));
+              numberCell(formatCalls(callee, calls)), numberCell(formatTime(total[TIME]))))));
 }
 
 /** @param {number} line */

@@ -3,7 +3,6 @@
 /** @param {Model} model @returns {Column<Row>[]} */
 function statisticsColumns(model) {
   const {weight} = state;
-  const {unit} = report.weights[weight];
   /** @type {['min' | 'p50' | 'p99' | 'max', string][]} */
   const durations = [['p50', 'Median'], ['p99', 'p99'], ['max', 'Slowest']];
   return [
@@ -11,9 +10,8 @@ function statisticsColumns(model) {
       cell: ({func}) => functionLabel(func), order: ({func}) => shortName(func).toLowerCase()},
     {label: 'Share', width: '140px',
       cell: ({self}) => shareBar(self[weight], model.root.total[weight])},
-    {...amountColumn('Self', unit, ({self}) => self[weight]), cell: ({func, self}) =>
-      (weight === TIME ? roughMark(func) : '') + formatAmount(self[weight], unit)},
-    amountColumn('Total', unit, ({total}) => total[weight]),
+    costColumn('Self', weight, ({self}) => self[weight]),
+    costColumn('Total', weight, ({total}) => total[weight]),
     ...otherWeightColumns(({self}, other) => self[other]),
     ...(model.isWhole && weight === TIME ? durations : []).map(([key, label]) => amountColumn(label,
         'ns', (/** @type {Row} */ row) => report.functions[row.func].durations?.[key])),

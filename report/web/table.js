@@ -125,11 +125,18 @@ function amountColumn(label, unit, value) {
   };
 }
 
+/** @param {string} label @param {number} weight @param {(item: Costed) => number} value
+ * @returns {Column<Costed>} */
+function costColumn(label, weight, value) {
+  return {...amountColumn(label, report.weights[weight].unit, value),
+    cell: (item) => formatCost(item.func, value(item), weight, label === 'Total')};
+}
+
 /** Columns for the weights that a table does not lead with. What became of blocks would make it
  * too wide, so that is left to tables about memory.
  * @param {(item: Costed, weight: number) => number} value @returns {Column<Costed>[]} */
 function otherWeightColumns(value) {
-  return report.weights.flatMap(({label, unit, byThread}, weight) =>
+  return report.weights.flatMap(({label, byThread}, weight) =>
     weight !== state.weight && isMeasured(weight) && (byThread || state.weight > CALLS) ?
-      [amountColumn(label, unit, (/** @type {Costed} */ item) => value(item, weight))] : []);
+      [costColumn(label, weight, (item) => value(item, weight))] : []);
 }

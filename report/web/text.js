@@ -56,9 +56,18 @@ function shortName(func) {
   return report.functions[func].label ?? report.functions[func].name;
 }
 
-/** @param {number} func */
-function roughMark(func) {
-  return report.functions[func].rough ? '~' : '';
+/** A function's cost, with ~ before a rough time and + after a count that is a lower bound.
+ * @param {number} func @param {number} value @param {number} weight @param {boolean} [isTotal] */
+function formatCost(func, value, weight, isTotal = false) {
+  const {rough, roughTotal, undercounted} = report.functions[func];
+  return (weight === TIME && (isTotal ? roughTotal : rough) ? '~' : '') +
+      formatWeight(value, weight) + (weight === CALLS && undercounted ? '+' : '');
+}
+
+/** @param {number} func @param {number} count */
+function formatCalls(func, count) {
+  return report.functions[func].undercounted ? `${formatCount(count)}+ calls` :
+                                               plural(count, 'call');
 }
 
 /** Drops a name's outer scopes, and then its end. @param {string} text @param {number} length */

@@ -76,13 +76,12 @@ function outlineCell(line) {
 /** @param {Branch} root @returns {Column<TreeLine>[]} */
 function treeColumns(root) {
   const {weight, inverted} = state;
-  const {unit} = report.weights[weight];
   /** @type {Column<Branch>[]} */
   const costs = [
     {label: 'Share', width: '140px',
       cell: ({total}) => shareBar(total[weight], root.total[weight])},
-    ...inverted ? [] : [amountColumn('Total', unit, (/** @type {Branch} */ b) => b.total[weight])],
-    amountColumn('Self', unit, ({self}) => self[weight]),
+    ...inverted ? [] : [costColumn('Total', weight, ({total}) => total[weight])],
+    costColumn('Self', weight, ({self}) => self[weight]),
     ...otherWeightColumns(({self, total}, other) => (other === CALLS ? self : total)[other]),
     {label: 'Where', width: '170px', isText: true, cell: ({func}) => hint(placeOf(func))},
   ];

@@ -24,7 +24,7 @@ function contentionCard({contention, contentionCount}) {
     element('div', 'line hint', `kept ${waiter ? clipName(shortName(waiter), 40) : 'a thread'} ` +
         `waiting ${plural(waits, 'time')}, longest in ${thread}`),
   ]);
-  return lines.length > 0 && card('Contended mutexes', 'what the holder was doing', ...lines,
+  return lines.length > 0 && card('Contended locks', 'what the holder was doing', ...lines,
       restInTerminal(contentionCount - contention.length));
 }
 

@@ -110,13 +110,15 @@ function assignColors() {
 
 /** @param {number} func */
 function functionLabel(func) {
-  const {kind, name, signature} = report.functions[func];
+  const {kind, name, signature, muted} = report.functions[func];
   const swatch = element('i', 'swatch');
   swatch.style.background = functionColors[func];
   const isHit = state.search && matchesSearch(func);
   return element('span', {className: 'function', title: signature ?? name}, swatch,
       element(isHit ? 'mark' : 'span', 'name', shortName(func)),
-      ['region', 'value', 'marker'].includes(kind) && element('span', 'badge', kind));
+      ['region', 'value', 'marker'].includes(kind) && element('span', 'badge', kind),
+      muted && element('span', {className: 'badge', title: 'Only its early calls were timed'},
+          'muted'));
 }
 
 /** A line of a short list, which selects its function. @param {number} func

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "runtime/foreign.h"
-#include "trace/format/glob.h"
+#include "trace/format/choice.h"
 
 namespace ticktree::imports {
 namespace {
@@ -17,11 +17,11 @@ Text system_folder;
 char left_alone[4096];
 bool has_news;
 
-bool any_matches(const char* list, Text text) {
+bool any_matches(const char* list, Text text, bool (*matches)(Text, Text) = format::matches_glob) {
   for (const char* start = list; *start;) {
     const char* end = start;
     while (*end && *end != ';') ++end;
-    if (format::matches_glob({start, static_cast<size_t>(end - start)}, text)) return true;
+    if (matches({start, static_cast<size_t>(end - start)}, text)) return true;
     start = *end ? end + 1 : end;
   }
   return false;
@@ -33,17 +33,13 @@ Text folder_of(const ElfModule& module) {
   return {folder.data + prefix, folder.size - prefix};
 }
 
-// By its qualified name, or with its parameters.
 bool matches_demangled(const char* symbol) {
   using Demangle = char* (*)(const char*, char*, size_t*, int*);
   static Demangle demangle;
   if (!demangle) demangle = reinterpret_cast<Demangle>(dlsym(RTLD_DEFAULT, "__cxa_demangle"));
   char* const signature = demangle ? demangle(symbol, nullptr, nullptr, nullptr) : nullptr;
   if (!signature) return false;
-  Text name = {signature, 0};
-  while (signature[name.size] && signature[name.size] != '(' && signature[name.size] != '[')
-    ++name.size;
-  const bool matches = any_matches(imports, name) || any_matches(imports, text_of(signature));
+  const bool matches = any_matches(imports, text_of(signature), format::matches_declaration);
   free(signature);
   return matches;
 }
@@ -72,25 +68,15 @@ bool is_chosen_import(const char* symbol) {
          (*imports && starts_with(text_of(symbol), text_of("_Z")) && matches_demangled(symbol));
 }
 
-// "libz.so.1" answers to that, to "libz.so", "libz" and "z", and to its path.
 bool is_chosen_library(const ElfModule& library) {
-  const Text file = library.file_name();
-  for (size_t size = 1; size <= file.size; ++size) {
-    if (size != file.size && file.data[size] != '.') continue;
-    if (any_matches(exports, {file.data, size})) return true;
-    if (size > 3 && starts_with(file, text_of("lib")) &&
-        any_matches(exports, {file.data + 3, size - 3}))
-      return true;
-  }
-  return file.size && any_matches(exports, text_of(library.path));
+  return any_matches(exports, text_of(library.path), format::matches_library);
 }
 
 bool needs_its_caller(const char* symbol) {
   return any_matches(
       "setjmp;_setjmp;sigsetjmp;__sigsetjmp;savectx;vfork;__vfork;getcontext;setcontext;"
-      "swapcontext;dlopen;dlmopen;dlsym;dlvsym;dl_iterate_phdr;backtrace;_Unwind_*;unw_*;_U*x86_64*"
-      ";"
-      "__libc_start_main;__tls_get_addr;__morestack*;mcount;_mcount;*jump_fcontext*;"
+      "swapcontext;dlopen;dlmopen;dlsym;dlvsym;dl_iterate_phdr;backtrace;_Unwind_*;unw_*;"
+      "_U*x86_64*;__libc_start_main;__tls_get_addr;__morestack*;mcount;_mcount;*jump_fcontext*;"
       "*ontop_fcontext*",
       text_of(symbol));
 }

@@ -26,7 +26,7 @@ def test_slowest_calls_come_with_their_values_and_a_histogram(workspace, planted
 
 def test_one_call_is_shown_with_its_repeats_collapsed(workspace, planted):
     rank = rank_of(workspace, "id = 900")
-    text = workspace.check(f"ticktree calls --slowest handle --raw --show {rank}").stdout
+    text = workspace.check(f"ticktree calls --slowest handle --raw --call {rank}").stdout
     counts = [line.split(" x ")[0].split()[-1] if " x " in line else "1"
               for line in text.splitlines() if "leaf()" in line]
     assert sum(int(count.replace(",", "")) for count in counts) == 1000000 and len(counts) < 50

@@ -145,6 +145,7 @@ def test_interrupted_seal_loses_nothing(workspace, number):
         job.signal_group(number)
         job.wait()
         assert workspace.report("t.ticks").calls["leaf"] == MANY
+        assert number == signal.SIGKILL or not list(workspace.folder.glob("*.partial"))
     workspace.check("ticktree seal t.ticks")
     assert workspace.report("t.ticks").calls["leaf"] == MANY
 

@@ -95,3 +95,9 @@ def test_os_clock_gives_the_same_counts(workspace):
     profile = workspace.record(workspace.build("calls.c"), "--clock os")
     assert profile.calls["leaf"] == 1000
     assert profile.function("main")["total_ns"] > 0
+
+
+@pytest.mark.parametrize("signal_name", ["FOO", "KILL", "9", "65"])
+def test_a_snapshot_signal_that_cannot_work_is_refused_first(workspace, signal_name):
+    result = workspace.run(f"ticktree run --snapshot-signal {signal_name} echo started")
+    assert (result.status, result.stdout) == (2, "") and "USR2" in result.stderr

@@ -70,6 +70,30 @@ def test_what_cannot_work_is_explained(workspace):
     workspace.check(f"ticktree run -o twin.ticks {program}", TICKTREE_IMPORTS="tick;is_*")
     assert workspace.report("twin.ticks").calls["is_tick"] == 1
     static = workspace.build("calls.c", "-static", "gcc")
-    for option in ("--waits", "--imports '*'", "--exports c"):
+    for option in ("--memory", "--leaks", "--waits", "--imports '*'", "--exports c"):
         result = workspace.run(f"ticktree run {option} {static}")
         assert result.status == 2 and "dynamically" in result.stderr
+
+
+def test_each_pattern_that_chose_nothing_is_named(workspace):
+    program = build(workspace, "identity.c", "ticktree cc gcc")
+    options = "--imports tick --imports tock --exports vendor --exports nowhere"
+    [row] = workspace.record(program, options).rows("unmatched_choices", "diagnostics")
+    assert row["message"].splitlines()[1:] == ["`--exports nowhere`", "`--imports tock`"]
+    [row] = workspace.record(program, "--imports tock").rows("unmatched_choices", "diagnostics")
+    assert row["message"].startswith("1 pattern of")
+
+
+def test_cpp_names_vectors_large_arguments_and_cancellation(workspace):
+    flags = "-mavx" if " avx " in Path("/proc/cpuinfo").read_text() else ""
+    workspace.add(PROGRAMS / "shapes.cpp")
+    workspace.check(f"g++ -O2 {flags} -fPIC -shared -DLIBRARY shapes.cpp -o libvendor.so")
+    program = workspace.build(PROGRAMS / "shapes.cpp", f"{flags} {LINK}")
+    patterns = ["geo::blend", "geo::ends", "geo::twice", "geo::Box::name", "geo::Box::operator()",
+                "geo::area(int)", "operator new[]", "pause"]
+    profile = workspace.record(program, " ".join(f"--imports '{each}'" for each in patterns))
+    assert not profile.rows("unmatched_choices", "diagnostics")
+    called = ["geo::blend", "geo::ends", "geo::twice<int>", "geo::Box::name", "geo::area",
+              "geo::Box::operator()", "operator new[]"]
+    assert [profile.edges["main", name] for name in called] == [1] * len(called)
+    assert profile.edges["idle", "pause"] == profile.edges["idle", "clean_up"] == 1

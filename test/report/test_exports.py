@@ -1,6 +1,7 @@
 """Each export, read by a program that is not Ticktree, has the totals of the JSON report."""
 import ast
 import json
+import platform
 import re
 import shutil
 from collections import Counter
@@ -191,3 +192,21 @@ def test_exports_carry_memory(workspace):
         "main;load 10000\n")
     counters = [packet.get("counter_name") for packet in read_perfetto(workspace)]
     assert "Live heap (bytes)" in counters
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs Linux on x86-64")
+def test_perfetto_has_lines_between_a_call_and_its_callees(workspace):
+    source = Path(__file__).parents[1] / "lines/programs/branches.c"
+    workspace.record(workspace.build(source, "-O0", "ticktree cc --lines branches.c gcc"))
+    workspace.check("ticktree report -o out.pftrace")
+    names, stack, paths = {}, [], Counter()
+    for packet in read_perfetto(workspace):
+        if "id" in packet:
+            names[packet["id"]] = packet["name"]
+        if packet.get("type") == "BEGIN":
+            stack.append(names[packet["name_id"]])
+            paths[" ".join(stack)] += 1
+        elif packet.get("type") == "END":
+            stack.pop()
+    assert not stack
+    assert (paths["main branches.c:10"], paths["main branches.c:14 callee"]) == (100, 1)

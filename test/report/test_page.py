@@ -5,6 +5,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 
 def data_of(page: Path):
     block = re.search(r'id="report-data">([^<]*)<', page.read_text())
@@ -23,6 +25,8 @@ def test_the_page_works_in_chromium(workspace):
     workspace.check("ticktree report -o collected.html --collect load small.ticks")
     workspace.check(f"ticktree run {workspace.build('stages.cpp', '-O0')}")
     workspace.check("ticktree report -o unfolded.html --no-fold")
+    workspace.check(f"ticktree run --adaptive {workspace.build('calls.c')} 1000000")
+    workspace.check("ticktree report -o muted.html")
     assert (workspace / "large.html").stat().st_size < 10_000_000
     result = workspace.run(f"node '{Path(__file__).with_name('page.test.mjs')}'")
     assert result.status == 0, result.stdout + result.stderr
@@ -51,3 +55,21 @@ def test_a_rebuilt_program_gives_no_machine_code_and_its_source_is_marked(worksp
     assert not any("code" in function for function in data["functions"])
     [file] = [file for file in data["files"] if "text" in file]
     assert file["changed"] and not any("\r" in line for line in file["text"].values())
+
+
+@pytest.mark.parametrize("compiler, line", [("gcc", "9"), ("clang", "9"),
+                                            ("--every-function gcc", "6")])
+def test_a_call_is_on_a_line_of_its_recorded_caller(workspace, compiler, line):
+    workspace.record(workspace.build("inlined_caller.c", compiler=f"ticktree cc {compiler}"))
+    workspace.check("ticktree report -o out.html")
+    data = data_of(workspace / "out.html")
+    assert [number for file in data["files"] for number, costs in file["lines"].items()
+            for callee in costs["callees"] if data["functions"][callee]["name"] == "leaf"] == [line]
+
+
+def test_the_page_gives_the_verdict_of_leaks(workspace):
+    program = workspace.build("stages.cpp")
+    for option in ("--memory", "--leaks"):
+        workspace.check(f"ticktree run {option} {program} && ticktree report -o out.html")
+        verdict = workspace.check("ticktree leaks").stdout.splitlines()[0]
+        assert data_of(workspace / "out.html")["memory"]["verdict"] == verdict

@@ -2,6 +2,7 @@
 
 Every GROUP/CASE/case.json below this folder is a test, once for each toolchain.
 """
+import platform
 import shutil
 from pathlib import Path
 
@@ -22,6 +23,8 @@ HARD_CASES = ["daemonize", "exception-destructors", "fibers", "fork", "longjmp",
               "signal-timer", "vfork"]
 COMBINATIONS = ["--adaptive-exact --leaks", "--mode summary --clock os --default on --skip absent",
                 "--mode flight --memory"]
+if platform.machine() == "x86_64":
+    COMBINATIONS[-1] += " --waits --imports '*'"
 
 
 def variants():

@@ -1,5 +1,6 @@
 """`--waits`. Times are checked only against bounds that hold however busy the machine is."""
 import base64
+import csv
 import json
 import platform
 import re
@@ -61,6 +62,25 @@ def test_a_wait_for_a_mutex_is_shared_among_what_its_holder_did(workspace, progr
     assert re.search(r"victim +second_half +hog", workspace.check("ticktree waits").stdout)
 
 
+@pytest.mark.parametrize("holder", ["reader", "writer"])
+def test_the_holder_of_an_rwlock_is_named(workspace, program, holder):
+    [row] = [row for row in record(workspace, f"{program} {holder}").json["contention"]
+             if row["holder"]["name"] == "second_half"]
+    assert (row["waiter"]["name"], row["longest"]["holder_thread"]) == ("contend_shared", "hog")
+
+
+def test_switches_are_counted_once_whether_or_not_their_records_fit(workspace, program):
+    profile = record(workspace, f"{program} switches")
+    assert profile.function("doze")["total_blocked_ns"] > 25 * MS
+    fidget = profile.function("fidget")
+    assert fidget["blocked_ns"] + fidget["preempted_ns"] > 35 * MS
+    rows = csv.DictReader(workspace.check("ticktree report --format csv").stdout.splitlines())
+    [row] = [row for row in rows if row["name"] == "fidget"]
+    for field in ("running_ns", "blocked_ns", "preempted_ns", "total_blocked_ns"):
+        assert int(row[field]) == fidget[field]
+    assert "fidget" in workspace.check("ticktree tree --sort blocked").stdout
+
+
 def test_a_holder_that_never_lets_go_is_named(workspace, program):
     profile = record(workspace, f"{program} stuck")
     assert profile.json["contention"][0]["longest"]["holder_thread"] == "hog"
@@ -108,8 +128,9 @@ def test_the_servers_stall_and_sleep_are_explained(workspace):
 
 def test_without_the_option_nothing_is_claimed(workspace, program):
     assert "blocked_ns" not in workspace.record(f"{program} files").function("save")
-    result = workspace.run("ticktree waits")
-    assert result.status == 1 and "run --waits" in result.stderr
+    for view in ("waits", "top --sort blocked", "report --sort running"):
+        result = workspace.run(f"ticktree {view}")
+        assert result.status == 1 and "run --waits" in result.stderr
     assert "ticktree run" in workspace.check(f"{program} files", TICKTREE_WAITS="1").stderr
     workspace.check(f"ticktree run -o twin.ticks {program} files", TICKTREE_WAITS="1")
     assert workspace.report("twin.ticks").calls["(file sync)"] == 1

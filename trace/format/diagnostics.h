@@ -1,7 +1,8 @@
 // Everything that can make a profile less than exact. Reports show those that occurred.
 //
 // The runtime counts in ProcessHeader::counters by position, and scripts read the names: add at the
-// end, and never reorder or rename. `{}` in a message is the count.
+// end, and never reorder or rename. `{}` in a message is the count, and `{one|many}` words that
+// agree with it.
 #pragma once
 
 #include <stdint.h>
@@ -9,73 +10,73 @@
 // clang-format off
 #define TICKTREE_DIAGNOSTICS(ROW) \
   ROW(kRepairedFrames, "repaired_frames", kNote, \
-      "{} calls were left by an exception, longjmp or thread exit; each ends at its thread's next event") \
+      "{} {call was|calls were} left by an exception, longjmp or thread exit; {it|each} ends at its thread's next event") \
   ROW(kOpenFrames, "open_frames", kNote, \
-      "{} calls had not returned when the recording ended; they end with it") \
+      "{} {call|calls} had not returned when the recording ended, and {ends|end} with it") \
   ROW(kLostEvents, "lost_events", kLoss, \
-      "{} events could not be written; free some disk space or descriptors, or raise `ulimit -f`") \
+      "{} {event|events} could not be written; free some disk space or descriptors, or raise `ulimit -f`") \
   ROW(kLostThreads, "lost_threads", kLoss, \
-      "{} threads were not recorded, because memory ran out") \
+      "{} {thread was|threads were} not recorded, because memory ran out") \
   ROW(kUnmappedTrace, "unmapped_trace", kLoss, \
       "the trace file could not be mapped, so a crash or _exit loses each thread's last calls; record to a local disk with free space") \
   ROW(kTooManySites, "too_many_sites", kLoss, \
-      "{} call sites were past the limit; their calls count as (unknown)") \
+      "{} call {site was|sites were} past the limit; {its|their} calls count as (unknown)") \
   ROW(kGuessedFrames, "guessed_frames", kNote, \
-      "{} call sites have no unwind table, so their callers after an exception, longjmp or fiber switch are guessed; build with -fasynchronous-unwind-tables") \
+      "{} call {site has|sites have} no unwind table, so {its|their} callers after an exception, longjmp or fiber switch are guessed; build with -fasynchronous-unwind-tables") \
   ROW(kOsClock, "os_clock", kNote, \
       "the processor's counter is not steady here, so the slower OS clock was used") \
   ROW(kBadSetting, "bad_setting", kLoss, \
-      "{} TICKTREE_* variables were not understood or need `ticktree run`, and were ignored") \
+      "{} TICKTREE_* {variable was|variables were} not understood or {needs|need} `ticktree run`, and {was|were} ignored") \
   ROW(kUnclosedRegions, "unclosed_regions", kNote, \
-      "{} regions were not ended; each ends with the function or scope that began it") \
+      "{} {region was|regions were} not ended; {it|each} ends with the function or scope that began it") \
   ROW(kUnmatchedRegionEnds, "unmatched_region_ends", kNote, \
-      "{} region ends had no region to end, and were ignored") \
+      "{} region {end|ends} had no region to end, and {was|were} ignored") \
   ROW(kCutNames, "cut_names", kNote, \
-      "{} names were longer than 1024 bytes, and were cut") \
+      "{} {name was|names were} longer than 1024 bytes, and {was|were} cut") \
   ROW(kDamagedChunks, "damaged_chunks", kLoss, \
-      "{} parts of the trace are damaged, and were skipped") \
+      "{} {part|parts} of the trace {is|are} damaged, and {was|were} skipped") \
   ROW(kTruncated, "truncated", kLoss, \
       "the trace is cut short; copy it again from where it was recorded") \
   ROW(kMissingEvents, "missing_events", kLoss, \
-      "{} stretches of calls are missing from the trace") \
+      "{} {stretch|stretches} of calls {is|are} missing from the trace") \
   ROW(kUnbalancedEvents, "unbalanced_events", kLoss, \
-      "{} events did not nest or were over 4,194,304 calls deep, and were skipped") \
+      "{} {event|events} did not nest or {was|were} over 4,194,304 calls deep, and {was|were} skipped") \
   ROW(kUnnamedModules, "unnamed_modules", kLoss, \
-      "{} modules gave no names, so their functions are shown by address") \
+      "{} {module|modules} gave no names, so {its|their} functions are shown by address") \
   ROW(kModulesWithoutLines, "modules_without_lines", kNote, \
-      "{} modules gave no files and lines") \
+      "{} {module|modules} gave no files and lines") \
   ROW(kTreeOverflow, "tree_overflow", kNote, \
-      "the call tree reached its size limit; {} calls are listed flat under (overflow)") \
+      "the call tree reached its size limit; {} {call is|calls are} listed flat under (overflow)") \
   ROW(kUnmatchedRules, "unmatched_rules", kLoss, \
-      "{} rules match nothing that was recorded") \
+      "{} {rule matches|rules match} nothing that was recorded") \
   ROW(kTimelineStopped, "timeline_stopped", kNote, \
       "the trace reached its size limit or filled the disk, and went on as a summary; counts and times are whole") \
   ROW(kRecentPastOnly, "recent_past_only", kNote, \
       "this is a flight recording: earlier calls were overwritten, and are not counted") \
   ROW(kOverSizeLimit, "over_size_limit", kNote, \
-      "the trace is {} bytes over its size limit, which is too small for this many threads and functions") \
+      "the trace is {} {byte|bytes} over its size limit, which is too small for this many threads and functions") \
   ROW(kStillRecording, "still_recording", kNote, \
-      "{} processes were still running; this is what they had done so far") \
+      "{} {process was|processes were} still running; this is what {it|they} had done so far") \
   ROW(kLongerThanRing, "longer_than_ring", kNote, \
-      "{} of the slowest calls were longer than the ring, so only their ends are kept; raise --max-size") \
+      "{} of the slowest calls {was|were} longer than the ring, so only {its end is|their ends are} kept; raise --max-size") \
   ROW(kUnrecordedProcesses, "unrecorded_processes", kLoss, \
-      "{} processes could not write a trace at all") \
+      "{} {process|processes} could not write a trace at all") \
   ROW(kHeapNotFollowed, "heap_not_followed", kLoss, \
-      "malloc was not followed in {} processes, which have a sanitizer or a malloc of their own; drop the sanitizer, link ticktree_heap before the allocator, or report its blocks with ticktree_heap_alloc") \
+      "malloc was not followed in {} {process, which has|processes, which have} a sanitizer or a malloc of {its|their} own; drop the sanitizer, link ticktree_heap before the allocator, or report its blocks with ticktree_heap_alloc") \
   ROW(kShortenedChains, "shortened_chains", kNote, \
-      "{} allocation stacks were past the limit, and keep only their innermost frame") \
+      "{} allocation {stack was|stacks were} past the limit, and {keeps only its|keep only their} innermost frame") \
   ROW(kUnmatchedTagEnds, "unmatched_tag_ends", kNote, \
-      "{} memory tag ends had no tag to end, and were ignored") \
+      "{} memory tag {end|ends} had no tag to end, and {was|were} ignored") \
   ROW(kBlocksUnknown, "blocks_unknown", kNote, \
-      "{} processes did not keep every event, so allocations are counted but peaks, tags and leaks are not known; record with --mode trace and a --max-size that fits") \
+      "{} {process|processes} did not keep every event, so allocations are counted but peaks, tags and leaks are not known; record with --mode trace and a --max-size that fits") \
   ROW(kDoubleFrees, "double_frees", kLoss, \
-      "{} blocks were freed twice; `ticktree memory` shows where") \
+      "{} {block was|blocks were} freed twice; `ticktree memory` shows where") \
   ROW(kUnknownFrees, "unknown_frees", kLoss, \
-      "{} frees were of addresses that were not allocated; `ticktree memory` shows where") \
+      "{} {free was of an address that was|frees were of addresses that were} not allocated; `ticktree memory` shows where") \
   ROW(kUnseenFrees, "unseen_frees", kNote, \
-      "{} blocks were allocated again with no free in between, and count as freed then") \
+      "{} {block was|blocks were} allocated again with no free in between, and {counts|count} as freed then") \
   ROW(kMutedFunctions, "muted_functions", kNote, \
-      "{} hot, tiny functions were muted; their time from then on is their callers'") \
+      "{} hot, tiny {function was|functions were} muted; {its|their} time from then on is {its|their} callers'") \
   ROW(kPatchedCalls, "patched_calls", kNote, \
       "the hooks of muted functions were patched away, so their counts (marked +) are lower bounds; --adaptive-exact keeps them exact") \
   ROW(kCodeNotWritable, "code_not_writable", kNote, \
@@ -83,13 +84,15 @@
   ROW(kRefusedHooks, "refused_hooks", kLoss, \
       "code built with /Gh alone was not recorded, because shadow stacks (CET) forbid redirecting its returns; add /GH") \
   ROW(kCoarseWaits, "coarse_waits", kNote, \
-      "{} threads were refused context-switch records, so their blocked and preempted times are estimated from processor time, and short ones are missed; allow perf_event_open (kernel.perf_event_paranoid 2 or less), or raise `ulimit -l`") \
+      "{} {thread was|threads were} refused context-switch records, so {its|their} blocked and preempted times are estimated from processor time, and short ones are missed; allow perf_event_open (kernel.perf_event_paranoid 2 or less), or raise `ulimit -l`") \
   ROW(kEstimatedWaits, "estimated_waits", kNote, \
-      "{} stretches between calls had over 500 context switches, so their split into blocked and preempted time is estimated") \
+      "{} {stretch|stretches} between calls had over 500 context switches, so {its|their} split into blocked and preempted time is estimated") \
   ROW(kLeftAlone, "left_alone", kNote, \
       "some chosen functions were not timed, because they return twice, look at their caller or could not be redirected") \
   ROW(kLinesUnknown, "lines_unknown", kLoss, \
-      "{} processes did not keep every event, so their line times are missing or cut short; record with --mode trace and a --max-size that fits")
+      "{} {process|processes} did not keep every event, so {its|their} line times are missing or cut short; record with --mode trace and a --max-size that fits") \
+  ROW(kUnmatchedChoices, "unmatched_choices", kLoss, \
+      "{} {pattern|patterns} of --imports or --exports chose no call that was made; `nm -DCu` lists a program's imports, and `ldd` its libraries")
 // clang-format on
 
 namespace ticktree::format {

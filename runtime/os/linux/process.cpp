@@ -15,6 +15,7 @@
 #include "runtime/os/os.h"
 #include "runtime/text.h"
 #include "trace/format/chunk.h"
+#include "trace/format/signal_names.h"
 
 TICKTREE_EXPORT __attribute__((weak)) void ticktree_heap_library_();
 
@@ -55,22 +56,6 @@ const char* early_environment(Text name) {
     if (starts_with(text_of(entry), name) && entry[name.size] == '=') return entry + name.size + 1;
   }
   return nullptr;
-}
-
-int signal_number(const char* name) {
-  int number = 0;
-  for (; *name >= '0' && *name <= '9' && number < 100; ++name) number = number * 10 + (*name - '0');
-  if (number) return *name ? 0 : number;
-  if ((name[0] | 0x20) == 's' && (name[1] | 0x20) == 'i' && (name[2] | 0x20) == 'g') name += 3;
-  static const struct {
-    char name[6];
-    int number;
-  } known[] = {{"usr1", SIGUSR1}, {"usr2", SIGUSR2},   {"hup", SIGHUP},   {"quit", SIGQUIT},
-               {"urg", SIGURG},   {"winch", SIGWINCH}, {"prof", SIGPROF}, {"pwr", SIGPWR}};
-  for (const auto& signal : known) {
-    if (equals_ignoring_case(name, signal.name)) return signal.number;
-  }
-  return 0;
 }
 
 __attribute__((constructor(101))) void load() { runtime::on_load(); }
@@ -243,7 +228,7 @@ bool call_on_signal(const char* signal, void (*handler)(int)) {
   arch::zero_bytes(&action, sizeof action);
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
-  return sigaction(signal_number(signal), &action, nullptr) == 0;
+  return sigaction(format::snapshot_signal(signal), &action, nullptr) == 0;
 }
 
 bool write_code(uintptr_t address, uint8_t byte) {

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,6 +32,13 @@ UNRECORDED void burn(long millis) {
            millis * 1000000);
 }
 
+// No node, and no reliance on how soon the other thread gets to run.
+template <typename Condition>
+UNRECORDED void await(Condition holds) {
+  const timespec time = {0, 100000};
+  while (!holds()) syscall(SYS_nanosleep, &time, nullptr);
+}
+
 NOINLINE void compute() { burn(60); }
 NOINLINE void nap() { usleep(60000); }
 
@@ -54,6 +62,8 @@ NOINLINE void hog(bool forever) {
   pthread_setname_np(pthread_self(), "hog");
   mutex.lock();
   is_held = true;
+  await(
+      [] { return __atomic_load_n(&mutex.native_handle()->__data.__lock, __ATOMIC_RELAXED) > 1; });
   first_half();
   if (forever) std::exit(0);
   second_half();
@@ -63,10 +73,37 @@ NOINLINE void hog(bool forever) {
 
 NOINLINE void contend(bool forever) {
   std::thread holder(hog, forever);
-  while (!is_held) sched_yield();
+  await([] { return is_held.load(); });
   victim();
   holder.join();
   victim();
+}
+
+pthread_rwlock_t shared = PTHREAD_RWLOCK_INITIALIZER;
+
+NOINLINE void share(bool writes) {
+  pthread_setname_np(pthread_self(), "hog");
+  writes ? pthread_rwlock_wrlock(&shared) : pthread_rwlock_rdlock(&shared);
+  const unsigned alone = shared.__data.__readers;
+  is_held = true;
+  await([=] { return __atomic_load_n(&shared.__data.__readers, __ATOMIC_RELAXED) != alone; });
+  second_half();
+  pthread_rwlock_unlock(&shared);
+}
+
+NOINLINE void contend_shared(bool holder_writes) {
+  std::thread holder(share, holder_writes);
+  await([] { return is_held.load(); });
+  holder_writes ? pthread_rwlock_rdlock(&shared) : pthread_rwlock_wrlock(&shared);
+  pthread_rwlock_unlock(&shared);
+  holder.join();
+}
+
+// Between two events, more switches than the kernel's ring holds; before that, many single ones.
+NOINLINE void doze() { usleep(500); }
+NOINLINE void fidget() {
+  const timespec time = {0, 100000};
+  for (int i = 0; i < 700; ++i) syscall(SYS_nanosleep, &time, nullptr);
 }
 
 NOINLINE void clean_up() { std::puts("cleaned"); }
@@ -116,6 +153,11 @@ int main(int, char** argv) {
   const std::string way = argv[1];
   if (way == "split") split();
   if (way == "contend" || way == "stuck") contend(way == "stuck");
+  if (way == "reader" || way == "writer") contend_shared(way == "writer");
+  if (way == "switches") {
+    for (int i = 0; i < 100; ++i) doze();
+    fidget();
+  }
   if (way == "cancel") cancel();
   if (way == "files") save(), log_lines(), load();
   if (way == "fork") {

@@ -1,7 +1,7 @@
 add_executable(ticktree_cli
   main.cpp manual.cpp command.cpp console.cpp installation.cpp reading.cpp resolver.cpp
   compiler_arguments.cpp compiler_command.cpp
-  diagnosis.cpp planner.cpp probe.cpp raw_folder.cpp recording_options.cpp
+  diagnosis.cpp planner.cpp raw_folder.cpp recording_options.cpp
   leaks.cpp memory.cpp lines.cpp waits.cpp
   advise.cpp check.cpp diff.cpp why.cpp
   callers.cpp calls.cpp cc.cpp control.cpp doctor.cpp report.cpp run.cpp seal.cpp top.cpp tree.cpp)
@@ -11,10 +11,16 @@ target_compile_definitions(ticktree_cli PRIVATE TICKTREE_VERSION="${PROJECT_VERS
 target_link_libraries(ticktree_cli PRIVATE ticktree_report CLI11::CLI11)
 # CLI11 takes long to optimise, and runs once.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${MSVC}>>:-O0>)
-set_source_files_properties(probe.cpp PROPERTIES COMPILE_OPTIONS -finstrument-functions)
 if(WIN32)
-  target_sources(ticktree_cli PRIVATE os/windows.cpp)
-  target_link_libraries(ticktree_cli PRIVATE psapi shell32 ticktree_shared)
+  if(MSVC)
+    target_sources(ticktree_cli PRIVATE os/ticktree.manifest)
+  else()
+    enable_language(RC)
+    target_sources(ticktree_cli PRIVATE os/ticktree.rc)
+  endif()
+  target_sources(ticktree_cli PRIVATE os/windows.cpp os/windows_probe.cpp)
+  target_link_libraries(ticktree_cli PRIVATE psapi shell32)
 else()
-  target_sources(ticktree_cli PRIVATE os/posix.cpp compiler_host.cpp)
+  target_sources(ticktree_cli PRIVATE os/posix.cpp compiler_host.cpp probe.cpp)
+  set_source_files_properties(probe.cpp PROPERTIES COMPILE_OPTIONS -finstrument-functions)
 endif()

@@ -14,14 +14,20 @@ using symbolizer::FileKind;
 using symbolizer::Linkage;
 
 constexpr std::string_view kRebuild =
-    "Rebuild it with `ticktree cc g++ ...`, or add -finstrument-functions.";
+    os::kIsWindows ? "Rebuild it with `ticktree cc cl ...`, or add /Gh /GH and ticktree.lib."
+                   : "Rebuild it with `ticktree cc g++ ...`, or add -finstrument-functions.";
 
 bool holds_runtime(const Linkage& module) {
   return module.defines("ticktree_call_on_stack") || module.defines("ticktree_pause");
 }
 
 bool is_shared_runtime(const fs::path& path) {
-  return path.filename().string().starts_with("libticktree");
+  return path.filename().string().starts_with("libticktree") || path.filename() == "ticktree.dll";
+}
+
+// Windows' loader maps these names to other files.
+bool is_api_set(std::string_view name) {
+  return name.starts_with("api-ms-") || name.starts_with("ext-ms-");
 }
 
 std::optional<std::string> find_linking_obstacle(const std::string& name, const Linkage& program) {
@@ -44,9 +50,10 @@ std::optional<std::string> find_linking_obstacle(const std::string& name, const 
         "that bit.",
         name);
   for (const symbolizer::Library& library : program.libraries()) {
-    if (library.path.empty() && !is_shared_runtime(library.name))
-      return fmt::format("{} needs {}, which cannot be found.\nAdd its folder to LD_LIBRARY_PATH.",
-                         name, library.name);
+    if (library.path.empty() && !is_shared_runtime(library.name) && !is_api_set(library.name))
+      return fmt::format("{} needs {}, which cannot be found.\nAdd its folder to {}.", name,
+                         library.name,
+                         program.kind() == FileKind::kPe ? "PATH" : "LD_LIBRARY_PATH");
   }
   return std::nullopt;
 }

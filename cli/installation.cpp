@@ -13,21 +13,18 @@ InstallationPaths installation() {
           std::filesystem::weakly_canonical(bin / TICKTREE_LIBDIR_FROM_BINDIR)};
 }
 
-[[maybe_unused]] static std::filesystem::path runtime_library(const char* name) {
-  std::filesystem::path library = installation().lib_dir / name;
+static std::filesystem::path runtime_library(const char* name) {
+  // On Windows the runtime is one library, beside the command.
+  std::filesystem::path library = os::kIsWindows ? os::own_path().replace_filename("ticktree.dll")
+                                                 : installation().lib_dir / name;
   if (!std::filesystem::exists(library))
     throw Error(
         fmt::format("the runtime is missing from {}. Install Ticktree again.", library.string()));
   return library;
 }
 
-#ifdef _WIN32
-std::filesystem::path shared_runtime() { return os::own_path().replace_filename("ticktree.dll"); }
-std::filesystem::path heap_library() { return shared_runtime(); }
-#else
 std::filesystem::path shared_runtime() { return runtime_library("libticktree.so.1"); }
 std::filesystem::path heap_library() { return runtime_library("libticktree_heap.so.1"); }
-#endif
 std::filesystem::path waits_library() { return runtime_library("libticktree_waits.so.1"); }
 std::filesystem::path imports_library() { return runtime_library("libticktree_imports.so.1"); }
 

@@ -11,6 +11,12 @@
 
 namespace ticktree::cli::os {
 
+#ifdef _WIN32
+constexpr bool kIsWindows = true;
+#else
+constexpr bool kIsWindows = false;
+#endif
+
 // Returns the arguments after the program's name, as UTF-8.
 std::vector<std::string> start_up(int argc, char** argv);
 
@@ -45,6 +51,9 @@ void add_preloads(const std::vector<std::filesystem::path>& libraries,
 
 // Held until it is dropped or the process ends. Null if another process holds it.
 std::shared_ptr<void> try_lock_folder(const std::filesystem::path& folder);
+
+// The files that an argument stands for, where the shell leaves `*` to the program.
+std::vector<std::filesystem::path> expand_wildcards(const std::string& pattern);
 
 // The raw traces that a process and its descendants are writing.
 std::vector<std::filesystem::path> traces_of(std::uint32_t pid);

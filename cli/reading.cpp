@@ -10,6 +10,7 @@
 #include "callgraph/timeline.h"
 #include "callgraph/typed_text.h"
 #include "cli/console.h"
+#include "cli/os.h"
 #include "cli/resolver.h"
 #include "report/labels.h"
 #include "report/units.h"
@@ -94,9 +95,11 @@ void ReaderOptions::declare_traces(Options& options) {
 }
 
 Reading ReaderOptions::open(const std::vector<std::string>& paths) const {
-  const std::vector<fs::path> files = paths.empty()
-                                          ? std::vector{newest_trace()}
-                                          : std::vector<fs::path>(paths.begin(), paths.end());
+  std::vector<fs::path> files =
+      paths.empty() ? std::vector{newest_trace()} : std::vector<fs::path>();
+  for (const std::string& path : paths) {
+    for (fs::path& file : os::expand_wildcards(path)) files.push_back(std::move(file));
+  }
   Reading reading = {{files, make_resolver(search_), progress_bar("Reading")}, query_};
   callgraph::Query& query = reading.query;
   query.folds_standard_library = !no_fold_;

@@ -102,9 +102,18 @@ void RecordingOptions::read_slowest() {
 void RecordingOptions::read_foreign_calls() {
   follows_waits = !values_["TICKTREE_WAITS"].empty();
   follows_libraries = !values_["TICKTREE_IMPORTS"].empty() || !values_["TICKTREE_EXPORTS"].empty();
-#if !defined(__linux__) || !defined(__x86_64__)
+#if defined(_WIN32)
+  for (const std::string option : {"--waits", "--leaks", "--snapshot-signal"}) {
+    if (values_[variable_of(option)].empty()) continue;
+    throw Error(option + " does not work on Windows." +
+                    (option == "--leaks"   ? " --memory shows what was not freed at exit."
+                     : option == "--waits" ? " --imports 'Wait*' times the calls that wait."
+                                           : " Use `ticktree snapshot PID`."),
+                Error::kWrongUsage);
+  }
+#elif !defined(__linux__) || !defined(__x86_64__)
   if (follows_waits || follows_libraries)
-    throw Error("--waits, --imports and --exports need Linux on x86-64.", Error::kWrongUsage);
+    throw Error("--waits, --imports and --exports need an x86-64 processor.", Error::kWrongUsage);
 #endif
 }
 

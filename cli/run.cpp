@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "callgraph/sealing.h"
+#include "callgraph/typed_text.h"
 #include "cli/console.h"
 #include "cli/diagnosis.h"
 #include "cli/installation.h"
@@ -70,7 +71,8 @@ class Run : public Command {
     const RawFolder folder = claim_folder();
     const os::Outcome outcome = launch(folder);
     if (!outcome.signal.empty())
-      tell(fmt::format("{} was ended by a signal: {}.", rest[0], outcome.signal));
+      tell(fmt::format("{} {} {}.", rest[0],
+                       os::kIsWindows ? "ended with" : "was ended by a signal:", outcome.signal));
     try {
       finish(folder, outcome);
     } catch (const std::exception& error) {
@@ -89,7 +91,10 @@ class Run : public Command {
 
   RawFolder claim_folder() {
     if (output_.empty()) output_ = os::variable("TICKTREE_OUTPUT").value_or("");
-    fs::path trace = output_.empty() ? fs::path(rest[0]).filename() += ".ticks" : fs::path(output_);
+    fs::path program = fs::path(rest[0]).filename();
+    if (os::kIsWindows && callgraph::lower_case(program.extension().string()) == ".exe")
+      program = program.stem();
+    fs::path trace = output_.empty() ? program += ".ticks" : fs::path(output_);
     if (const auto rank = job_rank())
       trace = tagged(trace, fmt::format("{}.rank{}", os::host_name(), *rank));
     std::optional<RawFolder> folder = RawFolder::claim(trace);
@@ -151,10 +156,10 @@ class Run : public Command {
           "no trace could be written. Free some space, raise `ulimit -f`, or choose another place "
           "with -o.");
     if (recording_.follows_libraries)
-      return tell(
-          fmt::format("{} made no call that --imports or --exports chose. `nm -DCu` lists what it "
-                      "imports, and `ldd` its libraries.",
-                      rest[0]));
+      return tell(fmt::format("{} made no call that --imports or --exports chose. {}", rest[0],
+                              os::kIsWindows
+                                  ? "`dumpbin /imports` or `objdump -p` lists what it imports."
+                                  : "`nm -DCu` lists what it imports, and `ldd` its libraries."));
     const std::string cause = find_obstacle(rest[0]).value_or(
         "It is instrumented, so it may have ended before any such call, or been unable to create a "
         "file.\nTry `ticktree doctor`.");

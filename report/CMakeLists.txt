@@ -14,7 +14,7 @@ add_custom_command(OUTPUT page.inc
           -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/page.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/html/embed.cmake
   DEPENDS ${web_files} html/embed.cmake VERBATIM)
 target_sources(ticktree_report PRIVATE
-  gzip.cpp program.cpp weights.cpp
+  gzip.cpp weights.cpp
   exports/callgrind.cpp exports/dot.cpp exports/folded.cpp exports/perfetto.cpp exports/pprof.cpp
   exports/stacks.cpp
   html/data.cpp html/machine_code.cpp html/page.cpp html/sources.cpp html/timeline.cpp
@@ -22,3 +22,8 @@ target_sources(ticktree_report PRIVATE
 target_include_directories(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 find_package(ZLIB REQUIRED)
 target_link_libraries(ticktree_report PRIVATE ZLIB::ZLIB)
+if(WIN32)
+  target_sources(ticktree_report PRIVATE program_windows.cpp)
+else()
+  target_sources(ticktree_report PRIVATE program.cpp)
+endif()

@@ -8,11 +8,12 @@ from typing import Any
 from lab import BENCH, Lab, MeasurementError, quoted
 from table import Row, ratio
 
+FETCH = BENCH.parent / "scripts/debian-source"
 SOURCES = BENCH.parent / "build/bench/sources"
 
 
 def build_lua(lab: Lab, name: str, cc: str) -> str:
-    lab.run(f"{quoted(BENCH / 'debian_source')} lua5.4 {quoted(SOURCES / 'lua')}")
+    lab.run(f"{quoted(FETCH)} lua5.4 {quoted(SOURCES / 'lua')}")
     files = [quoted(path) for path in (SOURCES / "lua/src").glob("*.c") if path.name != "luac.c"]
     lab.run(f"echo '#define DEB_HOST_MULTIARCH \"\"' > lua5.4-deb-multiarch.h"
             f" && {cc} -O2 -g -I. {' '.join(files)} -o {name} -lm")
@@ -21,7 +22,7 @@ def build_lua(lab: Lab, name: str, cc: str) -> str:
 
 def build_cmark(lab: Lab, name: str, cc: str) -> str:
     source = quoted(SOURCES / "cmark")
-    lab.run(f"{quoted(BENCH / 'debian_source')} cmark {source}")
+    lab.run(f"{quoted(FETCH)} cmark {source}")
     lab.run(f"cmake -S {source} -B {name} -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMARK_SHARED=OFF"
             f" -DCMARK_TESTS=OFF && cmake --build {name}", CC=cc)
     lab.run(f"for i in $(seq 200); do cat {source}/test/spec.txt; done > long.md")

@@ -13,7 +13,9 @@
 #include <set>
 
 #include "cli/compiler_host.h"
+#include "cli/console.h"
 #include "cli/os.h"
+#include "report/program_windows.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {
@@ -22,61 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr DWORD kLongestPath = 32768;
-
-using Handle = std::shared_ptr<void>;
-
-Handle owned(HANDLE handle) {
-  return handle && handle != INVALID_HANDLE_VALUE ? Handle(handle, CloseHandle) : nullptr;
-}
-
-std::wstring wide(const std::string& text) {
-  std::wstring result(text.size(), 0);
-  const int size = static_cast<int>(text.size());
-  result.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, result.data(), size));
-  return result;
-}
-
-std::string narrow(std::wstring_view text) {
-  std::string result(3 * text.size(), 0);
-  const int size = static_cast<int>(text.size());
-  result.resize(WideCharToMultiByte(CP_UTF8, 0, text.data(), size, result.data(), 3 * size, nullptr,
-                                    nullptr));
-  return result;
-}
-
-// So that the C runtime splits it back into the same words.
-std::wstring command_line(const std::vector<std::string>& command) {
-  std::string line;
-  for (const std::string& word : command) {
-    const bool is_plain = !word.empty() && word.find_first_of(" \t\"") == std::string::npos;
-    std::string quoted = "\"";
-    std::size_t backslashes = 0;
-    for (const char letter : word) {
-      if (letter == '"') quoted.append(backslashes + 1, '\\');
-      backslashes = letter == '\\' ? backslashes + 1 : 0;
-      quoted += letter;
-    }
-    line += (line.empty() ? "" : " ") + (is_plain ? word : quoted.append(backslashes, '\\') + '"');
-  }
-  return wide(line);
-}
-
-// `streams` are the standard input, output and error. Null if it cannot be started.
-Handle start(const std::vector<std::string>& command, const std::array<HANDLE, 3>& streams) {
-  STARTUPINFOW startup = {.cb = sizeof startup,
-                          .dwFlags = STARTF_USESTDHANDLES,
-                          .hStdInput = streams[0],
-                          .hStdOutput = streams[1],
-                          .hStdError = streams[2]};
-  PROCESS_INFORMATION child;
-  const fs::path program = find_program(command[0]);
-  if (program.empty() || !CreateProcessW(program.c_str(), command_line(command).data(), nullptr,
-                                         nullptr, TRUE, 0, nullptr, nullptr, &startup, &child))
-    return nullptr;
-  CloseHandle(child.hThread);
-  return owned(child.hProcess);
-}
+using namespace report::windows;  // NOLINT(google-build-using-namespace)
 
 // From "\Device\HarddiskVolume1\a" to "C:\a".
 fs::path with_drive(const std::wstring& path) {
@@ -106,20 +54,37 @@ void add_traces(DWORD pid, std::set<fs::path>& traces) {
   }
 }
 
-std::string output_of(const std::vector<std::string>& command) {
-  SECURITY_ATTRIBUTES inherited = {sizeof inherited, nullptr, TRUE};
-  const Handle nothing = owned(
-      CreateFileW(L"NUL", GENERIC_READ | GENERIC_WRITE, 0, &inherited, OPEN_EXISTING, 0, nullptr));
-  HANDLE from = nullptr;
-  HANDLE to = nullptr;
-  if (!CreatePipe(&from, &to, &inherited, 0)) return {};
-  const Handle pipe = owned(from);
-  start(command, {nothing.get(), owned(to).get(), nothing.get()});
-  std::string output;
-  std::array<char, 4096> buffer{};
-  for (DWORD size = 0; ReadFile(from, buffer.data(), 4096, &size, nullptr);)
-    output.append(buffer.data(), size);
-  return output;
+// Has the program load the runtime once its own libraries are ready, and before it starts. By name
+// alone, so that a program that is linked with the runtime does not get a second copy.
+bool load_runtime_into(const Child& child) {
+  constexpr wchar_t kName[] = L"ticktree.dll";
+  BOOL is_32_bit = FALSE;
+  if (!IsWow64Process(child.process.get(), &is_32_bit) || is_32_bit) return false;
+  void* const name =
+      VirtualAllocEx(child.process.get(), nullptr, sizeof kName, MEM_COMMIT, PAGE_READWRITE);
+  // The system's libraries have one address in all processes.
+  const auto load = reinterpret_cast<void (*)()>(
+      GetProcAddress(GetModuleHandleW(L"kernel32.dll"), "LoadLibraryW"));
+  return name && WriteProcessMemory(child.process.get(), name, kName, sizeof kName, nullptr) &&
+         QueueUserAPC(reinterpret_cast<PAPCFUNC>(load), child.thread.get(),
+                      reinterpret_cast<ULONG_PTR>(name));
+}
+
+std::string describe_crash(DWORD status) {
+  static const std::map<DWORD, const char*> names = {
+      {0xC0000005, "access violation"},
+      {0xC000001D, "illegal instruction"},
+      {0xC000007B, "a DLL is built for another processor"},
+      {0xC0000094, "division by zero"},
+      {0xC00000FD, "stack overflow"},
+      {0xC0000135, "a DLL was not found"},
+      {0xC000013A, "Ctrl+C"},
+      {0xC0000374, "heap corruption"},
+      {0xC0000409, "abort, or a failed security check"}};
+  if (status >> 28 != 0xC) return "";
+  const auto name = names.find(status);
+  return fmt::format("status 0x{:X}", status) +
+         (name == names.end() ? "" : fmt::format(" ({})", name->second));
 }
 
 std::optional<std::string> read_file(const std::string& path) {
@@ -171,13 +136,7 @@ std::optional<std::size_t> terminal_width(bool is_error) {
   return screen.srWindow.Right - screen.srWindow.Left + 1;
 }
 
-fs::path find_program(const std::string& name) {
-  const std::wstring folders = wide(".;" + variable("PATH").value_or(""));
-  std::wstring path(kLongestPath, 0);
-  path.resize(SearchPathW(folders.c_str(), wide(name).c_str(), L".exe", kLongestPath, path.data(),
-                          nullptr));
-  return path;
-}
+fs::path find_program(const std::string& name) { return search(name, true); }
 
 void replace_process(const std::vector<std::string>& command) {
   std::exit(run_and_wait(command, {}).status);
@@ -193,14 +152,27 @@ Outcome run_and_wait(const std::vector<std::string>& command,
     before[name] = variable(name).value_or("");
     set(name, value);
   }
-  const Handle child =
-      start(command, {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE),
-                      GetStdHandle(STD_ERROR_HANDLE)});
+  const fs::path program = find_program(command[0]);
+  const Child started =
+      start_suspended(program, command,
+                      {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE),
+                       GetStdHandle(STD_ERROR_HANDLE)});
+  // These work on a program that was not rebuilt.
+  const bool needs_runtime =
+      variable("TICKTREE_RAW_FOLDER") &&
+      (variable("TICKTREE_IMPORTS") || variable("TICKTREE_EXPORTS") || variable("TICKTREE_MEMORY"));
   for (const auto& [name, value] : before) set(name, value);
-  if (!child && find_program(command[0]).empty())
+  const Handle& child = started.process;
+  if (program.empty())
     throw Error(fmt::format("cannot run {}: it is not in this folder or on PATH.", command[0]),
                 127);
   if (!child) throw Error(fmt::format("cannot run {}: it is not a program.", command[0]), 126);
+  if (needs_runtime && !load_runtime_into(started))
+    tell(
+        fmt::format("{} is recorded only if it is linked with the runtime, which could not be "
+                    "loaded into it.",
+                    command[0]));
+  ResumeThread(started.thread.get());
 
   // The console gives Ctrl+C to the program too.
   const PHANDLER_ROUTINE outlive = [](DWORD) -> BOOL { return TRUE; };
@@ -210,8 +182,7 @@ Outcome run_and_wait(const std::vector<std::string>& command,
   DWORD status = 0;
   GetExitCodeProcess(child.get(), &status);
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return {GetProcessId(child.get()), static_cast<int>(status),
-          status >> 28 == 0xC ? fmt::format("exception {:#X}", status) : "",
+  return {GetProcessId(child.get()), static_cast<int>(status), describe_crash(status),
           static_cast<std::uint64_t>(std::chrono::nanoseconds(now).count())};
 }
 
@@ -224,9 +195,25 @@ void add_preloads(const std::vector<fs::path>& libraries,
 }
 
 std::shared_ptr<void> try_lock_folder(const fs::path& folder) {
-  // Whoever only lists or removes the folder does not ask to write.
-  return owned(CreateFileW(folder.c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE,
-                           nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr));
+  // Beside the folder, which could not be removed with an open file in it.
+  return owned(CreateFileW((fs::path(folder) += ".lock").c_str(), GENERIC_WRITE, 0, nullptr,
+                           OPEN_ALWAYS, FILE_ATTRIBUTE_HIDDEN | FILE_FLAG_DELETE_ON_CLOSE,
+                           nullptr));
+}
+
+std::vector<fs::path> expand_wildcards(const std::string& pattern) {
+  const fs::path given = wide(pattern);
+  std::set<fs::path> paths;
+  WIN32_FIND_DATAW found;
+  const HANDLE search = pattern.find_first_of("*?") == std::string::npos
+                            ? INVALID_HANDLE_VALUE
+                            : FindFirstFileW(given.c_str(), &found);
+  if (search == INVALID_HANDLE_VALUE) return {given};
+  do {
+    if (found.cFileName[0] != L'.') paths.insert(given.parent_path() / found.cFileName);
+  } while (FindNextFileW(search, &found));
+  FindClose(search);
+  return paths.empty() ? std::vector{given} : std::vector<fs::path>(paths.begin(), paths.end());
 }
 
 std::vector<fs::path> traces_of(std::uint32_t pid) {
@@ -250,6 +237,11 @@ std::vector<fs::path> traces_of(std::uint32_t pid) {
 
 }  // namespace os
 
-CompilerHost system_compiler_host() { return {os::output_of, os::read_file}; }
+CompilerHost system_compiler_host() {
+  return {[](const std::vector<std::string>& command) {
+            return report::windows::output_of(os::find_program(command[0]), command).value_or("");
+          },
+          os::read_file};
+}
 
 }  // namespace ticktree::cli

@@ -51,7 +51,8 @@ Text planned_ranges(const os::LoadedModule& module, const char* path) {
     const Text planned_id = in.text();
     const Text planned_path = in.text();
     const Text ranges = in.text();
-    if (build_id.size ? planned_id == build_id : planned_path == text_of(path)) return ranges;
+    if (build_id.size ? planned_id == build_id : os::is_same_path(planned_path, text_of(path)))
+      return ranges;
   }
   return {};
 }

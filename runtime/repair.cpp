@@ -139,9 +139,13 @@ const Frame* locate(Thread& thread, const Call& call, const Site& site, const Ow
     // Above the outermost frame, so that the two never share a CFA.
     const uintptr_t base = (unwinder.cfa() > cfa ? unwinder.cfa() : cfa) + 16;
     const Stack* const before = thread.stack;
-    if (!(is_guess && is_near_current_stack(thread, base - 16)) &&
-        !switch_stack(thread, base, unwinder.end == FrameRule::kSignal))
+    if (const os::StackRange known = os::stack_around(call.at.sp); known.base) {
+      if (!switch_stack(thread, known.base, false)) return nullptr;
+      thread.low = known.low;
+    } else if (!(is_guess && is_near_current_stack(thread, base - 16)) &&
+               !switch_stack(thread, base, unwinder.end == FrameRule::kSignal)) {
       return nullptr;
+    }
     Unwinder again(call.at, site.rule);
     if (thread.stack != before) parent = find_parent(thread, again, own);
     if (!parent) parent = is_guess ? guess_parent(thread, cfa, own) : outermost_frame(thread);

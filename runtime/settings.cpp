@@ -15,6 +15,15 @@ extern "C" __attribute__((weak, visibility("default"))) const char ticktree_impo
 namespace ticktree::runtime {
 namespace {
 
+#ifdef _WIN32
+constexpr const char* kHeapAdvice = "Windows has no leak scan; use TICKTREE_MEMORY alone";
+constexpr const char* kSignalAdvice = "Windows has no signals; use `ticktree snapshot PID`";
+#else
+constexpr const char* kHeapAdvice =
+    "it needs a dynamically linked program, and `ticktree run` or -lticktree_heap";
+constexpr const char* kSignalAdvice = "use a signal that can be caught, such as USR2";
+#endif
+
 const char* setting(const char* name) {
   const char* value = os::environment(name);
   return value && *value ? value : nullptr;
@@ -45,8 +54,7 @@ constexpr const char* kFlagWords[] = {"0", "1", "off", "on", "no", "yes", "false
 bool is_on(const char* name) { return choose(name, kFlagWords, "use 1 or 0") % 2; }
 
 void check_heap_flag(const char* name) {
-  if (is_on(name) && !os::has_heap_library())
-    reject(name, "it needs a dynamically linked program, and `ticktree run` or -lticktree_heap");
+  if (is_on(name) && !os::has_heap_library()) reject(name, kHeapAdvice);
 }
 
 #ifdef TICKTREE_HAS_FOREIGN_CALLS
@@ -69,6 +77,12 @@ void read_foreign_settings() {
 #else
 void read_foreign_settings() {
   if (is_on("TICKTREE_WAITS")) reject("TICKTREE_WAITS", "it needs Linux on x86-64");
+#ifndef _WIN64
+  static const char* const choices[] = {"TICKTREE_IMPORTS", "TICKTREE_EXPORTS"};
+  for (const char* name : choices) {
+    if (setting(name)) reject(name, "it needs an x86-64 program");
+  }
+#endif
 }
 #endif
 
@@ -158,7 +172,7 @@ void read_settings() {
   settings.patches = settings.mutes && !keeps_counts && arch::kCanPatch;
   const char* signal = setting("TICKTREE_SNAPSHOT_SIGNAL");
   if (signal && !os::call_on_signal(signal, [](int) { take_snapshot(nullptr); }))
-    reject("TICKTREE_SNAPSHOT_SIGNAL", "use a signal that can be caught, such as USR2");
+    reject("TICKTREE_SNAPSHOT_SIGNAL", kSignalAdvice);
 
   const char* plan = setting("TICKTREE_PLAN");
   if (plan) load_plan(plan);

@@ -120,7 +120,14 @@ void guess_rule(const Call& call, bool is_entry, Site& site) {
   site.rule = {kWord, -kWord, 0, false, FrameRule::kUnknown};
   if (!is_entry) return;
   count(Diagnostic::kGuessedFrames);
-  for (int32_t offset = 0; offset < kLargestFrame; offset += kWord) {
+  if (kWord == 4 && call.at.fp > call.at.sp && call.at.fp % kWord == 0 &&
+      os::is_readable(call.at.fp + kWord) &&
+      reinterpret_cast<const uintptr_t*>(call.at.fp)[1] == call.key) {
+    site.rule = {2 * kWord, -kWord, 0, true, FrameRule::kUnknown};
+    return;
+  }
+  // On 32-bit x86 the hook's own two arguments come first, and one of them is such a copy.
+  for (int32_t offset = kWord == 4 ? 2 * kWord : 0; offset < kLargestFrame; offset += kWord) {
     const uintptr_t address = call.at.sp + offset;
     if (address % 4096 == 0 && !os::is_readable(address)) return;
     if (arch::strip_signature(*reinterpret_cast<const uintptr_t*>(address)) != call.key) continue;

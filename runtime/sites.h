@@ -54,8 +54,10 @@ struct alignas(64) Site {
 // The table's address, with the hash's shift in the low six bits so that both change at once.
 extern TICKTREE_HIDDEN uintptr_t site_table;
 
+constexpr uint64_t kSiteMultiplier = 0x9E3779B97F4A7C15;
+
 TICKTREE_ALWAYS_INLINE size_t site_index(uintptr_t pc, uintptr_t key, uintptr_t table) {
-  return static_cast<size_t>((uint64_t{pc} + key * 3) * 0x9E3779B97F4A7C15 >> (table & 63));
+  return static_cast<size_t>((uint64_t{pc} + key * 3) * kSiteMultiplier >> (table & 63));
 }
 
 // A table ends in spare entries, the last of which stays empty.

@@ -12,8 +12,9 @@
 
 #include "runtime/arch/compiler.h"
 
-#if defined(TICKTREE_MICROSOFT_DIALECT) && (defined(_M_X64) || defined(__x86_64__))
-#include "runtime/arch/x86_64_microsoft.h"
+#if defined(_WIN32) && \
+    (defined(_M_X64) || defined(_M_IX86) || defined(__x86_64__) || defined(__i386__))
+#include "runtime/arch/x86_windows.h"
 #elif defined(__x86_64__)
 #include "runtime/arch/x86_64.h"
 #elif defined(__aarch64__) && defined(__linux__)

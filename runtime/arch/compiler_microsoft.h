@@ -1,4 +1,5 @@
-// compiler.h for MSVC, and for clang on Windows. x86-64 only, where plain accesses are ordered.
+// compiler.h for MSVC, and for clang on Windows. x86 and x86-64 only, where plain accesses are
+// ordered.
 #pragma once
 
 #include <intrin.h>
@@ -17,12 +18,14 @@
 extern "C" void* _AddressOfReturnAddress();
 #endif
 
+#define TICKTREE_CFA_() (reinterpret_cast<uintptr_t>(_AddressOfReturnAddress()) + sizeof(void*))
+#define TICKTREE_CALLER_REGISTERS_AGAIN TICKTREE_CALLER_REGISTERS
+
+#ifdef _WIN64
 // No intrinsic gives the caller's rbp. It is still in the register, or where our own prologue
 // saved it; `place` remembers which, for one function.
 extern "C" uintptr_t ticktree_caller_fp(int32_t* place, uintptr_t cfa);
 
-#define TICKTREE_CFA_() (reinterpret_cast<uintptr_t>(_AddressOfReturnAddress()) + 8)
-#define TICKTREE_CALLER_REGISTERS_AGAIN TICKTREE_CALLER_REGISTERS
 #define TICKTREE_CALLER_REGISTERS()                                                            \
   (::ticktree::arch::Registers{reinterpret_cast<uintptr_t>(_ReturnAddress()), TICKTREE_CFA_(), \
                                ticktree_caller_fp(                                             \
@@ -31,12 +34,23 @@ extern "C" uintptr_t ticktree_caller_fp(int32_t* place, uintptr_t cfa);
                                      return &place;                                            \
                                    }(),                                                        \
                                    TICKTREE_CFA_())})
+#else
+// The runtime is built with frame pointers, so the caller's lies below the return address.
+#define TICKTREE_CALLER_REGISTERS()                                                            \
+  (::ticktree::arch::Registers{reinterpret_cast<uintptr_t>(_ReturnAddress()), TICKTREE_CFA_(), \
+                               static_cast<const uintptr_t*>(_AddressOfReturnAddress())[-1]})
+#endif
 
 namespace ticktree::arch {
 
 template <typename T>
 TICKTREE_ALWAYS_INLINE T load(const T& from) {
-  const T value = *static_cast<const volatile T*>(&from);
+  T value;
+  if constexpr (sizeof(T) > sizeof(void*)) {
+    value = static_cast<T>(__iso_volatile_load64(reinterpret_cast<const long long*>(&from)));
+  } else {
+    value = *static_cast<const volatile T*>(&from);
+  }
   _ReadWriteBarrier();
   return value;
 }
@@ -44,7 +58,11 @@ TICKTREE_ALWAYS_INLINE T load(const T& from) {
 template <typename T, typename Value>
 TICKTREE_ALWAYS_INLINE void store(T& to, Value value) {
   _ReadWriteBarrier();
-  *static_cast<volatile T*>(&to) = static_cast<T>(value);
+  if constexpr (sizeof(T) > sizeof(void*)) {
+    __iso_volatile_store64(reinterpret_cast<long long*>(&to), static_cast<long long>(value));
+  } else {
+    *static_cast<volatile T*>(&to) = static_cast<T>(value);
+  }
 }
 
 // The C casts take pointers and integers alike.
@@ -76,7 +94,7 @@ inline T fetch_add(T& place, Value amount) {
   }
 }
 
-inline void fence() { __faststorefence(); }
+inline void fence() { _mm_mfence(); }
 
 // A DLL's calls to memcpy cannot be taken over by the host, so there is nothing to hide from.
 // Passing through a volatile still keeps a call through the pointer from being inlined.

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "runtime/foreign.h"
-#include "trace/format/choice.h"
 
 namespace ticktree::imports {
 namespace {
@@ -14,18 +13,6 @@ namespace {
 char imports[format::kMaxChoiceBytes + 1];
 char exports[format::kMaxChoiceBytes + 1];
 Text system_folder;
-char left_alone[4096];
-bool has_news;
-
-bool any_matches(const char* list, Text text, bool (*matches)(Text, Text) = format::matches_glob) {
-  for (const char* start = list; *start;) {
-    const char* end = start;
-    while (*end && *end != ';') ++end;
-    if (matches({start, static_cast<size_t>(end - start)}, text)) return true;
-    start = *end ? end + 1 : end;
-  }
-  return false;
-}
 
 Text folder_of(const ElfModule& module) {
   const Text folder = {module.path, static_cast<size_t>(module.file_name().data - module.path)};
@@ -79,26 +66,6 @@ bool needs_its_caller(const char* symbol) {
       "_U*x86_64*;__libc_start_main;__tls_get_addr;__morestack*;mcount;_mcount;*jump_fcontext*;"
       "*ontop_fcontext*",
       text_of(symbol));
-}
-
-bool is_hook(const char* symbol) {
-  return any_matches(
-      "__cyg_profile_func_*;__fentry__;__return__;__gmon_start__;ticktree_*;__sanitizer_*;"
-      "__asan_*;__tsan_*;__msan_*;__ubsan_*",
-      text_of(symbol));
-}
-
-void note_left_alone(const char* symbol) {
-  if (any_matches(left_alone, text_of(symbol))) return;
-  const size_t size = text_of(left_alone).size;
-  if (size + 1 >= sizeof left_alone) return;
-  TextBuilder(left_alone + size, sizeof left_alone - size) << (size ? ";" : "") << symbol;
-  has_news = true;
-}
-
-void publish_left_alone() {
-  if (has_news) runtime::ticktree_note_property_("left_alone", left_alone);
-  has_news = false;
 }
 
 }  // namespace ticktree::imports

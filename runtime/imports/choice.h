@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/imports/elf_module.h"
+#include "runtime/imports/names.h"
 
 namespace ticktree::imports {
 
@@ -18,10 +19,5 @@ bool is_chosen_library(const ElfModule& library);
 
 // It returns twice, or looks at who called it.
 bool needs_its_caller(const char* symbol);
-bool is_hook(const char* symbol);
-
-// For the report, which lists them.
-void note_left_alone(const char* symbol);
-void publish_left_alone();
 
 }  // namespace ticktree::imports

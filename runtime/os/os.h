@@ -69,6 +69,7 @@ size_t read_command_line(char* text, size_t capacity);  // Arguments end in zero
 size_t read_host_name(char* text, size_t capacity);
 size_t read_current_folder(char* text, size_t capacity);
 bool is_absolute(const char* path);
+bool is_same_path(format::Text left, format::Text right);
 uint64_t resident_bytes();  // 0 if it cannot be told.
 bool has_heap_library();
 
@@ -154,6 +155,19 @@ FrameRule frame_rule(uintptr_t return_address, CodeRange& function);
 // Other threads may be running it. False if the system does not allow that.
 bool write_code(uintptr_t address, uint8_t byte);
 bool is_readable(uintptr_t address);
+
+struct StackRange {
+  uintptr_t low;
+  uintptr_t base;
+};
+
+// The stack that is in use, if it holds `address`, or zeros. It is asked of the system only where
+// code has no unwind tables to tell it.
+#if defined(_WIN32) && !defined(_WIN64)
+StackRange stack_around(uintptr_t address);
+#else
+constexpr StackRange stack_around(uintptr_t /*address*/) { return {}; }
+#endif
 
 }  // namespace ticktree::os
 

@@ -173,6 +173,8 @@ size_t read_current_folder(char* text, size_t capacity) {
   return size > 0 && text[0] == '/' ? static_cast<size_t>(size - 1) : 0;
 }
 
+bool is_same_path(Text left, Text right) { return left == right; }
+
 bool is_absolute(const char* path) { return path[0] == '/'; }
 
 ThreadUse thread_use() {

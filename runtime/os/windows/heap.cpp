@@ -92,19 +92,15 @@ uintptr_t replacement_for(Text name) {
 }
 
 bool is_c_library(Image image) {
-  const DWORD exports = image.directory(IMAGE_DIRECTORY_ENTRY_EXPORT).VirtualAddress;
-  if (!exports) return false;
-  const char* const name = image.at<char>(image.at<IMAGE_EXPORT_DIRECTORY>(exports)->Name);
+  const char* const name = image.own_name();
   return equals_ignoring_case(name, "msvcrt.dll") || equals_ignoring_case(name, "ucrtbase.dll") ||
          equals_ignoring_case(name, "ucrtbased.dll");
 }
 
 bool is_linked_with_us(Image image) {
-  bool is_linked = false;
-  image.for_each_import([&is_linked](const char* name, uintptr_t /*slot*/) {
-    is_linked |= text_of(name) == text_of("_penter") ||
-                 text_of(name) == text_of("__cyg_profile_func_enter") ||
-                 starts_with(text_of(name), text_of("ticktree_"));
+  bool is_linked = image.has_hooks();
+  image.for_each_import([&is_linked](const Import& entry) {
+    is_linked |= starts_with(text_of(entry.name), text_of("ticktree_"));
   });
   return is_linked;
 }
@@ -117,19 +113,15 @@ bool has_heap_library() { return !runtime::peek_flag("TICKTREE_LEAKS", false); }
 void follow_heap_of(Image image) {
   if (!runtime::peek_flag("TICKTREE_MEMORY", false) || !has_heap_library()) return;
   if (is_c_library(image) && library_count < kMostLibraries) {
-    c_libraries[library_count] = {image.base,
-                                  image.base + image.headers().OptionalHeader.SizeOfImage};
+    c_libraries[library_count] = {image.base, image.base + image.size()};
     arch::store(library_count, library_count + 1);
     list_earlier_blocks(image);
-  } else if (!is_linked_with_us(image)) {
+  } else if (image.base != program_base() && !is_linked_with_us(image)) {
     return;
   }
-  image.for_each_import([](const char* name, uintptr_t& slot) {
-    const uintptr_t replacement = replacement_for(text_of(name));
-    DWORD before = 0;
-    if (!replacement || !VirtualProtect(&slot, sizeof slot, PAGE_READWRITE, &before)) return;
-    arch::store(slot, replacement);
-    VirtualProtect(&slot, sizeof slot, before, &before);
+  image.for_each_import([](const Import& entry) {
+    if (const uintptr_t replacement = replacement_for(text_of(entry.name)))
+      entry.redirect(replacement);
   });
 }
 

@@ -3,9 +3,13 @@
 #include <winternl.h>
 
 #include "runtime/os/windows/heap.h"
+#include "runtime/os/windows/imports.h"
+#include "runtime/os/windows/quick_path.h"
 #include "runtime/os/windows/text.h"
 #include "runtime/text.h"
 #include "trace/format/checksum.h"
+
+extern "C" IMAGE_DOS_HEADER __ImageBase;
 
 namespace ticktree::os {
 namespace {
@@ -72,15 +76,20 @@ void add(const void* base, const UNICODE_STRING& path) {
   paths[index] = path;
   entries[index] = {image.base, 0, &paths[index],
                     static_cast<uint32_t>(format::checksum(words, sizeof words)) | 1};
-  arch::store(entries[index].end, image.base + headers.OptionalHeader.SizeOfImage);
+  arch::store(entries[index].end, image.base + image.size());
   if (index == used) arch::store(used, used + 1);
   follow_heap_of(image);
+  time_imports_of(image);
 }
 
 void CALLBACK notify(ULONG reason, const Notification* module, void* /*context*/) {
-  if (reason == kLoaded) return add(module->base, *module->path);
+  if (reason == kLoaded) {
+    add(module->base, *module->path);
+    return publish_untimed_imports();
+  }
   Entry* const entry = entry_at(reinterpret_cast<uintptr_t>(module->base));
   if (!entry) return;
+  if (entry->is_depended_on) runtime::close_quick_path(entry->start, entry->end);
   arch::store(entry->end, 0);
   if (entry->is_depended_on) arch::fetch_add(code_epoch, 1);
 }
@@ -92,11 +101,16 @@ uint64_t code_epoch;
 void watch_modules(bool is_process_start) {
   const LIST_ENTRY* const head =
       &NtCurrentTeb()->ProcessEnvironmentBlock->Ldr->InMemoryOrderModuleList;
-  for (const LIST_ENTRY* link = head->Flink; link != head; link = link->Flink) {
-    const auto* module = CONTAINING_RECORD(link, LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks);
-    add(module->DllBase, module->FullDllName);
+  // First those that can never be unloaded.
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const LIST_ENTRY* link = head->Flink; link != head; link = link->Flink) {
+      const auto* module = CONTAINING_RECORD(link, LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks);
+      const auto base = reinterpret_cast<uintptr_t>(module->DllBase);
+      if (pass || is_process_start || base == program_base() || base == own_image().base)
+        add(module->DllBase, module->FullDllName);
+    }
+    if (!pass) permanent = used;
   }
-  permanent = is_process_start ? used : 0;
   LONG(NTAPI * subscribe)(ULONG, Notify*, void*, void**);
   find_function(L"ntdll.dll", "LdrRegisterDllNotification", subscribe);
   void* cookie = nullptr;
@@ -104,6 +118,8 @@ void watch_modules(bool is_process_start) {
 }
 
 uintptr_t program_base() { return reinterpret_cast<uintptr_t>(GetModuleHandleW(nullptr)); }
+
+Image own_image() { return {reinterpret_cast<uintptr_t>(&__ImageBase)}; }
 
 Image image_at(uintptr_t address) {
   const Entry* const entry = entry_at(address);

@@ -4,12 +4,14 @@
 #include "runtime/hook.h"
 #include "runtime/memo.h"
 #include "runtime/os/windows/loader.h"
+#include "runtime/os/windows/quick_path.h"
 #include "runtime/os/windows/redirect.h"
 #include "runtime/protected.h"
-#include "runtime/text.h"
 
 namespace ticktree::runtime {
 namespace {
+
+using os::key_of;
 
 constexpr uintptr_t kUnknownCaller = 3;
 
@@ -22,21 +24,9 @@ struct Prologue {
 Memo<Prologue> prologues;  // By the hook's return address.
 Memo<uintptr_t> thunks;    // By the function's. 0 where none could be made.
 
-TICKTREE_ALWAYS_INLINE uint64_t key_of(uintptr_t address) {
-  return address + (arch::load(os::code_epoch) << 47);
-}
-
 // A module that imports one hook and not the other was built with /Gh alone.
 Prologue::Exit exit_of(os::Image image) {
-  bool enters = false;
-  bool leaves = false;
-  if (image.base) {
-    image.for_each_import([&](const char* name, uintptr_t /*slot*/) {
-      enters |= text_of(name) == text_of("_penter");
-      leaves |= text_of(name) == text_of("_pexit");
-    });
-  }
-  if (leaves || !enters) return Prologue::kByHook;
+  if (!image.base || image.imports("_pexit") || !image.imports("_penter")) return Prologue::kByHook;
   if (os::may_redirect()) return Prologue::kByThunk;
   static bool has_warned;
   if (!arch::exchange(has_warned, true))
@@ -59,6 +49,7 @@ TICKTREE_NOINLINE bool learn_prologue(uintptr_t pc, Prologue& prologue) {
     prologue = {os::frame_rule(pc, code), last_exit};
     os::depend_on(pc);
     prologues.put(key_of(pc), prologue);
+    if (prologue.exit == Prologue::kByHook) open_quick_path(pc, prologue.rule);
     is_learned = true;
   });
   return is_learned;

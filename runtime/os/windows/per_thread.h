@@ -38,7 +38,11 @@ class PerThread {
  private:
   TICKTREE_ALWAYS_INLINE T& own() const {
     const uintptr_t* blocks;
+#ifdef _WIN64
     asm volatile("mov %%gs:0x58, %0" : "=r"(blocks));
+#else
+    asm volatile("mov %%fs:0x2C, %0" : "=r"(blocks));
+#endif
     return *reinterpret_cast<T*>(blocks[_tls_index] + reinterpret_cast<uintptr_t>(&first_) -
                                  reinterpret_cast<uintptr_t>(&_tls_start));
   }

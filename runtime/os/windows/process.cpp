@@ -4,6 +4,7 @@
 #include <psapi.h>
 #include <winternl.h>
 
+#include "runtime/os/windows/imports.h"
 #include "runtime/os/windows/loader.h"
 #include "runtime/os/windows/redirect.h"
 #include "runtime/os/windows/text.h"
@@ -37,9 +38,13 @@ void attach(HINSTANCE self, bool is_process_start) {
   LARGE_INTEGER rate;
   QueryPerformanceFrequency(&rate);
   clock_rate = static_cast<uint64_t>(rate.QuadPart);
-  watch_modules(is_process_start);
+#ifdef _WIN64
   prepare_redirection();
+#endif
+  read_import_choice();
+  watch_modules(is_process_start);
   runtime::on_load();
+  publish_untimed_imports();
 }
 
 }  // namespace
@@ -135,6 +140,15 @@ void watch_this_thread() {}  // DllMain hears of them all.
 bool call_on_signal(const char* /*signal*/, void (* /*handler*/)(int)) { return false; }
 
 bool write_code(uintptr_t /*address*/, uint8_t /*byte*/) { return false; }
+
+#ifndef _WIN64
+StackRange stack_around(uintptr_t address) {
+  ULONG_PTR low = 0;
+  ULONG_PTR base = 0;
+  GetCurrentThreadStackLimits(&low, &base);
+  return address >= low && address < base ? StackRange{low, base} : StackRange{};
+}
+#endif
 
 bool is_readable(uintptr_t address) {
   const auto* block = reinterpret_cast<const NT_TIB*>(NtCurrentTeb());

@@ -1,17 +1,22 @@
 # The runtime on Windows: one DLL, so that a program and its plugins share one recording.
 
-if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
-  message(FATAL_ERROR "Ticktree's runtime supports x64 Windows, and not 32-bit programs.")
+set(parts file heap image loader process text)
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+  list(APPEND parts import_names import_stubs imports penter quick_path redirect unwind_table)
+  list(APPEND sources foreign.cpp imports/names.cpp)
+  set(stubs arch/x86_64_windows)
+else()
+  list(APPEND parts penter_x86)
+  set(stubs arch/x86_windows)
 endif()
-
-foreach(name file heap loader penter process redirect text unwind_table)
+foreach(name IN LISTS parts)
   list(APPEND sources os/windows/${name}.cpp)
 endforeach()
 if(MSVC)
   enable_language(ASM_MASM)
-  list(APPEND sources arch/x86_64_windows.asm)
+  list(APPEND sources ${stubs}.asm)
 else()
-  list(APPEND sources arch/x86_64_windows.S)
+  list(APPEND sources ${stubs}.S)
 endif()
 
 # The hooks, and whatever the public header declares.
@@ -31,7 +36,8 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 add_library(ticktree_shared SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/ticktree.def")
 ticktree_configure_target(ticktree_shared)
 set_target_properties(ticktree_shared PROPERTIES
-  OUTPUT_NAME ticktree PREFIX "" INTERPROCEDURAL_OPTIMIZATION OFF LINKER_LANGUAGE C
+  OUTPUT_NAME ticktree PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib
+  INTERPROCEDURAL_OPTIMIZATION OFF LINKER_LANGUAGE C
   MSVC_RUNTIME_LIBRARY MultiThreaded)
 target_compile_definitions(ticktree_shared PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
 target_link_libraries(ticktree_shared PRIVATE psapi)
@@ -43,5 +49,13 @@ else()
             -fno-strict-aliasing $<$<CXX_COMPILER_ID:GNU>:--param=min-pagesize=0>
             $<$<CXX_COMPILER_ID:Clang>:-fms-extensions>)
   target_link_options(ticktree_shared PRIVATE -static-libgcc)
+endif()
+if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND MSVC)
+  list(APPEND flags /Oy-)
+  set_source_files_properties(${stubs}.asm PROPERTIES COMPILE_OPTIONS /safeseh)
+elseif(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # The x87 stack belongs to the program, whose own stack is aligned to four bytes.
+  list(APPEND flags -msse2 -mfpmath=sse -fno-omit-frame-pointer
+                    $<$<CXX_COMPILER_ID:GNU>:-mpreferred-stack-boundary=2>)
 endif()
 target_compile_options(ticktree_shared PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")

@@ -110,6 +110,14 @@ size_t read_current_folder(char* text, size_t capacity) {
   return length < kMaxPath ? narrow(folder, length, text, capacity) : 0;
 }
 
+bool is_same_path(Text left, Text right) {
+  const auto plain = [](char letter) { return letter == '/' ? '\\' : lower_case(letter); };
+  for (size_t i = 0; i < left.size && i < right.size; ++i) {
+    if (plain(left.data[i]) != plain(right.data[i])) return false;
+  }
+  return left.size == right.size;
+}
+
 bool is_absolute(const char* path) { return is_separator(path[0]) || (path[0] && path[1] == ':'); }
 
 }  // namespace ticktree::os

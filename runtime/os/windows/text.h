@@ -10,6 +10,10 @@ namespace ticktree::os {
 // Terminated, and cut short if need be. Returns the size without the terminator.
 size_t narrow(const wchar_t* from, size_t length, char* text, size_t capacity);
 
+inline char lower_case(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
 // Absolute, and in the form that may be longer than MAX_PATH if it needs to be. Empty if invalid.
 class WidePath {
  public:

@@ -82,8 +82,7 @@ FunctionEntry FunctionEntry::primary() const {
   return part;
 }
 
-FunctionEntry find_function_entry(uintptr_t address) {
-  const Image image = image_at(address);
+FunctionEntry find_function_entry(Image image, uintptr_t address) {
   if (!image.base) return {};
   const IMAGE_DATA_DIRECTORY table = image.directory(IMAGE_DIRECTORY_ENTRY_EXCEPTION);
   const auto* entries = image.at<const RUNTIME_FUNCTION>(table.VirtualAddress);

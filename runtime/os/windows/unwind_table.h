@@ -51,6 +51,9 @@ struct FunctionEntry {
   FunctionEntry primary() const;
 };
 
-FunctionEntry find_function_entry(uintptr_t address);
+FunctionEntry find_function_entry(Image image, uintptr_t address);
+inline FunctionEntry find_function_entry(uintptr_t address) {
+  return find_function_entry(image_at(address), address);
+}
 
 }  // namespace ticktree::os

@@ -1,5 +1,7 @@
-// x86-64 without inline assembly, which MSVC lacks; see arch.h.
+// x86 and x86-64 on Windows, without inline assembly, which MSVC lacks; see arch.h.
 #pragma once
+
+#include <intrin.h>
 
 #include "runtime/arch/compiler.h"
 
@@ -36,7 +38,7 @@ inline void zero_bytes(void* to, size_t size) { __stosb(static_cast<unsigned cha
 
 inline uintptr_t strip_signature(uintptr_t address) { return address; }
 
-// The stubs save xmm0-5, but __vectorcall passes arguments in their upper halves too.
+// The stubs save the xmm registers, but __vectorcall passes arguments in their upper halves too.
 class VectorState {
  public:
   VectorState() {

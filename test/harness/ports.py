@@ -10,6 +10,8 @@ from pathlib import Path
 from harness.installation import REPOSITORY, Installation
 
 MINGW = "x86_64-w64-mingw32"
+MINGW32 = "i686-w64-mingw32"
+WINE32 = os.environ.get("WINE32", "/usr/lib/wine/wine")
 
 
 @contextmanager
@@ -37,20 +39,22 @@ def cross_build(toolchain: str, build_dir: Path) -> Installation:
     return Installation(folder / "installed")
 
 
-def gcc_folder() -> Path:
+def gcc_folder(target: str = MINGW) -> Path:
     """Where mingw's libgcc and libstdc++ are."""
-    return Path(subprocess.check_output([f"{MINGW}-gcc-posix", "-print-libgcc-file-name"],
+    return Path(subprocess.check_output([f"{target}-gcc-posix", "-print-libgcc-file-name"],
                                         text=True).strip()).parent
 
 
 @contextmanager
-def wine(build_dir: Path) -> Iterator[dict[str, str]]:
+def wine(build_dir: Path, is_32_bit: bool = False) -> Iterator[dict[str, str]]:
     """The variables for a wine of our own. Its server stays up, since a start takes seconds."""
-    folder = build_dir / "ports" / "wine"
+    folder = build_dir / "ports" / ("wine32" if is_32_bit else "wine")
     variables = {"WINEPREFIX": str(folder / "prefix"), "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8",
                  "WINEDLLOVERRIDES": "winedbg.exe,mscoree,mshtml=d", "DISPLAY": ""}
     program = "/usr/lib/wine/wine64"  # Debian's script complains that wine32 is missing.
     variables["WINE"] = program if shutil.which(program) else "wine"
+    if is_32_bit:
+        variables |= {"WINE": WINE32, "WINEARCH": "win32"}
     with _turn(folder):
         waiter = subprocess.Popen([variables["WINE"], "cmd"], env=os.environ | variables,
                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE,

@@ -1,75 +1,23 @@
 """The Windows runtime under wine, with its traces reported here."""
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 from harness.installation import REPOSITORY
-from harness.ports import MINGW, cross_build, gcc_folder, wine
-from harness.scenario import assert_right, load
+from harness.ports import MINGW, gcc_folder
+from harness.windows import (CASES, PROGRAMS, SHAPES, build, check_heap, check_scenario,
+                             check_win32)
 
-HERE = Path(__file__).parent
-PROGRAMS = HERE / "programs"
-# The options keep each epilogue in one piece, for the assembler to find.
-PENTER = (f"-wrapper {HERE / 'msvc_hooks.py'} -fno-optimize-sibling-calls -fno-schedule-insns2 "
-          "-fno-shrink-wrap -fno-partial-inlining -fno-ipa-icf -fno-reorder-blocks-and-partition")
-SHAPES = {
-    "cyg": "-finstrument-functions",
-    "Gh-GH": f"{PENTER} -Wa,--pexit",
-    "Gh": PENTER,
-}
-CASES = """
-markup/regions-and-values programs/deep-recursion programs/exception-caught-uninstrumented
-programs/exception-destructors programs/exception-during-unwinding programs/exception-recursion
-programs/exception-rethrow programs/exit-deep programs/longjmp programs/mutual-tail-calls
-programs/qsort-callback programs/register-arguments programs/short-lived-threads""".split()
 # clang builds the runtime from the same sources as MSVC does.
 BUILDS = [("mingw", shape) for shape in SHAPES] + [("clang-mingw", "cyg"), ("clang-mingw", "Gh")]
-
-
-@pytest.fixture(scope="session")
-def wine_variables(build_dir):
-    with wine(build_dir) as variables:
-        yield variables
-
-
-@pytest.fixture(scope="session")
-def runtimes(build_dir):
-    return {name: cross_build(name, build_dir) for name in ("mingw", "clang-mingw")}
-
-
-@pytest.fixture
-def windows(workspace, runtimes, wine_variables):
-    """Returns a function that points the workspace's $CC, $FLAGS, $LIBS and $WINE at a build."""
-    def choose(toolchain="mingw", shape="Gh-GH"):
-        runtime = runtimes[toolchain]
-        workspace.environment |= wine_variables | {
-            "CC": f"{MINGW}-gcc-posix", "CXX": f"{MINGW}-g++-posix",
-            "FLAGS": f"{SHAPES[shape]} {runtime.environment['INCLUDES']}",
-            "LIBS": runtime.environment["LIBS"],
-            "WINEPATH": f"{runtime.prefix / 'bin'};{gcc_folder()};/usr/{MINGW}/lib"}
-        return runtime
-    return choose
-
-
-def build(workspace, source, more=""):
-    workspace.add(PROGRAMS / source)
-    workspace.check(f"$CC $FLAGS -O2 -g {Path(source).name} -o prog.exe {more} $LIBS")
 
 
 @pytest.mark.parametrize("toolchain, shape, name", [
     (*pair, name) for pair in BUILDS for name in CASES[::1 if pair[0] == "mingw" else 3]])
 def test_profile_is_right(workspace, windows, toolchain, shape, name):
     windows(toolchain, shape)
-    folder = REPOSITORY / "test" / "scenarios" / name
-    case = load(folder)
-    shutil.copytree(folder, workspace.folder, dirs_exist_ok=True)
-    for line in case["build"]:
-        workspace.check(line + (" -Wl,--stack,268435456" if "$LIBS" in line else ""))
-    result = workspace.run("$WINE prog.exe")
-    assert (result.status, result.stdout.replace("\r", "")) == (case["exit"], case["stdout"])
-    assert_right(case, workspace.report(f"{case.get('report', '')} *.ticks"))
+    check_scenario(workspace, name)
 
 
 @pytest.mark.parametrize("toolchain", ["mingw", "clang-mingw"])
@@ -88,31 +36,13 @@ def test_hooks_keep_every_volatile_register_and_flag(workspace, windows, toolcha
 def test_fibers_plugins_and_structured_exceptions_survive_termination(
         workspace, windows, toolchain, shape):
     windows(toolchain, shape)
-    workspace.add(PROGRAMS / "plugin.c")
-    for name in ("alpha", "omega"):
-        workspace.check(f"$CC $FLAGS -O2 -g -shared -DWORK={name} plugin.c -o {name}.dll $LIBS "
-                        "-Wl,--image-base,0x7000000000,--disable-dynamicbase")
-    build(workspace, "win32.c")
-    assert workspace.run("$WINE prog.exe").status == 7
-    profile = workspace.report("*.ticks")
-    assert {edge: count for edge, count in profile.edges.items()
-            if edge[1] in ("alpha", "omega", "step", "fault", "sized", "last")} == {
-        ("run", "alpha"): 30, ("run", "omega"): 20, ("fiber", "step"): 100, ("main", "step"): 100,
-        ("worker", "step"): 1, ("main", "fault"): 3, ("main", "sized"): 50, ("sized", "step"): 50,
-        ("main", "last"): 1}
-    assert "wörker" in [thread["name"] for thread in profile.json["threads"]]
+    check_win32(workspace)
 
 
 @pytest.mark.parametrize("toolchain, shape", BUILDS)
 def test_the_heap_is_followed(workspace, windows, toolchain, shape):
     windows(toolchain, shape)
-    folder = REPOSITORY / "test" / "scenarios" / "memory" / "tags"
-    case = load(folder)
-    shutil.copytree(folder, workspace.folder, dirs_exist_ok=True)
-    workspace.check(f"{case['build'][0]} && $WINE prog.exe", TICKTREE_MEMORY="1")
-    profile = workspace.report("*.ticks")
-    assert_right(case, profile)
-    assert "frees" not in str(profile.diagnostics)
+    check_heap(workspace)
 
 
 def test_a_tail_call_ends_a_redirected_call(workspace, windows):
@@ -169,11 +99,55 @@ def test_the_cmake_package_instruments_a_target(workspace, windows):
     assert workspace.report("*.ticks").edges["main", "leaf"] == 1000000
 
 
-def test_the_masm_stubs_are_the_ones_that_run_here():
+def test_clang_in_cl_mode_gets_its_hooks_from_cc(workspace, windows):
+    runtime = windows("clang-mingw", "cyg")
+    workspace.add(PROGRAMS / "calls.c")
+    workspace.check("ticktree cc clang --driver-mode=cl /O2 /Z7 /Zl /GS- /c calls.c && "
+                    f"clang --target={MINGW} -fuse-ld=lld calls.obj -L{gcc_folder()} "
+                    f"-Wl,--pdb=prog.pdb -o prog.exe {runtime.prefix}/lib/ticktree.lib")
+    workspace.check("$WINE prog.exe")
+    profile = workspace.report("*.ticks")
+    assert profile.edges["main", "leaf"] == 1000000
+    assert Path(profile.function("leaf")["file"]).name == "calls.c"
+
+
+@pytest.mark.parametrize("exits", [1, 0])
+def test_a_function_in_two_parts_is_followed_through_chained_unwind_data(workspace, windows, exits):
+    windows(shape="Gh-GH" if exits else "Gh")
+    workspace.add(PROGRAMS / "chained.c", PROGRAMS / "chained.S")
+    workspace.check(f"$CC -c -DEXITS={exits} chained.S -o parts.o")
+    build(workspace, "chained.c", "parts.o")
+    assert workspace.check("$WINE prog.exe", TICKTREE_MEMORY="1").stdout.strip() == "10 escapes"
+    profile = workspace.report("*.ticks")
+    assert (profile.edges["main", "split"], profile.edges["split", "rare"]) == (100, 50)
+    assert profile.calls["after"] == profile.edges["main", "after"] == 100
+    assert "guessed_frames" not in str(profile.diagnostics)
+    # The cold part lies after this function, and has no symbol of its own.
+    assert profile.function("split")["allocations"] == 50 and not profile.rows("neighbour")
+
+
+def test_gh_alone_is_refused_under_shadow_stacks(workspace, windows):
+    windows(shape="Gh")
+    workspace.add(PROGRAMS / "shadow_stack.c")
+    # Linked first, so that it is ready before the runtime asks.
+    workspace.check("$CC -O2 -shared shadow_stack.c -o shadow.dll")
+    build(workspace, "calls.c", "-Wl,-u,has_shadow_stack shadow.dll")
+    result = workspace.check("$WINE prog.exe", TICKTREE_OUTPUT="alone.ticks")
+    assert "Build with /Gh /GH" in result.stderr
+    profile = workspace.report("alone.ticks")
+    assert not profile.calls and "refused_hooks" in str(profile.diagnostics)
+    windows(shape="Gh-GH")
+    build(workspace, "calls.c", "-Wl,-u,has_shadow_stack shadow.dll")
+    assert not workspace.check("$WINE prog.exe", TICKTREE_OUTPUT="both.ticks").stderr
+    assert workspace.report("both.ticks").calls["leaf"] == 1000000
+
+
+@pytest.mark.parametrize("machine, least", [("x86_64", 250), ("x86", 60)])
+def test_the_masm_stubs_are_the_ones_that_run_here(machine, least):
     def instructions(name):
         text = (REPOSITORY / "runtime" / "arch" / name).read_text()
-        text = re.sub(r"xmmword ptr |\\", "", text).replace("stackalloc", "allocstack")
-        return re.findall(r"^\t(?:[a-z]|HOOK|\.pushreg|\.allocstack|\.setframe).*",
+        text = re.sub(r"xmmword ptr |rip\+|\\", "", text).replace("stackalloc", "allocstack")
+        return re.findall(r"^\t(?:[a-z]|(?!ALIGN)[A-Z]|\.pushreg|\.allocstack|\.setframe).*",
                           text.replace(".seh_", "."), re.MULTILINE)
-    assert len(instructions("x86_64_windows.S")) > 70
-    assert instructions("x86_64_windows.asm") == instructions("x86_64_windows.S")
+    assert len(instructions(f"{machine}_windows.S")) > least
+    assert instructions(f"{machine}_windows.asm") == instructions(f"{machine}_windows.S")

@@ -6,7 +6,7 @@
 struct State {
   uint64_t general[7];
   uint64_t flags;
-  uint64_t vectors[12];
+  uint64_t vectors[sizeof(void*) == 8 ? 12 : 16];
 };
 
 enum { kArithmeticFlags = 0x8D5 };

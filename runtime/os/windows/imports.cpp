@@ -118,6 +118,9 @@ uintptr_t stub_for(const Caller& caller, const char* library_name, const char* n
   const bool is_chosen = (caller.is_program && is_chosen_import(name)) ||
                          is_chosen_library(library_name) || is_chosen_library(library.own_name());
   if (!is_chosen || is_instrumented(library, target)) return 0;
+  // Readers demangle gcc's symbols, but not Microsoft's.
+  char plain[512];
+  if (*name == '?' && write_qualified_name(name, TextBuilder(plain))) name = plain;
   const uintptr_t stub =
       any_matches(kNeedTheirCaller, text_of(name)) ? 0 : import_stub(name, target, library.base);
   if (!stub) imports::note_left_alone(name);

@@ -52,8 +52,8 @@ void add_preloads(const std::vector<std::filesystem::path>& libraries,
 // Held until it is dropped or the process ends. Null if another process holds it.
 std::shared_ptr<void> try_lock_folder(const std::filesystem::path& folder);
 
-// The files that an argument stands for, where the shell leaves `*` to the program.
-std::vector<std::filesystem::path> expand_wildcards(const std::string& pattern);
+// The files that arguments stand for, where the shell leaves `*` to the program.
+std::vector<std::filesystem::path> expand_wildcards(const std::vector<std::string>& patterns);
 
 // The raw traces that a process and its descendants are writing.
 std::vector<std::filesystem::path> traces_of(std::uint32_t pid);

@@ -95,11 +95,8 @@ void ReaderOptions::declare_traces(Options& options) {
 }
 
 Reading ReaderOptions::open(const std::vector<std::string>& paths) const {
-  std::vector<fs::path> files =
-      paths.empty() ? std::vector{newest_trace()} : std::vector<fs::path>();
-  for (const std::string& path : paths) {
-    for (fs::path& file : os::expand_wildcards(path)) files.push_back(std::move(file));
-  }
+  const std::vector<fs::path> files =
+      paths.empty() ? std::vector{newest_trace()} : os::expand_wildcards(paths);
   Reading reading = {{files, make_resolver(search_), progress_bar("Reading")}, query_};
   callgraph::Query& query = reading.query;
   query.folds_standard_library = !no_fold_;

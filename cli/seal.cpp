@@ -6,6 +6,7 @@
 
 #include "callgraph/sealing.h"
 #include "cli/console.h"
+#include "cli/os.h"
 #include "cli/raw_folder.h"
 #include "cli/resolver.h"
 #include "report/units.h"
@@ -39,7 +40,7 @@ class Seal : public Command {
   }
 
   int run() override {
-    for (const std::string& path : traces_) seal_one(path);
+    for (const std::filesystem::path& path : os::expand_wildcards(traces_)) seal_one(path.string());
     return 0;
   }
 
@@ -82,7 +83,7 @@ class Merge : public Command {
   }
 
   int run() override {
-    callgraph::Recording recording({traces_.begin(), traces_.end()}, make_resolver(search_),
+    callgraph::Recording recording(os::expand_wildcards(traces_), make_resolver(search_),
                                    progress_bar("Merging"));
     callgraph::seal(recording, output_, {.keeps_old = true});
     tell_result(output_, search_);

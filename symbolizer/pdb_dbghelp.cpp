@@ -135,6 +135,9 @@ PdbContents read_pdb(const Image& image, const std::string& path) {
   SymEnumSymbols(session, kBase, "*", collect, &second);
   SymSetOptions(options);
   contents.publics.insert(contents.publics.end(), second.publics.begin(), second.publics.end());
+  // Wine's DbgHelp takes another build's file, and then finds nothing in it.
+  if (contents.procedures.empty() && contents.publics.empty())
+    return {PdbContents::Status::kRefused};
   contents.lines = std::move(lines);
   return contents;
 }

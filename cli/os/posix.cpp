@@ -215,7 +215,9 @@ std::shared_ptr<void> try_lock_folder(const fs::path& folder) {
   return file < 0 || (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ? nullptr : lock;
 }
 
-std::vector<fs::path> expand_wildcards(const std::string& pattern) { return {pattern}; }
+std::vector<fs::path> expand_wildcards(const std::vector<std::string>& patterns) {
+  return {patterns.begin(), patterns.end()};
+}
 
 std::vector<fs::path> traces_of(std::uint32_t pid) {
   const auto children = children_by_parent();

@@ -201,19 +201,23 @@ std::shared_ptr<void> try_lock_folder(const fs::path& folder) {
                            nullptr));
 }
 
-std::vector<fs::path> expand_wildcards(const std::string& pattern) {
-  const fs::path given = wide(pattern);
-  std::set<fs::path> paths;
-  WIN32_FIND_DATAW found;
-  const HANDLE search = pattern.find_first_of("*?") == std::string::npos
-                            ? INVALID_HANDLE_VALUE
-                            : FindFirstFileW(given.c_str(), &found);
-  if (search == INVALID_HANDLE_VALUE) return {given};
-  do {
-    if (found.cFileName[0] != L'.') paths.insert(given.parent_path() / found.cFileName);
-  } while (FindNextFileW(search, &found));
-  FindClose(search);
-  return paths.empty() ? std::vector{given} : std::vector<fs::path>(paths.begin(), paths.end());
+std::vector<fs::path> expand_wildcards(const std::vector<std::string>& patterns) {
+  std::vector<fs::path> files;
+  for (const std::string& pattern : patterns) {
+    const fs::path given = wide(pattern);
+    std::set<fs::path> matches;
+    WIN32_FIND_DATAW found;
+    const HANDLE search = pattern.find_first_of("*?") == std::string::npos
+                              ? INVALID_HANDLE_VALUE
+                              : FindFirstFileW(given.c_str(), &found);
+    for (bool more = search != INVALID_HANDLE_VALUE; more; more = FindNextFileW(search, &found)) {
+      if (found.cFileName[0] != L'.') matches.insert(given.parent_path() / found.cFileName);
+    }
+    if (search != INVALID_HANDLE_VALUE) FindClose(search);
+    if (matches.empty()) matches.insert(given);
+    files.insert(files.end(), matches.begin(), matches.end());
+  }
+  return files;
 }
 
 std::vector<fs::path> traces_of(std::uint32_t pid) {

@@ -33,7 +33,8 @@ def check_scenario(workspace: Workspace, name: str) -> None:
     case = load(folder)
     shutil.copytree(folder, workspace.folder, dirs_exist_ok=True)
     for line in case["build"]:
-        workspace.check(line + (" -Wl,--stack,268435456" if "$LIBS" in line else ""))
+        is_deep = "deep" in name and "$LIBS" in line
+        workspace.check(line + (" -Wl,--stack,268435456" if is_deep else ""))
     result = workspace.run("$WINE prog.exe")
     assert (result.status, result.stdout.replace("\r", "")) == (case["exit"], case["stdout"])
     assert_right(case, workspace.report(f"{case.get('report', '')} *.ticks"))

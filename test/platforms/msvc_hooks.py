@@ -7,11 +7,13 @@ import re
 import sys
 
 FUNCTION = re.compile(r"\t\.seh_proc\t.*?\t\.seh_endproc\n", re.DOTALL)
+NOTES = r"(?:\t\.(?:cfi_|loc ).*\n|\.L[A-Z]+\d+:\n)*"  # What -g puts between instructions.
 EPILOGUE = re.compile(
-    r"(\t(addq|subq|leaq|movq)\t(\$-?\d+|-?\d*\(%rbp\)|%rbp), %rsp\n)?"
-    r"(\tpopq\t.*\n)*\t(ret|leave\n\tret)\n")
+    r"(\t(addq|subq|leaq|movq)\t(\$-?\d+|-?\d*\(%rbp\)|%rbp), %rsp\n" + NOTES + ")?"
+    r"(\t(popq\t.*|leave)\n" + NOTES + r")*\tret\n")
 FUNCTION_32 = re.compile(r"\t\.cfi_startproc\n.*?\t\.cfi_endproc\n", re.DOTALL)
-EPILOGUE_32 = re.compile(r"((?:\t(?:popl\t.*|leave|addl\t\$\d+, %esp|\.cfi_.*)\n)*)(\tret\b.*\n)")
+EPILOGUE_32 = re.compile(
+    r"((?:\t(?:popl\t.*|leave|addl\t\$\d+, %esp)\n" + NOTES + r")*)(\tret\b.*\n)")
 
 
 def instrument_32(function: str, has_exits: bool) -> str:

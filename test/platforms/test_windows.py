@@ -128,18 +128,17 @@ def test_a_function_in_two_parts_is_followed_through_chained_unwind_data(workspa
 
 def test_gh_alone_is_refused_under_shadow_stacks(workspace, windows):
     windows(shape="Gh")
-    workspace.add(PROGRAMS / "shadow_stack.c")
-    # Linked first, so that it is ready before the runtime asks.
-    workspace.check("$CC -O2 -shared shadow_stack.c -o shadow.dll")
-    build(workspace, "calls.c", "-Wl,-u,has_shadow_stack shadow.dll")
+    workspace.add(PROGRAMS / "shadow_stack.c", PROGRAMS / "plugin.c")
+    plugin = "$CC $FLAGS -O2 -shared -DWORK=work plugin.c -o plugin.dll $LIBS"
+    workspace.check(f"$CC shadow_stack.c -o prog.exe && {plugin}")
     result = workspace.check("$WINE prog.exe", TICKTREE_OUTPUT="alone.ticks")
     assert "Build with /Gh /GH" in result.stderr
     profile = workspace.report("alone.ticks")
     assert not profile.calls and "refused_hooks" in str(profile.diagnostics)
     windows(shape="Gh-GH")
-    build(workspace, "calls.c", "-Wl,-u,has_shadow_stack shadow.dll")
+    workspace.check(plugin)
     assert not workspace.check("$WINE prog.exe", TICKTREE_OUTPUT="both.ticks").stderr
-    assert workspace.report("both.ticks").calls["leaf"] == 1000000
+    assert workspace.report("both.ticks").edges["run", "work"] == 1
 
 
 @pytest.mark.parametrize("machine, least", [("x86_64", 250), ("x86", 60)])

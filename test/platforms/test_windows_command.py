@@ -35,13 +35,14 @@ def names(profile):
 
 
 def test_a_run_in_a_unicode_folder_is_sealed_and_reported_in_every_form(workspace):
-    workspace.folder = workspace / "日本語 é"
+    workspace.folder = workspace / "日本語 é 🌲"
     workspace.folder.mkdir()
     build(workspace, "calls.c")
     (workspace / "prog.exe").rename(workspace / "été.exe")
     assert re.search(r"1,000,000 .*leaf", workspace.check(f"{EXE} run été.exe").stderr)
     assert {path.name for path in workspace.folder.iterdir()} == {"calls.c", "été.exe", "été.ticks"}
     workspace.check(f"{EXE} run -q été && test -f été.ticks.old")
+    workspace.check(f"{EXE} merge -o 🌲.ticks été.ticks && rm 🌲.ticks")
     profile = report(workspace)
     assert profile.edges["main", "leaf"] == 1000000 and not profile.diagnostics
     leaf = profile.function("leaf")
@@ -115,7 +116,7 @@ def test_a_crash_keeps_its_trace_and_is_named(workspace):
     build(workspace, "server.c")
     result = workspace.run(f"{EXE} run --mode flight prog 99", CRASH="50")
     assert result.status and "access violation" in result.stderr
-    assert "crash: still open" in workspace.check(f"{EXE} calls --last 3").stdout.split("\n\n")[0]
+    assert "crash();  // still open" in workspace.check(f"{EXE} calls --last 3").stdout.split("\n\n")[0]
 
 
 def start_server(workspace, options):
@@ -166,7 +167,7 @@ def test_keep_slowest_keeps_totals_and_the_slow_call(workspace):
 
 def test_rules_save_work_while_recording(workspace):
     build(workspace, "server.c")
-    workspace.check(f"{EXE} run --max-size 2M --default off --collect handle --skip leaf prog 9000")
+    workspace.check(f"{EXE} run --max-size 2M --default off --collect handle --hide leaf prog 9000")
     profile = report(workspace)
     assert +profile.calls == {"handle": 9000} and "timeline_stopped" not in names(profile)
 

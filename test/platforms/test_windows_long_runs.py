@@ -16,8 +16,8 @@ def test_a_flight_recording_of_a_crash_shows_the_dying_thread_first(workspace, s
     assert workspace.run(f"{server} 9000", CRASH="8000", TICKTREE_MODE="flight",
                          TICKTREE_MAX_SIZE="1M").status
     threads = workspace.check("ticktree calls --last 5 t.ticks").stdout.split("\n\n")
-    assert "crash: still open" in threads[0] and "main" in threads[0]
-    assert "idle: still open" in threads[1]
+    assert "crash();  // still open" in threads[0] and "main" in threads[0]
+    assert "idle();  // still open" in threads[1]
     assert (workspace / "t.ticks").stat().st_size <= 1 << 20
 
 
@@ -25,6 +25,7 @@ def test_a_capped_trace_keeps_exact_counts_and_its_last_moments(workspace, serve
     workspace.check(f"{server} 30000", TICKTREE_MAX_SIZE="4M")
     profile = workspace.report("t.ticks")
     assert profile.calls["leaf"] == 3000000 and "timeline_stopped" in str(profile.diagnostics)
+    assert "repaired_frames" not in str(profile.diagnostics)
     assert "id = 29,999\n" in workspace.check("ticktree calls --hide leaf t.ticks").stdout
     assert (workspace / "t.ticks").stat().st_size <= 4 << 20
 

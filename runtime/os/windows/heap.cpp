@@ -15,16 +15,21 @@ CodeRange c_libraries[kMostLibraries];
 size_t library_count;
 runtime::Memo<bool> earlier_blocks;  // Taken before we were loaded, so their frees are not errors.
 
-void list_earlier_blocks(Image library) {
-  const auto heap_of = reinterpret_cast<HANDLE (*)()>(
-      reinterpret_cast<void (*)()>(GetProcAddress(library.at<HINSTANCE__>(0), "_get_heap_handle")));
-  const HANDLE heap = heap_of ? heap_of() : nullptr;
+void list_earlier_blocks(HANDLE heap) {
   if (!heap || !HeapLock(heap)) return;
   for (PROCESS_HEAP_ENTRY entry = {}; HeapWalk(heap, &entry);) {
     if (entry.wFlags & PROCESS_HEAP_ENTRY_BUSY)
       earlier_blocks.put(reinterpret_cast<uintptr_t>(entry.lpData), true);
   }
   HeapUnlock(heap);
+}
+
+void list_earlier_blocks(Image library) {
+  const auto heap_of = reinterpret_cast<HANDLE (*)()>(
+      reinterpret_cast<void (*)()>(GetProcAddress(library.at<HINSTANCE__>(0), "_get_heap_handle")));
+  if (heap_of && heap_of() != GetProcessHeap()) list_earlier_blocks(heap_of());
+  // Only once, since later it also holds blocks that we have seen.
+  if (library_count == 1) list_earlier_blocks(GetProcessHeap());
 }
 
 // True once for each of them.

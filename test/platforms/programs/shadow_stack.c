@@ -1,8 +1,6 @@
-/* Makes Windows say that shadow stacks are on, by standing in for the function that tells. */
+/* Makes Windows say that shadow stacks are on, then loads plugin.dll and with it the runtime. */
 #include <string.h>
 #include <windows.h>
-
-__declspec(dllexport) int has_shadow_stack(void) { return 1; }
 
 static BOOL WINAPI read_policy(HANDLE process, int policy, void* buffer, SIZE_T size) {
   (void)process;
@@ -11,16 +9,15 @@ static BOOL WINAPI read_policy(HANDLE process, int policy, void* buffer, SIZE_T 
   return TRUE;
 }
 
-BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void* unused) {
-  (void)self, (void)unused;
-  if (reason != DLL_PROCESS_ATTACH) return TRUE;
+int main(void) {
   unsigned char* const code =
       (void*)GetProcAddress(GetModuleHandleA("kernel32.dll"), "GetProcessMitigationPolicy");
   void* const target = read_policy;
   DWORD before;
-  if (!code || !VirtualProtect(code, 12, PAGE_EXECUTE_READWRITE, &before)) return FALSE;
+  if (!code || !VirtualProtect(code, 12, PAGE_EXECUTE_READWRITE, &before)) return 1;
   memcpy(code, "\x48\xB8", 2); /* mov rax, target; jmp rax */
   memcpy(code + 2, &target, 8);
   memcpy(code + 10, "\xFF\xE0", 2);
-  return TRUE;
+  ((void (*)(void))GetProcAddress(LoadLibraryA("plugin.dll"), "run"))();
+  return 0;
 }

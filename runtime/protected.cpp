@@ -27,6 +27,9 @@ void run_job(void* argument) {
   thread.now = job.began > thread.last_ticks ? job.began : thread.last_ticks;
   if ((job.is_new || !thread.block.payload) && !open_stream(thread))
     return count(Diagnostic::kLostThreads);
+#ifdef _WIN32
+  thread.ring->header.aborted = 0;  // Its fault was handled; see os/windows/crash.h.
+#endif
   give_up_if_stolen(thread);
   if (thread.cpu_watch.is_on) record_off_cpu(thread, job.switches);
   follow_pause(thread);

@@ -116,7 +116,8 @@ def test_a_crash_keeps_its_trace_and_is_named(workspace):
     build(workspace, "server.c")
     result = workspace.run(f"{EXE} run --mode flight prog 99", CRASH="50")
     assert result.status and "access violation" in result.stderr
-    assert "crash();  // still open" in workspace.check(f"{EXE} calls --last 3").stdout.split("\n\n")[0]
+    threads = workspace.check(f"{EXE} calls --last 3").stdout.split("\n\n")
+    assert "crash();  // still open" in threads[0]
 
 
 def start_server(workspace, options):

@@ -18,7 +18,7 @@ def prepare(workspace, vendor_flags="", vendor_libraries=""):
 
 
 def record(workspace, output, **variables):
-    assert workspace.check("$WINE prog.exe", TICKTREE_OUTPUT="t.ticks", **variables).stdout == output
+    assert workspace.check("TICKTREE_OUTPUT=t.ticks $WINE prog.exe", **variables).stdout == output
     return workspace.report("t.ticks")
 
 

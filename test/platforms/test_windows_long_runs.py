@@ -16,9 +16,17 @@ def test_a_flight_recording_of_a_crash_shows_the_dying_thread_first(workspace, s
     assert workspace.run(f"{server} 9000", CRASH="8000", TICKTREE_MODE="flight",
                          TICKTREE_MAX_SIZE="1M").status
     threads = workspace.check("ticktree calls --last 5 t.ticks").stdout.split("\n\n")
-    assert "crash();  // still open" in threads[0] and "main" in threads[0]
+    assert "crash();  // still open" in threads[0] and "ended the process" in threads[0]
     assert "idle();  // still open" in threads[1]
     assert (workspace / "t.ticks").stat().st_size <= 1 << 20
+
+
+def test_a_fault_that_was_handled_did_not_end_the_process(workspace, windows):
+    windows()
+    build(workspace, "handled_fault.c")
+    assert workspace.run("$WINE prog.exe", TICKTREE_MODE="flight").status == 7
+    profile = workspace.report("*.ticks")
+    assert profile.calls["step"] == 2 and not profile.json["threads"][0].get("aborted")
 
 
 def test_a_capped_trace_keeps_exact_counts_and_its_last_moments(workspace, server):

@@ -22,7 +22,7 @@
   ROW(kTooManySites, "too_many_sites", kLoss, \
       "{} call {site was|sites were} past the limit; {its|their} calls count as (unknown)") \
   ROW(kGuessedFrames, "guessed_frames", kNote, \
-      "{} call {site has|sites have} no unwind table, so {its|their} callers after an exception, longjmp or fiber switch are guessed; build with -fasynchronous-unwind-tables") \
+      "{} call {site has|sites have} no unwind table, so {its|their} callers after an exception, longjmp or fiber switch are guessed; build with -fasynchronous-unwind-tables, except on 32-bit Windows") \
   ROW(kOsClock, "os_clock", kNote, \
       "the processor's counter is not steady here, so the slower OS clock was used") \
   ROW(kBadSetting, "bad_setting", kLoss, \
@@ -82,7 +82,7 @@
   ROW(kCodeNotWritable, "code_not_writable", kNote, \
       "the program's code could not be patched, so muted calls still reach the hooks and cost more") \
   ROW(kRefusedHooks, "refused_hooks", kLoss, \
-      "code built with /Gh alone was not recorded, because shadow stacks (CET) forbid redirecting its returns; add /GH") \
+      "code built with /Gh alone was not recorded, because its returns cannot be redirected under shadow stacks (CET) or in a 32-bit program; add /GH") \
   ROW(kCoarseWaits, "coarse_waits", kNote, \
       "{} {thread was|threads were} refused context-switch records, so {its|their} blocked and preempted times are estimated from processor time, and short ones are missed; allow perf_event_open (kernel.perf_event_paranoid 2 or less), or raise `ulimit -l`") \
   ROW(kEstimatedWaits, "estimated_waits", kNote, \

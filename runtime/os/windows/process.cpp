@@ -4,6 +4,7 @@
 #include <psapi.h>
 #include <winternl.h>
 
+#include "runtime/os/windows/crash.h"
 #include "runtime/os/windows/imports.h"
 #include "runtime/os/windows/loader.h"
 #include "runtime/os/windows/redirect.h"
@@ -44,6 +45,7 @@ void attach(HINSTANCE self, bool is_process_start) {
   read_import_choice();
   watch_modules(is_process_start);
   runtime::on_load();
+  if (runtime::is_flight_recorder()) watch_faults();
   publish_untimed_imports();
 }
 
@@ -164,6 +166,7 @@ bool is_readable(uintptr_t address) {
 extern "C" BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void* is_implicit) {
   if (reason == DLL_PROCESS_ATTACH) ticktree::os::attach(self, is_implicit != nullptr);
   if (reason == DLL_THREAD_DETACH) ticktree::runtime::on_thread_exit();
+  if (reason == DLL_PROCESS_DETACH) ticktree::os::forget_faults();
   if (reason == DLL_PROCESS_DETACH) ticktree::runtime::on_exit();
   return TRUE;
 }

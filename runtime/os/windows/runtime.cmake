@@ -1,6 +1,6 @@
 # The runtime on Windows: one DLL, so that a program and its plugins share one recording.
 
-set(parts file heap image loader process text)
+set(parts crash file heap image loader process text)
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   list(APPEND parts import_names import_stubs imports penter quick_path redirect unwind_table)
   list(APPEND sources foreign.cpp imports/names.cpp)

@@ -1,4 +1,5 @@
 // Calls vendor.dll in every way that a stand-in could spoil. Its output is the same, timed or not.
+#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
 #include <csetjmp>

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <ticktree.h>
+#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
 #define KEPT __attribute__((noinline, noclone))

@@ -1,5 +1,6 @@
 /* Makes Windows say that shadow stacks are on, then loads plugin.dll and with it the runtime. */
 #include <string.h>
+#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
 static BOOL WINAPI read_policy(HANDLE process, int policy, void* buffer, SIZE_T size) {

@@ -1,4 +1,5 @@
 // A library that has no hooks, unless the test gives it some.
+#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
 #include <cstdarg>

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "callgraph/typed_text.h"
 #include "trace/format/choice.h"
 
 namespace ticktree::callgraph {
@@ -23,6 +24,13 @@ std::vector<std::string> items_of(const std::string& list) {
   return items;
 }
 
+// Windows takes a name in any letter case.
+bool names_library(format::Text pattern, const std::string& path) {
+  if (path.find('\\') == std::string::npos) return format::matches_library(pattern, text_of(path));
+  return format::matches_library(text_of(lower_case(std::string(pattern.data, pattern.size))),
+                                 text_of(lower_case(path)));
+}
+
 // An instrumented function is left to its own hooks, and counts too.
 bool chose_a_call(const LoadedProcess& process, bool is_library, format::Text pattern) {
   for (std::uint32_t id = format::kFirstRealSite; id < process.site_count(); ++id) {
@@ -30,7 +38,7 @@ bool chose_a_call(const LoadedProcess& process, bool is_library, format::Text pa
     if (site.kind != SiteKind::kImport && site.kind != SiteKind::kFunction) continue;
     if (!site.is_defined || site.first != id) continue;
     const Function& function = (*process.recording.functions)[process.function_of(id)];
-    if (is_library ? format::matches_library(pattern, text_of(function.module_path))
+    if (is_library ? names_library(pattern, function.module_path)
                    : format::matches_glob(pattern, text_of(site.name)) ||
                          format::matches_declaration(pattern, text_of(function.signature)))
       return true;

@@ -77,7 +77,10 @@ void read_foreign_settings() {
 #else
 void read_foreign_settings() {
   if (is_on("TICKTREE_WAITS")) reject("TICKTREE_WAITS", "it needs Linux on x86-64");
-#ifndef _WIN64
+#ifdef _WIN64
+  journal_property("imports", text_of(setting("TICKTREE_IMPORTS")));
+  journal_property("exports", text_of(setting("TICKTREE_EXPORTS")));
+#else
   static const char* const choices[] = {"TICKTREE_IMPORTS", "TICKTREE_EXPORTS"};
   for (const char* name : choices) {
     if (setting(name)) reject(name, "it needs an x86-64 program");

@@ -45,6 +45,7 @@ Module::Module(const ModuleIdentity& identity, const SearchPaths& search)
   }
   Pdb pdb;
   if (!image.pdb_path.empty()) pdb = open_pdb(image, search);
+  const std::string pdb_failure = pdb.failure;
   // Beside a PDB that describes functions, DWARF is only what mingw's start-up code brought along.
   const bool has_procedures =
       std::ranges::any_of(pdb.symbols, [](const Symbol& symbol) { return !symbol.size_is_bound; });
@@ -83,7 +84,8 @@ Module::Module(const ModuleIdentity& identity, const SearchPaths& search)
         "file's folder with --debug-dir",
         image.path);
   }
-  if (!pdb.failure.empty()) state.explanation = std::move(pdb.failure);
+  // DWARF makes up for a PDB only if there are names too.
+  if (!pdb_failure.empty() && (!has_names || !pdb.failure.empty())) state.explanation = pdb_failure;
 }
 
 Module::Module(Module&&) noexcept = default;

@@ -34,6 +34,7 @@ def test_calls_are_timed_and_nothing_else_changes(workspace, windows, toolchain,
         assert (profile.edges["for_each", "throws"], profile.edges["for_each", "jumps"]) == (3, 2)
         assert profile.edges["escape", "geo::area"] == 2
         assert profile.function("mix")["module"] == "vendor.dll"
+        assert "Vendor" not in str(profile.diagnostics)
         has_all = "*" in variables.values()
         assert bool(profile.calls["SetLastError"]) == has_all
         assert ("setjmp" in str(profile.diagnostics)) == has_all

@@ -38,6 +38,16 @@ def test_a_capped_trace_keeps_exact_counts_and_its_last_moments(workspace, serve
     assert (workspace / "t.ticks").stat().st_size <= 4 << 20
 
 
+@pytest.mark.parametrize("shape", ["Gh-GH", "Gh"])
+def test_a_muted_frameless_leaf_is_counted_and_takes_no_room(workspace, windows, shape):
+    windows(shape=shape)
+    build(workspace, "calls.c")
+    workspace.check("TICKTREE_OUTPUT=t.ticks $WINE prog.exe", TICKTREE_ADAPTIVE="1")
+    profile = workspace.report("t.ticks")
+    assert profile.calls["leaf"] == 1000000 and "muted_functions" in str(profile.diagnostics)
+    assert (workspace / "t.ticks").stat().st_size < 7 << 20
+
+
 def test_a_program_can_snapshot_itself_in_every_mode(workspace, server):
     for mode in ("trace", "summary", "flight"):
         workspace.check(f"rm -f snap.ticks; {server} 3000", SNAP="1000", TICKTREE_MODE=mode)

@@ -1,7 +1,10 @@
 #include "runtime/os/windows/image.h"
 
+#include "runtime/os/windows/loader.h"
 #include "runtime/text.h"
 #include "trace/format/checksum.h"
+
+extern "C" void _penter();
 
 namespace ticktree::os {
 namespace {
@@ -92,6 +95,21 @@ uintptr_t Image::function_used(uintptr_t end) const {
   if (bytes[-5] == kCall) return behind_jumps(displaced(end));
   const bool names_memory = (bytes[-5] & 0xC7) == 5 && holds_code(end - 6);
   return names_memory && (bytes[-6] == 0xFF || bytes[-6] == 0x8B) ? operand(*this, end) : 0;
+}
+
+bool Image::follows_penter(uintptr_t pc) const {
+  // Compilers call it directly, and looking at anything else may cost a system call.
+  if (!holds_code(pc - 5, 5) || bytes_at(pc)[-5] != kCall) return false;
+  const auto hook = reinterpret_cast<uintptr_t>(_penter);
+  const uintptr_t called = function_used(pc);
+  return called == hook || called == own_image().behind_jumps(hook);
+}
+
+uintptr_t Image::penter_before(uintptr_t pc, size_t reach) const {
+  for (; reach && holds_code(pc - 1); --pc, --reach) {
+    if (follows_penter(pc)) return pc;
+  }
+  return 0;
 }
 
 }  // namespace ticktree::os

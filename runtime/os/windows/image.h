@@ -55,6 +55,10 @@ struct Image {
   // The function that an instruction which ends at `end` would call directly, or take from the
   // import table. 0 if there is no such instruction.
   uintptr_t function_used(uintptr_t end) const;
+
+  bool follows_penter(uintptr_t pc) const;
+  // The nearest such place at or before `pc`, or 0. It finds a function that has no unwind data.
+  uintptr_t penter_before(uintptr_t pc, size_t reach) const;
 };
 
 }  // namespace ticktree::os

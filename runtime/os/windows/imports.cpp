@@ -69,7 +69,7 @@ bool is_chosen_library(const char* name) {
   char lower[MAX_PATH];
   TextBuilder(lower) << name;
   for (char* letter = lower; *letter; ++letter) *letter = lower_case(*letter);
-  return imports::names_library(chosen_exports, text_of(lower));
+  return any_matches(chosen_exports, text_of(lower), format::matches_library);
 }
 
 // Whether it calls an entry hook of its own, which comes straight after the prologue.

@@ -112,6 +112,10 @@ extern "C" void ticktree_on_pexit(uintptr_t pc, uintptr_t sp, uintptr_t fp) {
 }
 
 extern "C" void ticktree_on_redirected_return(uintptr_t pc, uintptr_t sp, uintptr_t fp) {
+  // Beneath the innermost recorded call, so this one was dropped.
+  if (const Thread& thread = *this_thread;
+      thread.stack && sp >= thread.low && sp < thread.top()->cfa)
+    return;
   leave<HookShape::kArguments>({os::undo_redirection(pc), sp, fp}, 0, true);
 }
 

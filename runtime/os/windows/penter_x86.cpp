@@ -7,31 +7,12 @@
 #include "runtime/os/windows/loader.h"
 #include "runtime/protected.h"
 
-extern "C" void _penter();
-
 namespace ticktree {
-namespace {
-
-bool follows_entry_hook(os::Image image, uintptr_t pc) {
-  const auto hook = reinterpret_cast<uintptr_t>(_penter);
-  const uintptr_t called = image.function_used(pc);
-  return called == hook || called == os::own_image().behind_jumps(hook);
-}
-
-// As with any bare hook, a function is known by the last byte of its call to the entry hook.
-uintptr_t function_around(os::Image image, uintptr_t pc) {
-  for (; image.base && image.holds_code(pc - 1); --pc) {
-    if (follows_entry_hook(image, pc)) return pc - 1;
-  }
-  return 0;
-}
-
-}  // namespace
 
 FrameRule os::frame_rule(uintptr_t return_address, CodeRange& function) {
   function = {};
   const Image image = image_at(return_address);
-  if (!image.base || !follows_entry_hook(image, return_address)) return {};
+  if (!image.base || !image.follows_penter(return_address)) return {};
   function = {return_address - 1, return_address};
   return {4, -4, 0, false, FrameRule::kExact};
 }
@@ -59,7 +40,10 @@ TICKTREE_NOINLINE uintptr_t learn_function(uintptr_t pc) {
   protect(HookShape::kBare, [&](Thread& /*thread*/) {
     const Lock lock(gate.sites_lock);
     const os::Image image = os::image_at(pc);
-    function = is_refused(image) ? 0 : function_around(image, pc);
+    // As with any bare hook, a function is known by the last byte of its call to the entry hook.
+    const uintptr_t entry =
+        image.base && !is_refused(image) ? image.penter_before(pc, SIZE_MAX) : 0;
+    function = entry ? entry - 1 : 0;
     os::depend_on(pc);
     functions.put(os::key_of(pc), function);
   });

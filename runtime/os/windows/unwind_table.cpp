@@ -9,6 +9,7 @@ namespace {
 
 constexpr unsigned kRbp = 5;
 constexpr uintptr_t kLongestCall = 6;
+constexpr size_t kLongestLeaf = 16 << 10;
 
 // Undoes a prologue. Offsets are from the stack pointer as the prologue leaves it.
 struct Undoing {
@@ -106,7 +107,12 @@ FrameRule frame_rule(uintptr_t return_address, CodeRange& function) {
   const uintptr_t pc = undo_redirection(return_address);
   const FunctionEntry found = find_function_entry(pc - 1);
   if (!found.image.base) return {};
-  if (!found.entry) return {8, -8, 0, false, FrameRule::kExact};
+  if (!found.entry) {
+    // A frameless leaf, whose exits have to be matched to its entry if it is muted or hidden.
+    if (const uintptr_t entry = found.image.penter_before(pc, kLongestLeaf))
+      function = {entry - 1, pc};
+    return {8, -8, 0, false, FrameRule::kExact};
+  }
   const RUNTIME_FUNCTION& primary = *found.primary().entry;
   function = {found.image.base + primary.BeginAddress, found.image.base + primary.EndAddress};
 

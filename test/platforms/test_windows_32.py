@@ -33,6 +33,14 @@ def test_fibers_plugins_and_structured_exceptions_survive_termination(workspace,
     check_win32(workspace)
 
 
+def test_muted_calls_are_counted(workspace, windows):
+    windows("mingw32")
+    build(workspace, "calls.c")
+    workspace.check("$WINE prog.exe", TICKTREE_ADAPTIVE="1")
+    profile = workspace.report("*.ticks")
+    assert profile.calls["leaf"] == 1000000 and "muted_functions" in str(profile.diagnostics)
+
+
 def test_the_heap_is_followed(workspace, windows):
     windows("mingw32")
     check_heap(workspace)

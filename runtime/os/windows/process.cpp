@@ -106,7 +106,10 @@ bool thread_is_gone(uint32_t id) {
 
 // GetThreadDescription would allocate from the host's heap.
 void read_thread_name(uint32_t id, char* name) {
-  const HANDLE thread = OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, id);
+  // A thread asks for its own name with each full ring, so that takes one system call.
+  const bool is_own = id == thread_id();
+  const HANDLE thread =
+      is_own ? GetCurrentThread() : OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, id);
   if (!thread) return;
   struct {
     UNICODE_STRING text;
@@ -115,7 +118,7 @@ void read_thread_name(uint32_t id, char* name) {
   if (query_thread(thread, kThreadNameInformation, &found, sizeof found, nullptr) >= 0 &&
       found.text.Length)
     narrow(found.text.Buffer, found.text.Length / sizeof(wchar_t), name, format::kThreadNameBytes);
-  CloseHandle(thread);
+  if (!is_own) CloseHandle(thread);
 }
 
 ThreadUse thread_use() { return {}; }  // Windows does not say why a thread was switched out.

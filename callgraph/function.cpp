@@ -10,12 +10,7 @@
 namespace ticktree::callgraph {
 namespace {
 
-bool is_system_path(std::string_view path) {
-  constexpr std::array<std::string_view, 4> kFolders = {"/usr/include/", "/usr/lib", "/lib/",
-                                                        "/lib64/"};
-  return std::ranges::any_of(kFolders,
-                             [path](std::string_view folder) { return path.starts_with(folder); });
-}
+using symbolizer::is_system_path;
 
 bool is_standard_header(std::string_view file) {
   return file.find("/include/c++/") != std::string_view::npos;

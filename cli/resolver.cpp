@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "symbolizer/names.h"
+
 namespace ticktree::cli {
 namespace {
 
@@ -179,7 +181,11 @@ class TableBuilder {
       return callers_line(hook.size() > 1 ? hook.subspan(1) : frames_at(site.caller));
     }
     if (is_foreign(site)) return callers_line(frames_at(site.caller));
-    const Frames frames = frames_at(site.hook);
+    Frames frames = frames_at(site.hook);
+    // What was inlined from the system's headers belongs to the user's line.
+    while (site.kind == format::SiteKind::kBlock && frames.size() > 1 &&
+           symbolizer::is_system_path(frames[0].at.file))
+      frames = frames.subspan(1);
     return frames.empty() ? nullptr : &frames[0].at;
   }
 

@@ -1,6 +1,7 @@
 #include "symbolizer/names.h"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -191,6 +192,13 @@ bool is_standard_library(std::string_view name) {
     name.remove_prefix(end + kFolded.size());
   }
   return is_one_standard_name(name);
+}
+
+bool is_system_path(std::string_view path) {
+  constexpr std::array<std::string_view, 4> kFolders = {"/usr/include/", "/usr/lib", "/lib/",
+                                                        "/lib64/"};
+  return std::ranges::any_of(kFolders,
+                             [path](std::string_view folder) { return path.starts_with(folder); });
 }
 
 std::vector<std::string> shorten(const std::vector<Name>& names, std::size_t width) {

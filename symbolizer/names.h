@@ -26,4 +26,7 @@ bool is_standard_library(std::string_view name);
 // get different labels, so overloads and template instances stay apart.
 std::vector<std::string> shorten(const std::vector<Name>& names, std::size_t width);
 
+// Whether a source file or a module is in one of the system's own folders.
+bool is_system_path(std::string_view path);
+
 }  // namespace ticktree::symbolizer

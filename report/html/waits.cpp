@@ -48,6 +48,8 @@ Json waits_json(const callgraph::Profile& profile, std::set<callgraph::FunctionI
                              {"opens", totals.opens},
                              {"reads", totals.reads},
                              {"writes", totals.writes},
+                             {"syncs", totals.syncs},
+                             {"failures", totals.failures},
                              {"read", totals.read_bytes},
                              {"written", totals.written_bytes},
                              {"callers", callers}});

@@ -35,9 +35,10 @@ function sourceListing({line: first = 1, lastLine = 0, code = []}, {text = {}, l
     lines[line]?.costs[key] ?? 0;
   const columns = [...BLOCK_WEIGHTS, ...report.weights]
       .filter(({key}) => numbers.some((line) => costOf(line, key)));
-  const heat = columns.find(({key}) => key === 'own' && state.weight === TIME) ??
-      columns.find(({key}) => key === report.weights[state.weight].key) ?? columns[0];
-  const hottest = heat ? Math.max(...numbers.map((line) => costOf(line, heat.key))) : 0;
+  const heat = columns.find(({key}) => key === report.weights[state.weight].key) ?? columns[0];
+  const heatOf = (/** @type {number} */ line) => state.weight === TIME ?
+      costOf(line, 'time') + costOf(line, 'own') : costOf(line, heat?.key);
+  const hottest = Math.max(...numbers.map(heatOf));
   const rows = numbers.map((line) => {
     const row = element('tr', '',
         ...columns.map(({key, unit}) =>
@@ -47,14 +48,16 @@ function sourceListing({line: first = 1, lastLine = 0, code = []}, {text = {}, l
             ...(lines[line]?.callees ?? []).slice(0, 4).map((func) =>
               button(`→ ${clipName(shortName(func), 36)}`, () => setState({func}, true),
                   'callee'))));
-    if (hottest) row.style.setProperty('--share', `${45 * costOf(line, heat.key) / hottest}%`);
+    if (hottest) row.style.setProperty('--share', `${45 * heatOf(line) / hottest}%`);
     if (showsCode && code.some((instruction) => instruction[2] === line)) {
       row.onpointerenter = () => markInstructions(line);
     }
     return row;
   });
   return element('table', 'listing', element('tr', '',
-      ...columns.map(({label}) => element('th', 'number', label)), element('th'), element('th')),
+      ...columns.map(({key, label}) =>
+        element('th', 'number', key === 'time' ? 'In calls' : label)),
+      element('th'), element('th')),
   ...rows);
 }
 
@@ -67,8 +70,8 @@ function costsBesideLines(row, {line: first = 1, lastLine = 0}, {lines}) {
   const others = [...row.callees.values()].filter(({callee}) => !placed.has(callee))
       .sort((a, b) => b.total[TIME] - a.total[TIME]);
   return element('div', 'page',
-      element('p', 'hint', 'Lines show the calls that they make. Another ' +
-          `${formatTime(row.self[TIME])} was spent in the function itself.`),
+      element('p', 'hint',
+          `Besides its calls, ${formatTime(row.self[TIME])} was spent in the function itself.`),
       others.length > 0 && card('Also calls', 'through folded or unrecorded code',
           ...others.slice(0, 20).map(({callee, calls, total}) => functionLine(callee,
               numberCell(formatCalls(callee, calls)), numberCell(formatTime(total[TIME]))))));

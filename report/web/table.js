@@ -116,7 +116,7 @@ class Table {
 function amountColumn(label, unit, value) {
   return {
     label,
-    width: unit === 'count' || label.length > 9 ? '104px' : '80px',
+    width: unit === 'count' || label.length > 8 ? '104px' : '80px',
     order: (item) => value(item) ?? -1,
     cell(item) {
       const amount = value(item);

@@ -6,7 +6,8 @@
  * @property {{waiter: number, holder: number, waits: number, time: number,
  *             thread: string}[]} contention
  * @property {{path: string, time: number, opens: number, reads: number, writes: number,
- *             read: number, written: number, callers: {func: number, time: number}[]}[]} files
+ *             syncs: number, failures: number, read: number, written: number,
+ *             callers: {func: number, time: number}[]}[]} files
  * @property {number} contentionCount
  * @property {number} fileCount
  */
@@ -20,23 +21,44 @@ function restInTerminal(count) {
 function contentionCard({contention, contentionCount}) {
   const lines = contention.flatMap(({waiter, holder, waits, time, thread}) => [
     holder ? functionLine(holder, numberCell(formatTime(time))) :
-             element('div', 'line', 'Unrecorded code', numberCell(formatTime(time))),
-    element('div', 'line hint', `kept ${waiter ? clipName(shortName(waiter), 40) : 'a thread'} ` +
-        `waiting ${plural(waits, 'time')}, longest in ${thread}`),
+             element('div', 'line', element('span', 'function', 'Unrecorded code'),
+                 numberCell(formatTime(time))),
+    element('div', 'line detail hint',
+        `kept ${waiter ? clipName(shortName(waiter), 40) : 'a thread'} ` +
+        `waiting ${waits === 1 ? 'once,' : `${plural(waits, 'time')}, longest`} ` +
+        `in ${thread}`),
   ]);
   return lines.length > 0 && card('Contended locks', 'what the holder was doing', ...lines,
       restInTerminal(contentionCount - contention.length));
 }
 
+/** The name leads, since a long path is cut at its end. @param {string} path */
+function pathLabel(path) {
+  const slash = path.lastIndexOf('/');
+  return element('span', {className: 'function', title: path},
+      element('span', 'name', element('b', '', path.slice(slash + 1)), ' ',
+          hint(path.slice(0, slash + 1))));
+}
+
+/** @param {Waits['files'][number]} file */
+function describeUses({opens, reads, writes, syncs, failures, read, written}) {
+  return [opens && plural(opens, 'open'),
+    reads && `${plural(reads, 'read')} (${formatAmount(read, 'bytes')})`,
+    writes && `${plural(writes, 'write')} (${formatAmount(written, 'bytes')})`,
+    syncs && plural(syncs, 'sync'),
+    failures && `${formatCount(failures)} failed`].filter(Boolean).join(', ');
+}
+
 /** @param {Waits} waits */
 function filesCard({files, fileCount}) {
-  const lines = files.flatMap(({path, time, opens, reads, writes, read, written, callers}) => [
-    element('div', 'line', element('span', 'function', element('span', 'name', path)),
-        numberCell(formatTime(time))),
-    element('div', 'line hint', `${plural(opens, 'open')}, ` +
-        `${plural(reads, 'read')} of ${formatAmount(read, 'bytes')}, ` +
-        `${plural(writes, 'write')} of ${formatAmount(written, 'bytes')}`),
-    ...callers.map((caller) => functionLine(caller.func, numberCell(formatTime(caller.time)))),
+  const lines = files.flatMap((file) => [
+    element('div', 'line', pathLabel(file.path), numberCell(formatTime(file.time))),
+    element('div', 'line detail hint', describeUses(file)),
+    ...file.callers.map(({func, time}) => {
+      const line = functionLine(func, numberCell(formatTime(time)));
+      line.classList.add('detail');
+      return line;
+    }),
   ]);
   return lines.length > 0 && card('Files', 'by time, with their main callers', ...lines,
       restInTerminal(fileCount - files.length));

@@ -22,7 +22,8 @@ def test_blocks_are_counted_and_timed_by_line(workspace, compiler):
 
 
 def test_a_trace_without_lines_says_how_to_get_them(workspace):
-    profile = workspace.record(workspace.build(SOURCE, "-fsanitize-coverage=trace-pc"), "--mode summary")
+    profile = workspace.record(workspace.build(SOURCE, "-fsanitize-coverage=trace-pc"),
+                               "--mode summary")
     assert "lines" not in profile.json and profile.rows("lines_unknown", "diagnostics")
     result = workspace.run("ticktree lines")
     assert result.status == 1 and "cc --lines" in result.stderr
@@ -45,3 +46,10 @@ def test_cmake_gives_line_times_to_one_source_of_one_target(workspace, compiler)
         ticktree_instrument(chosen LINES branches.c)""")
     workspace.check("cmake -G Ninja -B build && cmake --build build", CC=compiler, CFLAGS="-g")
     assert 100 in [row["hits"] for row in workspace.record("build/chosen").json["lines"]]
+
+
+def test_what_is_inlined_from_a_system_header_counts_for_the_users_line(workspace):
+    profile = workspace.record(workspace.build(SOURCE.with_name("sums.cpp"), "-O1",
+                                               "ticktree cc --lines sums.cpp g++"))
+    assert {Path(row["file"]).name for row in profile.json["lines"]} == {"sums.cpp"}
+    assert max(row["hits"] for row in profile.json["lines"]) >= 1000

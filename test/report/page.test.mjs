@@ -264,6 +264,18 @@ pageTest('a muted function is marked, and its count as a lower bound', 'muted.ht
           .textContent(), 'muted');
     });
 
+if (process.arch === 'x64') {
+  pageTest('the overview names a lock\'s holder, and files by their own names', 'waits.html',
+      async (page) => {
+        const card = (title) => page.locator('.card', {hasText: title}).textContent();
+        assert.match(await card('Contended locks'),
+            /second_half.*kept victim waiting once, in hog/);
+        assert.match(await card('main callers'),
+            /a <b>\.txt \/.*2 opens, 2 reads \(30 B\), 3 writes \(30 B\), 1 sync/);
+        assert.match(await card('main callers'), /missing .*1 open, 1 failed/);
+      });
+}
+
 test('a damaged file says so', async () => {
   const text = readFileSync('small.html', 'utf8');
   writeFileSync('damaged.html', text.replace(/(id="report-data">.{40}).{40}/, '$1'));

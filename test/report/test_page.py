@@ -2,6 +2,7 @@
 import base64
 import gzip
 import json
+import platform
 import re
 from pathlib import Path
 
@@ -27,6 +28,10 @@ def test_the_page_works_in_chromium(workspace):
     workspace.check("ticktree report -o unfolded.html --no-fold")
     workspace.check(f"ticktree run --adaptive {workspace.build('calls.c')} 1000000")
     workspace.check("ticktree report -o muted.html")
+    if platform.machine() == "x86_64":
+        waits = workspace.build(Path(__file__).parents[1] / "waits/programs/waits.cpp")
+        workspace.check(f"ticktree run --waits sh -c '{waits} files; {waits} contend'")
+        workspace.check("ticktree report -o waits.html")
     assert (workspace / "large.html").stat().st_size < 10_000_000
     result = workspace.run(f"node '{Path(__file__).with_name('page.test.mjs')}'")
     assert result.status == 0, result.stdout + result.stderr

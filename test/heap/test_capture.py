@@ -109,7 +109,7 @@ def test_libunwind_does_not_take_over_thread_exit_and_cancellation(workspace):
 @pytest.mark.parametrize("compiler, flags, cause", [
     ("ticktree cc gcc", "-fsanitize=address", "sanitizer"),
     ("ticktree cc clang", "-fsanitize=address", "sanitizer"),
-    ("ticktree cc gcc", "-l:libjemalloc_pic.a -lm", "malloc of their own"),
+    ("ticktree cc gcc", "-l:libjemalloc_pic.a -lm", "malloc of its own"),
 ])
 def test_says_where_the_heap_cannot_be_followed(workspace, compiler, flags, cause):
     program = workspace.build(PROGRAMS / "ways.c", flags, compiler)

@@ -99,6 +99,7 @@ void RecordingOptions::read_slowest() {
   chosen = "summary";
 }
 
+// Also refuses what this system lacks.
 void RecordingOptions::read_foreign_calls() {
   follows_waits = !values_["TICKTREE_WAITS"].empty();
   follows_libraries = !values_["TICKTREE_IMPORTS"].empty() || !values_["TICKTREE_EXPORTS"].empty();
@@ -140,6 +141,7 @@ void RecordingOptions::complete() {
     throw Error(
         fmt::format("--max-size takes a size of 1M or more, such as 500M or 2G, not \"{}\".", size),
         Error::kWrongUsage);
+  read_foreign_calls();
   const std::string& signal = values_["TICKTREE_SNAPSHOT_SIGNAL"];
   if (!signal.empty() && !format::snapshot_signal(signal.c_str()))
     throw Error(fmt::format("--snapshot-signal takes, on Linux, USR1, USR2, HUP, QUIT, URG, WINCH, "
@@ -147,7 +149,6 @@ void RecordingOptions::complete() {
                             signal),
                 Error::kWrongUsage);
   read_slowest();
-  read_foreign_calls();
   mode = values_["TICKTREE_MODE"];
   const bool finds_leaks = !values_["TICKTREE_LEAKS"].empty();
   follows_heap = finds_leaks || !values_["TICKTREE_MEMORY"].empty();

@@ -189,7 +189,7 @@ void write_output(const std::string& path, const std::function<void(std::ostream
   const bool is_plain = type == fs::file_type::not_found || type == fs::file_type::regular;
   std::optional<trace::PartialFile> temporary;
   if (is_plain) temporary.emplace(path);
-  std::ofstream out(temporary ? temporary->path() : path, std::ios::binary);
+  std::ofstream out(temporary ? temporary->path() : fs::path(path), std::ios::binary);
   if (out) write(out);
   if (out) out.close();
   if (!out)

@@ -14,10 +14,10 @@ class PartialFile {
   PartialFile& operator=(const PartialFile&) = delete;
   ~PartialFile();
 
-  const std::string& path() const { return path_; }
+  std::filesystem::path path() const { return path_; }
 
  private:
-  std::string path_;
+  std::string path_;  // As the signal handler needs it.
 };
 
 }  // namespace ticktree::trace

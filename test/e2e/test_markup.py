@@ -52,7 +52,7 @@ def test_readers_cut_between_markers_and_roll_regions_up(workspace):
 
 def test_values_and_markers_show_where_they_were_logged(workspace):
     workspace.record(workspace.build("markup.c"))
-    for view in ("tree", "calls"):
+    for view in ("tree --min-share 0", "calls"):
         text = workspace.check(f"ticktree {view}").stdout
         assert "float = 0.25" in text and "! half" in text and "[Level:1]" in text
 

@@ -6,7 +6,7 @@
 // because a thread that has just woken up often holds a lock.
 #pragma once
 
-#include "runtime/arch/compiler.h"
+#include "runtime/os/os.h"
 
 namespace ticktree::runtime {
 
@@ -19,9 +19,7 @@ struct CpuWatch {
   uint64_t seen_ns;     // Off the processor, by the records that were read since `wall_ns`.
   // As of the last time that the thread left protection, or with `records` a little earlier:
   uint64_t wall_ns;
-  uint64_t cpu_ns;
-  uint64_t yields;  // Switches that the thread asked for. Kept only without `records`.
-  uint64_t preemptions;
+  os::ThreadUse use;
 };
 
 #ifdef TICKTREE_HAS_FOREIGN_CALLS

@@ -194,7 +194,8 @@ void Ledger::free(const Operation& operation) {
   Freed& freed = freed_slot(heap, address);
   Blocks& blocks = blocks_[heap];
   if (const auto found = blocks.find(address); found != blocks.end()) {
-    const bool is_temporary = std::exchange(latest_[operation.stream], {}) == std::pair(heap, address);
+    const bool is_temporary =
+        std::exchange(latest_[operation.stream], {}) == std::pair(heap, address);
     sources[found->second.source].costs.temporaries += is_temporary;
     remove(found->second, operation.place, false);
     freed.was_temporary = is_temporary;

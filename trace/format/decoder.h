@@ -65,7 +65,8 @@ struct Decoder {
     uint64_t time = now;
     uint32_t above_floor = depth - floor;
     // Near the limit of depth, entries are left to `decode_other`.
-    const uint32_t sites = end - next < kMaxDepth - depth ? site_count - kFirstSite : 0;
+    const uint32_t sites =
+        static_cast<size_t>(end - next) < kMaxDepth - depth ? site_count - kFirstSite : 0;
     for (; next != end; ++next) {
       const Word word = *next;
       const uint32_t code = word >> kTimeBits;

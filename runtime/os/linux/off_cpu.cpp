@@ -3,7 +3,6 @@
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <time.h>
 
 #include "runtime/dispatch.h"
@@ -64,22 +63,10 @@ void* map_records() {
   return address < 0 ? nullptr : reinterpret_cast<void*>(address);
 }
 
-uint64_t cpu_ns() {
-  timespec time = {};
-  system_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
-}
-
-void count_switches(uint64_t& yields, uint64_t& preemptions) {
-  rusage usage;
-  if (system_call(SYS_getrusage, RUSAGE_THREAD, &usage) != 0) return;
-  yields = static_cast<uint64_t>(usage.ru_nvcsw);
-  preemptions = static_cast<uint64_t>(usage.ru_nivcsw);
-}
-
 // Wall time less processor time, in the given proportion.
-OffCpu estimate(const CpuWatch& watch, uint64_t blocked_share, uint64_t preempted_share) {
-  const uint64_t known = cpu_ns() - watch.cpu_ns + watch.seen_ns;
+OffCpu estimate(const CpuWatch& watch, uint64_t cpu_ns, uint64_t blocked_share,
+                uint64_t preempted_share) {
+  const uint64_t known = cpu_ns - watch.use.cpu_ns + watch.seen_ns;
   const uint64_t passed = os::clock_ns() - watch.wall_ns;
   if (passed <= known || blocked_share + preempted_share == 0) return {};
   const uint64_t off = passed - known;
@@ -119,14 +106,14 @@ OffCpu read_or_estimate(const CpuWatch& watch, uint64_t end) {
   const OffCpu off = read_records(watch, start, end);
   if (!may_have_overflowed(start, end)) return off;
   count(Diagnostic::kEstimatedWaits);
-  return estimate(watch, off.blocked_ns, off.preempted_ns);
+  return estimate(watch, os::thread_use().cpu_ns, off.blocked_ns, off.preempted_ns);
 }
 
 OffCpu estimate_from_counts(const CpuWatch& watch) {
-  uint64_t yields = watch.yields;
-  uint64_t preemptions = watch.preemptions;
-  count_switches(yields, preemptions);
-  return estimate(watch, yields - watch.yields, preemptions - watch.preemptions);
+  const os::ThreadUse use = os::thread_use();
+  if (!use.cpu_ns) return {};
+  return estimate(watch, use.cpu_ns, use.yields - watch.use.yields,
+                  use.preemptions - watch.use.preemptions);
 }
 
 }  // namespace
@@ -194,12 +181,9 @@ void restart_cpu_watch(Thread& thread) {
     }
   }
   // Reading the processor's time lets the scheduler run, so it comes first.
-  watch.cpu_ns = cpu_ns();
-  if (watch.records) {
+  watch.use = os::thread_use();
+  if (watch.records)
     arch::store(control_of(watch).data_tail, arch::load(control_of(watch).data_head));
-  } else {
-    count_switches(watch.yields, watch.preemptions);
-  }
   watch.seen_ns = 0;
   watch.wall_ns = os::clock_ns();
 }

@@ -57,7 +57,5 @@ elseif(CMAKE_SIZEOF_VOID_P EQUAL 4)
   # The x87 stack belongs to the program, whose own stack is aligned to four bytes.
   list(APPEND flags -msse2 -mfpmath=sse -fno-omit-frame-pointer
                     $<$<CXX_COMPILER_ID:GNU>:-mpreferred-stack-boundary=2>)
-  # These compare a pointer difference, which is only an int here, with a 32-bit count.
-  set_source_files_properties(muting.cpp summary.cpp PROPERTIES COMPILE_OPTIONS -Wno-sign-compare)
 endif()
 target_compile_options(ticktree_shared PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")

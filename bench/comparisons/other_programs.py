@@ -42,12 +42,15 @@ def perf_shares(lab: Lab, command: str) -> Counter[str]:
 
 
 def self_times(report: Any, callee_ns: float = 0, caller_ns: float = 0) -> Counter[str]:
-    """By name, less so much for each call that a function receives and makes."""
+    """Of the program's own functions, less so much for each call that one receives and makes."""
     made: Counter[int] = Counter()
     for edge in report["edges"]:
         made[edge["caller"]] += edge["calls"]
     times: Counter[str] = Counter()
+    program = next(row["module"] for row in report["functions"] if row["name"] == "main")
     for row in report["functions"]:
+        if row.get("module") != program:
+            continue
         hooks = callee_ns * row["calls"] + caller_ns * made[row["id"]]
         times[row["name"]] += max(0, round(row["self_ns"] - hooks))
     return times
@@ -91,6 +94,8 @@ def measure(lab: Lab) -> Iterator[Row]:
         yield ratio(f"{name} ({cc}), --adaptive: slowdown", runs["adaptive"], runs["native"], "s",
                     must=1.15, aim=1.03)
         truth = perf_shares(lab, plain)
-        for label, times in models(lab, "timed.ticks").items():
-            yield Row(f"{name} ({cc}), every call timed: self time in the wrong function, {label}",
+        # perf's samples leave out the libraries, so their time is set apart here too.
+        lab.run(f"ticktree run -q -o apart.ticks --imports '*' {hooked} > /dev/null")
+        for label, times in models(lab, "apart.ticks").items():
+            yield Row(f"{name} ({cc}), self time in the wrong function, {label}",
                       [misplaced(truth, times)], unit="%")

@@ -148,10 +148,10 @@ void calibrate(HookShape shape) {
 void refine_calibration() {
   constexpr uint32_t kRingsPerSample = 8;
   if (!scratch_ring || arch::fetch_add(rings_drained, 1) % kRingsPerSample ||
-      arch::exchange(gate.calibration_lock, 1))
+      arch::load(gate.calibration_lock))
     return;
+  const Lock lock(gate.calibration_lock);
   add_sample(Bench(calibrated_shape).measure(2));
-  arch::store(gate.calibration_lock, 0);
 }
 
 void learn_probe(Thread& thread, const Call& call) {

@@ -25,16 +25,23 @@ struct Array : format::Array<T, os::Memory> {
 class Lock {
  public:
   explicit Lock(uint32_t& word) : word_(word) {
-    for (unsigned attempt = 0; arch::load(word_) || arch::exchange(word_, 1); ++attempt) {
-      if (os::others_were_killed()) break;
-      os::back_off(attempt);
+    for (unsigned spins = 0; spins < 200; ++spins) {
+      if (!arch::load(word_) && arch::compare_exchange(word_, 0U, kHeld)) return;
     }
+    // Hundreds of threads that polled would keep the holder from running.
+    while (arch::exchange(word_, kAwaited) && !os::others_were_killed())
+      os::wait_while(word_, kAwaited);
   }
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
-  ~Lock() { arch::store(word_, 0); }
+  ~Lock() {
+    if (arch::exchange(word_, 0) == kAwaited) os::wake_one(word_);
+  }
 
  private:
+  static constexpr uint32_t kHeld = 1;
+  static constexpr uint32_t kAwaited = 2;
+
   uint32_t& word_;
 };
 

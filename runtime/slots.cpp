@@ -71,9 +71,10 @@ void open_slots() {
 void keep_spare_slots() {
   constexpr size_t kFewest = 8;
   constexpr size_t kMost = 256;
+  const uint64_t appended = arch::fetch_add(appended_chunks, 1);
+  if (appended % 64) return;
   const Lock lock(gate.slots_lock);
-  if (appended_chunks++ % 64) return;
-  const uint64_t share = appended_chunks / 8;
+  const uint64_t share = appended / 8;
   const uint64_t wanted = share < kFewest ? kFewest : share > kMost ? kMost : share;
   if (free_count < wanted) add_free(wanted - free_count);
 }

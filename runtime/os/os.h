@@ -32,6 +32,8 @@ struct Memory {
 // handler able to run, and with errno and the vector state kept. Anywhere.
 void call_protected(void (*function)(void*), void* argument, void* stack_top);
 
+void wait_while(uint32_t& word, uint32_t value);  // May return early.
+void wake_one(uint32_t& word);
 // Waits a little, and longer as `attempt` grows. Anywhere.
 void back_off(unsigned attempt);
 // Windows kills the other threads, whatever locks they hold, before the last destructors run.

@@ -1,5 +1,6 @@
 // Memory, signals, clocks, threads and the process's own life, on Linux.
 #include <errno.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/auxv.h>
@@ -83,6 +84,13 @@ void call_protected(void (*function)(void*), void* argument, void* stack_top) {
   }
   system_call(SYS_rt_sigprocmask, SIG_SETMASK, &before, nullptr, sizeof before);
 }
+
+void wait_while(uint32_t& word, uint32_t value) {
+  const long result = system_call(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr);
+  if (result < 0 && result != -EAGAIN) back_off(~0U);  // A sandbox may forbid it.
+}
+
+void wake_one(uint32_t& word) { system_call(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1); }
 
 void back_off(unsigned attempt) {
   if (attempt < 200) return;

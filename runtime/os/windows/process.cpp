@@ -64,6 +64,11 @@ void call_protected(void (*function)(void*), void* argument, void* /*stack_top*/
   SetLastError(error);
 }
 
+// WaitOnAddress would outlast a holder that the process's exit has killed.
+void wait_while(uint32_t& /*word*/, uint32_t /*value*/) { Sleep(1); }
+
+void wake_one(uint32_t& /*word*/) {}
+
 void back_off(unsigned attempt) {
   if (attempt >= 200) Sleep(attempt < 220 ? 0 : 1);
 }

@@ -81,9 +81,11 @@ TICKTREE_ALWAYS_INLINE bool record_quickly(const arch::Registers& at, uint64_t a
   const State state = thread.load_state();
   format::Ring& ring = *thread.ring;
   if (state.index() >= arch::load(ring.header.limit)) return false;
-  const uint32_t site = find_chain(thread, *state.top(), at, frames_of(kCode));
+  // The time comes first, or a block after a long gap would have its stack walked twice.
   const uint64_t now = arch::read_counter();
-  if (!site || now - thread.last_ticks > format::kTimeMask || is_size_due(now)) return false;
+  if (now - thread.last_ticks > format::kTimeMask || is_size_due(now)) return false;
+  const uint32_t site = find_chain(thread, *state.top(), at, frames_of(kCode));
+  if (!site) return false;
 
   // As in `try_commit`, the first word goes in last.
   constexpr uint32_t kWords = kCode == format::kAllocate ? 5 : 4;

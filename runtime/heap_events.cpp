@@ -52,6 +52,7 @@ TICKTREE_NOINLINE void record(const arch::Registers& at, uint32_t code, uint64_t
                               size_t size) {
   while (size > 1 && !fields[size - 1]) --size;
   const uint32_t limit = frames_of(code);
+  await_other_threads();
   if (Thread* const thread = this_thread; is_in_order(thread)) {
     const State state = thread->load_state();
     if ((fields[0] = find_chain(*thread, *state.top(), at, limit))) {
@@ -81,6 +82,7 @@ TICKTREE_ALWAYS_INLINE bool record_quickly(const arch::Registers& at, uint64_t a
   const State state = thread.load_state();
   format::Ring& ring = *thread.ring;
   if (state.index() >= arch::load(ring.header.limit)) return false;
+  await_other_threads();
   // The time comes first, or a block after a long gap would have its stack walked twice.
   const uint64_t now = arch::read_counter();
   if (now - thread.last_ticks > format::kTimeMask || is_size_due(now)) return false;

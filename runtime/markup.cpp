@@ -167,6 +167,7 @@ TICKTREE_EXPORT void ticktree_value_unsigned_(const char* name, int is_literal, 
 }
 
 TICKTREE_EXPORT void ticktree_marker_(const char* name, int is_literal, uint32_t color) {
+  await_other_threads();
   note({TICKTREE_CALLER_REGISTERS(), SiteKind::kMarker, name, is_literal != 0}, format::kMarker,
        color <= 0xFFFFFF ? color + 1 : 0, 0);
 }

@@ -38,6 +38,7 @@ Thread* take_ended() {
 
 }  // namespace
 
+uint32_t adoptions;
 Thread unknown_thread;
 Thread ignored_thread;
 TICKTREE_THREAD_LOCAL os::PerThread<Thread*> this_thread = &unknown_thread;
@@ -50,6 +51,7 @@ void prepare_stand_ins() {
 }
 
 Thread* adopt_thread() {
+  arch::fetch_add(adoptions, 1);
   if (Thread* ended = arch::load(gate.started) ? take_ended() : nullptr) return ended;
   auto* memory = static_cast<char*>(os::Memory::allocate(kProtectedStackBytes + sizeof(Thread)));
   if (!memory) return nullptr;

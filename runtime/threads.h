@@ -8,6 +8,15 @@ namespace ticktree::runtime {
 
 constexpr size_t kProtectedStackBytes = 64U << 10;
 
+extern TICKTREE_HIDDEN uint32_t adoptions;
+
+// For an event that readers order against other threads' by its time. The processor may read the
+// counter while it still waits for the memory in which another thread handed something over, and
+// so stamp the effect before its cause. A lone thread is spared the wait.
+TICKTREE_ALWAYS_INLINE void await_other_threads() {
+  if (arch::load(adoptions) > 1) arch::await_loads();
+}
+
 // Gives the two stand-in threads their ring and stack. Before the gate opens.
 void prepare_stand_ins();
 

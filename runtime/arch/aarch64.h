@@ -20,6 +20,8 @@ TICKTREE_ALWAYS_INLINE uint64_t read_counter() {
   return ticks;
 }
 
+TICKTREE_ALWAYS_INLINE void await_loads() { asm volatile("dsb ishld\n\tisb" : : : "memory"); }
+
 inline bool counter_is_invariant() { return true; }
 
 // A release, so that a thread that copies the ring finds an event's fields before its first word.

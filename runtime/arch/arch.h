@@ -1,6 +1,7 @@
 // What differs between processors. Each one's header defines, in ticktree::arch:
 //
 //   read_counter()                  the cycle counter, unordered
+//   await_loads()                   holds the next read_counter() back until earlier loads are done
 //   counter_is_invariant()          whether it runs at one rate in every power state
 //   swap_if(place, from, to)        compare-and-swap, atomic against this thread's signal handlers
 //   copy_bytes, zero_bytes          without libc

@@ -18,6 +18,8 @@ TICKTREE_ALWAYS_INLINE uint64_t read_counter() {
   return high << 32 | low;
 }
 
+TICKTREE_ALWAYS_INLINE void await_loads() { asm volatile("lfence" : : : "memory"); }
+
 inline bool counter_is_invariant() {
   unsigned eax = 0;
   unsigned ebx = 0;

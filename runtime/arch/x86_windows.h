@@ -16,6 +16,8 @@ constexpr size_t kPageBytes = 4096;
 
 TICKTREE_ALWAYS_INLINE uint64_t read_counter() { return __rdtsc(); }
 
+TICKTREE_ALWAYS_INLINE void await_loads() { _mm_lfence(); }
+
 inline bool counter_is_invariant() {
   int words[4] = {};
   __cpuid(words, static_cast<int>(0x80000007));

@@ -54,10 +54,12 @@ def test_a_replaced_operator_new_keeps_its_calls(workspace):
     assert re.search(r" 1 +(1,?000 B|0.98 KiB) .*own_new.cpp", table), table
 
 
-def test_blocks_that_change_threads_are_matched(workspace):
-    profile = workspace.record(workspace.build(PROGRAMS / "ways.c") + " threads", "--memory")
-    assert fields(profile.function("trade"), "allocations", "unfreed_bytes") == (200000, 0)
-    assert not {"unknown_frees", "double_frees"} & set(diagnostics(profile))
+@pytest.mark.parametrize("clock", ["auto", "os"])
+def test_blocks_that_change_threads_are_matched(workspace, clock):
+    program = workspace.build(PROGRAMS / "ways.c") + " threads"
+    profile = workspace.record(program, f"--memory --clock {clock}")
+    assert fields(profile.function("trade"), "allocations", "unfreed_bytes") == (1000000, 0)
+    assert not {"unknown_frees", "double_frees", "unseen_frees"} & set(diagnostics(profile))
 
 
 def test_a_forked_child_answers_only_for_its_own_blocks(workspace):

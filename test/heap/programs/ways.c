@@ -30,7 +30,7 @@ NOINLINE void forks(void) {
 static void* volatile slots[64];
 
 NOINLINE void* trade(void* unused) {
-  for (unsigned i = 0; i < 50000; ++i)
+  for (unsigned i = 0; i < 250000; ++i)
     free(__atomic_exchange_n(&slots[i * 7 % 64], malloc(16 + i % 3 * 16), __ATOMIC_ACQ_REL));
   return unused;
 }

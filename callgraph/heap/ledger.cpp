@@ -168,8 +168,7 @@ void Ledger::remove(Block& block, Place place, bool forgives) {
     block.container->carved -= block.size;
     change(block.container->source, block.size);
   }
-  Freed& freed = freed_slot(block.heap, block.address) = {block, place};
-  freed.block.forgives |= forgives;
+  const Freed& freed = freed_slot(block.heap, block.address) = {block, place, forgives};
   blocks_[freed.block.heap].erase(freed.block.address);
 }
 
@@ -203,7 +202,7 @@ void Ledger::free(const Operation& operation) {
   }
 
   const bool is_double = address && freed.block.heap == heap && freed.block.address == address;
-  if (is_double && std::exchange(freed.block.forgives, false)) return;
+  if (is_double && std::exchange(freed.forgives, false)) return;
   if ((!is_double && has_inherited_) || !is_in_window_ || !selected_[operation.stream]) return;
   diagnostics.add(is_double ? Diagnostic::kDoubleFrees : Diagnostic::kUnknownFrees);
   const Misuse misuse =
@@ -223,7 +222,9 @@ void Ledger::keep(std::uint64_t address) {
 
 bool Ledger::is_early(const Operation& operation) {
   const format::Fields& fields = operation.fields;
-  if (operation.code == format::kFree) return !blocks_[fields[2]].contains(fields[1]);
+  // The free of an inherited block would wait, and then take the next block at its address.
+  if (operation.code == format::kFree)
+    return !has_inherited_ && !blocks_[fields[2]].contains(fields[1]);
   return operation.code == format::kAllocate && blocks_[fields[4]].contains(fields[2]);
 }
 

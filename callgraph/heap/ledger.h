@@ -64,11 +64,11 @@ class Ledger {
     std::uint32_t source = 0;
     std::uint8_t depth = 0;
     Fate fate = Fate::kUnknown;
-    bool forgives = false;  // One more free than is due.
   };
   struct Freed {
     Block block;
     Place place;
+    bool forgives = false;  // One more free than is due.
     bool was_temporary = false;
   };
   struct KeyHash {

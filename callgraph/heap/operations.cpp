@@ -15,8 +15,9 @@ class StreamOperations {
   StreamOperations(const LoadedProcess& process, std::uint32_t stream, ShadowStacks& stacks)
       : process_(process), stream_(stream), stacks_(stacks) {}
 
-  // Reads on to a chunk that has operations. False at the end.
-  bool refill(trace::ChunkReader& reader) {
+  // Reads on, if need be, to a chunk that has operations.
+  bool has_next(trace::ChunkReader& reader) {
+    if (next < operations.size()) return true;
     const std::vector<trace::Chunk>& chunks = process_.process.streams[stream_].events;
     operations.clear();
     next = 0;
@@ -49,7 +50,6 @@ class StreamOperations {
   std::vector<Operation> operations;
   std::size_t next = 0;
   bool is_whole = true;
-  bool has_waited = false;  // With the next operation.
 
  private:
   const LoadedProcess& process_;
@@ -101,26 +101,37 @@ bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
   }
 
   const std::uint64_t end = process.to_ticks();
-  while (!turns.empty() && turns.top().first <= end) {
-    const std::uint32_t index = turns.top().second;
-    turns.pop();
+  const auto is_next_by = [&turns](std::uint64_t ticks) {
+    return !turns.empty() && turns.top().first <= ticks;
+  };
+  const auto patience_from = [end](std::uint64_t ticks) {
+    return std::min(ticks + kClockSlack, end);
+  };
+  std::vector<Turn> waiting;  // With an early operation; each tries again after any that is taken.
+  while (!waiting.empty() || is_next_by(end)) {
+    const bool gives_up = !waiting.empty() && !is_next_by(patience_from(waiting[0].first));
+    const std::uint32_t index = gives_up ? waiting[0].second : turns.top().second;
+    if (gives_up) waiting.erase(waiting.begin());
+    if (!gives_up) turns.pop();
     StreamOperations& stream = streams[index];
-    const std::uint64_t until = turns.empty() ? end : std::min(turns.top().first, end);
-    while (stream.next < stream.operations.size() || stream.refill(reader)) {
+    for (bool must_take = gives_up; stream.has_next(reader); must_take = false) {
       const Operation& operation = stream.operations[stream.next];
-      if (operation.ticks > until) {
-        turns.emplace(operation.ticks, index);
-        break;
-      }
-      const std::uint64_t patience = std::min(operation.ticks + kClockSlack, end);
-      if (!stream.has_waited && !turns.empty() && until <= patience && is_early(operation)) {
-        stream.has_waited = true;
-        turns.emplace(patience, index);
-        break;
+      const std::uint64_t limit = waiting.empty() ? end : patience_from(waiting[0].first);
+      if (!must_take) {
+        if (operation.ticks > limit || (!turns.empty() && turns.top().first < operation.ticks)) {
+          turns.emplace(operation.ticks, index);
+          break;
+        }
+        if ((!waiting.empty() || is_next_by(patience_from(operation.ticks))) &&
+            is_early(operation)) {
+          waiting.emplace_back(operation.ticks, index);
+          break;
+        }
       }
       take(operation);
-      stream.has_waited = false;
       ++stream.next;
+      for (const Turn& turn : waiting) turns.push(turn);
+      waiting.clear();
     }
     if (!stream.is_whole) return false;
   }

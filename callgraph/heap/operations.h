@@ -44,9 +44,9 @@ struct Operation {
 
 // Stops after the query's window. False if any events up to there are missing.
 //
-// The counter is read out of order and cores differ a little, so a block that changes threads can
-// seem to be freed before it was made. An operation that `is_early` therefore lets the other
-// threads go first for a few microseconds.
+// A coarse clock, or cores whose counters differ, can make a block that changes threads seem to be
+// freed before it was made. An operation that `is_early` therefore lets those of other threads go
+// first until it fits, for a few microseconds at most.
 bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
                         const std::function<bool(const Operation&)>& is_early,
                         const std::function<void(const Operation&)>& take);

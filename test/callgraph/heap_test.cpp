@@ -22,6 +22,30 @@ TEST(Heap, KeepsABlockThatWasStampedJustBeforeTheFreeOfItsAddress) {
   EXPECT_EQ(profile.diagnostics.count(Diagnostic::kUnseenFrees), 0);
 }
 
+// Threads pass blocks among them, and their counters disagree.
+TEST(Heap, MatchesBlocksThatThreadsWithSkewedClocksPassAround) {
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    std::mt19937 random(seed);
+    std::array<std::vector<Step>, 3> threads;
+    std::array<std::uint64_t, 3> skews = {0, random() % 2000, random() % 2000};
+    std::uint64_t now = 0;
+    for (std::int64_t block = 1; block <= 300; ++block) {
+      for (const auto step : {allocate, release}) {
+        const std::size_t thread = random() % threads.size();
+        threads.at(thread).push_back(step(16 * block, (now += random() % 100) + skews.at(thread)));
+      }
+    }
+    std::vector<Step> steps;
+    for (const std::vector<Step>& thread : threads) {
+      if (!steps.empty()) steps.push_back(next_thread());
+      steps.insert(steps.end(), thread.begin(), thread.end());
+    }
+    const auto profile = Script(steps).profile();
+    ASSERT_EQ(profile.heap->total.unfreed.bytes, 0) << "seed " << seed;
+    ASSERT_THAT(profile.heap->bad_frees, testing::IsEmpty()) << "seed " << seed;
+  }
+}
+
 TEST(Heap, StillReportsAFreeLongBeforeItsAllocation) {
   const auto profile = Script({allocate(64, 100000), next_thread(), release(64, 990)}).profile();
   EXPECT_EQ(profile.heap->total.unfreed.bytes, 16);

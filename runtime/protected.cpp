@@ -27,9 +27,7 @@ void run_job(void* argument) {
   thread.now = job.began > thread.last_ticks ? job.began : thread.last_ticks;
   if ((job.is_new || !thread.block.payload) && !open_stream(thread))
     return count(Diagnostic::kLostThreads);
-#ifdef _WIN32
-  thread.ring->header.aborted = 0;  // Its fault was handled; see os/windows/crash.h.
-#endif
+  if constexpr (os::kMarksHandledFaults) thread.ring->header.aborted = 0;
   give_up_if_stolen(thread);
   if (thread.cpu_watch.is_on) record_off_cpu(thread, job.switches);
   follow_pause(thread);

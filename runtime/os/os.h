@@ -36,10 +36,13 @@ void wait_while(uint32_t& word, uint32_t value);  // May return early.
 void wake_one(uint32_t& word);
 // Waits a little, and longer as `attempt` grows. Anywhere.
 void back_off(unsigned attempt);
-// Windows kills the other threads, whatever locks they hold, before the last destructors run.
 #ifdef _WIN32
+// Windows kills the other threads, whatever locks they hold, before the last destructors run.
 bool others_were_killed();
+constexpr bool kMarksHandledFaults = true;  // See windows/crash.h.
 #else
+constexpr bool kMarksHandledFaults = false;
+
 constexpr bool others_were_killed() { return false; }
 #endif
 

@@ -124,7 +124,7 @@ def test_says_where_the_heap_cannot_be_followed(workspace, compiler, flags, caus
 def test_a_summary_has_counts_and_leaves_out_the_rest(workspace):
     program = workspace.build(PROGRAMS / "ways.c")
     profile = workspace.record(f"{program} threads", "--memory --mode summary")
-    assert fields(profile.function("trade"), "allocations", "unfreed_bytes") == (200000, None)
+    assert fields(profile.function("trade"), "allocations", "unfreed_bytes") == (1000000, None)
     assert "blocks_unknown" in diagnostics(profile)
     assert "--mode trace" in workspace.run("ticktree memory").stderr
     assert workspace.run(f"ticktree run --leaks --mode flight {program}").status == 2

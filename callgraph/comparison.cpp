@@ -1,4 +1,5 @@
 #include "callgraph/comparison.h"
+#include "symbolizer/paths.h"
 
 #include <algorithm>
 #include <array>
@@ -177,8 +178,7 @@ double median(std::vector<double> values) {
 
 std::string identity_of(const Function& function) {
   // Lines move and folders differ, but a file's name still tells statics apart.
-  const std::string file =
-      function.is_local ? function.file.substr(function.file.find_last_of("/\\") + 1) : "";
+  const std::string file = function.is_local ? symbolizer::file_name(function.file) : "";
   return std::string(kind_name(function.kind)) + "\n" + function.signature + "\n" + file;
 }
 

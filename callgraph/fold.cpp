@@ -189,7 +189,7 @@ void FoldedStream::close() {
   };
   window_ ? run_out(*window_) : run_out(folder);
   const Query& query = process_.query;
-  thread.last_event_ns = process_.moment_of(last_event);
+
   thread.begin_ns = std::max(process_.moment_of(cursor.first_ticks), query.from_ns.value_or(0));
   thread.end_ns = std::min(process_.moment_of(cursor.decoder.now), query.to_ns.value_or(INT64_MAX));
 }

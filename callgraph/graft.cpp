@@ -95,9 +95,9 @@ void Grafter::add_nodes(const LoadedProcess& process, const FoldedStream& stream
                             .correction = process.to_ns(share.measured) - time,
                             .blocked = blocked,
                             .preempted = part_of(time - blocked, share.preempted_ns)};
-    shape.thread.total_ns = (Costs{shape.thread.total_ns} += {time}).time;
+    shape.thread.total_ns = capped_sum(shape.thread.total_ns, time);
     Nanoseconds& in_process = self_in_process_[tree.nodes[id].function];
-    in_process = (Costs{in_process} += {time}).time;
+    in_process = capped_sum(in_process, time);
   }
 }
 
@@ -137,7 +137,7 @@ void Grafter::add_call_lines(const LoadedProcess& process, const FoldedStream& s
     CallLine& calls = call_lines_[{process.function_of(site), process.call_file(site), line}];
     calls.calls += totals.calls;
     const Nanoseconds time = process.to_ns(std::max(ticks, 0.0));
-    calls.total_ns = (Costs{calls.total_ns} += {time}).time;
+    calls.total_ns = capped_sum(calls.total_ns, time);
   }
 }
 

@@ -102,7 +102,7 @@ void graft_lines(const LoadedProcess& process, Profile& profile) {
   for (const auto& [place, totals] : lines) {
     LineTime& line = profile.lines[place];
     line.hits += totals.hits;
-    line.time = (Costs{line.time} += {process.to_ns(std::max(totals.ticks, 0.0))}).time;
+    line.time = capped_sum(line.time, process.to_ns(std::max(totals.ticks, 0.0)));
   }
 }
 

@@ -8,7 +8,9 @@
 
 #include "callgraph/fold.h"
 #include "symbolizer/names.h"
+#include "symbolizer/paths.h"
 #include "trace/error.h"
+#include "trace/format/glob.h"
 
 namespace ticktree::callgraph {
 namespace {
@@ -29,8 +31,6 @@ std::optional<T> number_in(const std::string& text) {
                                                                   : std::nullopt;
 }
 
-std::string file_name(const std::string& path) { return path.substr(path.find_last_of("/\\") + 1); }
-
 Rules read_rules(const trace::Journal& journal, trace::Diagnostics& diagnostics) {
   Rules rules;
   try {
@@ -44,10 +44,10 @@ Rules read_rules(const trace::Journal& journal, trace::Diagnostics& diagnostics)
   return rules;
 }
 
-// "App:Module:Routine" at two levels is "App:Module". A C++ scope is not a level.
+// "App:Module:Routine" at two levels is "App:Module".
 std::string rolled_up(const std::string& name, unsigned levels) {
   for (std::size_t at = 1; levels && at < name.size(); ++at) {
-    if (name[at] == ':' && name[at - 1] != ':' && name[at + 1] != ':' && --levels == 0)
+    if (format::parts_levels({name.data(), name.size()}, at) && --levels == 0)
       return name.substr(0, at);
   }
   return name;
@@ -130,7 +130,7 @@ Function LoadedProcess::describe(std::uint32_t id) const {
   if (site.kind == SiteKind::kMarker) return {.kind = Kind::kMarker, .name = site.name};
 
   const trace::Module& module = journal.modules[site.function.module];
-  Function function = {.module = file_name(module.path),
+  Function function = {.module = symbolizer::file_name(module.path),
                        .module_path = module.path,
                        .build_id = module.build_id,
                        .address = site.function.address};

@@ -15,11 +15,6 @@ namespace {
 
 constexpr auto kNone = std::string::npos;
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != kNone; at += to.size())
-    text.replace(at, from.size(), to);
-}
-
 bool is_word(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) || letter == '_';
 }

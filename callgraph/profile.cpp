@@ -10,12 +10,6 @@ std::uint64_t pair_key(std::uint32_t first, std::uint32_t second) {
   return std::uint64_t{first} << 32 | second;
 }
 
-// Damaged input may hold any times, so they stop at a century.
-Nanoseconds capped_sum(Nanoseconds left, Nanoseconds right) {
-  constexpr Nanoseconds kCentury = Nanoseconds{1} << 61;
-  return std::min(left + right, kCentury);
-}
-
 void total_up(CallTree& tree) {
   for (Node& node : tree.nodes) {
     node.total = node.self;

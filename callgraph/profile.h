@@ -4,6 +4,7 @@
 // node, total = self + the children's totals exactly, and nothing is negative.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -22,6 +23,12 @@
 namespace ticktree::callgraph {
 
 using NodeId = std::uint32_t;
+
+// Damaged input may hold any times, so they stop at a century.
+inline Nanoseconds capped_sum(Nanoseconds left, Nanoseconds right) {
+  constexpr Nanoseconds kCentury = Nanoseconds{1} << 61;
+  return std::min(left + right, kCentury);
+}
 
 // What adds up along the tree.
 struct Costs {
@@ -135,7 +142,7 @@ struct ThreadInfo {
   std::string name;
   bool aborted = false;               // It is known to have ended its process.
   std::uint32_t earlier_threads = 0;  // Ended ones that a summary has merged with it.
-  Nanoseconds last_event_ns = 0;
+
   Nanoseconds begin_ns = 0;
   Nanoseconds end_ns = 0;
   Nanoseconds total_ns = 0;  // In the tree.

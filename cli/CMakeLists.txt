@@ -1,6 +1,6 @@
 add_executable(ticktree_cli
   main.cpp manual.cpp command.cpp console.cpp installation.cpp reading.cpp resolver.cpp
-  compiler_arguments.cpp compiler_command.cpp
+  compiler_arguments.cpp compiler_command.cpp output_file.cpp rule_options.cpp
   diagnosis.cpp planner.cpp raw_folder.cpp recording_options.cpp
   leaks.cpp memory.cpp lines.cpp waits.cpp
   advise.cpp check.cpp diff.cpp why.cpp

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "cli/compiler_arguments.h"
+#include "symbolizer/paths.h"
 #include "trace/format/glob.h"
 
 namespace ticktree::cli {
@@ -24,7 +25,7 @@ bool contains(const Words& words, std::string_view word) {
 
 // "C:\VC\CL.EXE" is "cl".
 std::string program_name(const std::string& path) {
-  std::string name = path.substr(path.find_last_of("/\\") + 1);
+  std::string name = symbolizer::file_name(path);
   for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (name.ends_with(".exe")) name.resize(name.size() - 4);
   return name;

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <iostream>
 
+#include "callgraph/typed_text.h"
 #include "cli/console.h"
+#include "cli/output_file.h"
 #include "cli/reading.h"
 #include "report/diff.h"
 #include "report/formats.h"

@@ -2,27 +2,22 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <iostream>
 
 #include "callgraph/timeline.h"
-#include "callgraph/typed_text.h"
 #include "cli/console.h"
 #include "cli/os.h"
 #include "cli/resolver.h"
+#include "cli/rule_options.h"
 #include "report/labels.h"
 #include "report/units.h"
 #include "report/weights.h"
 #include "trace/error.h"
-#include "trace/partial_file.h"
 
 namespace ticktree::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using callgraph::Rules;
 
 // Or the folder of a run that is still going, or was interrupted.
 fs::path newest_trace() {
@@ -46,34 +41,6 @@ fs::path newest_trace() {
 }
 
 }  // namespace
-
-void declare_rules(Options& options, Rules& rules) {
-  options.group = "Collector rules";
-  const auto add_rule = [&](Rules::Action action, const std::string& help) {
-    const std::string name = "--" + std::string(keyword_of(action));
-    options
-        .add({name, "PATTERN", help,
-              [&rules, action, name](const std::string& pattern) {
-                rules.add(action, pattern, name);
-              }})
-        .repeats = true;
-  };
-  add_rule(Rules::Action::kCollect, "Collect this function or region, and all beneath it");
-  add_rule(Rules::Action::kSkip, "Leave out this function or region, with all beneath it");
-  add_rule(Rules::Action::kHide,
-           "Fold this function alone into its caller; also file:GLOB, module:GLOB");
-  options.add({"--default",
-               "on|off",
-               "Whether to collect where no rule says",
-               [&rules](const std::string& word) { rules.set_default(word, "--default"); },
-               {"on", "off"}});
-  options
-      .add({"--rules", "FILE", "Read collector rules from a file",
-            [&rules](const std::string& path) {
-              rules.parse(callgraph::read_typed_file(path, Rules::kMaxBytes), path);
-            }})
-      .repeats = true;
-}
 
 void ReaderOptions::declare(Options& options) {
   options.group = "What to look at";
@@ -179,23 +146,6 @@ int ViewCommand::show_threads(Reading& reading,
   }
   report::write_diagnostics(merged.diagnostics, view.terminal, std::cout);
   return 0;
-}
-
-void write_output(const std::string& path, const std::function<void(std::ostream&)>& write) {
-  if (path.empty() || path == "-") return write(std::cout);
-  // A device, pipe or link is written through; renaming would replace it.
-  std::error_code error;
-  const fs::file_type type = fs::symlink_status(path, error).type();
-  const bool is_plain = type == fs::file_type::not_found || type == fs::file_type::regular;
-  std::optional<trace::PartialFile> temporary;
-  if (is_plain) temporary.emplace(path);
-  std::ofstream out(temporary ? temporary->path() : fs::path(path), std::ios::binary);
-  if (out) write(out);
-  if (out) out.close();
-  if (!out)
-    throw Error(fmt::format("cannot write {}: {}. Choose another place with -o.", path,
-                            std::strerror(errno)));
-  if (temporary) fs::rename(temporary->path(), path);
 }
 
 }  // namespace ticktree::cli

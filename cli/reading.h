@@ -13,8 +13,6 @@
 
 namespace ticktree::cli {
 
-void declare_rules(Options& options, callgraph::Rules& rules);
-
 // A recording, and the query with its markers turned into moments.
 struct Reading {
   callgraph::Recording recording;
@@ -81,9 +79,5 @@ class ViewCommand : public Command {
   ReaderOptions reader_;
   bool by_thread_ = false;
 };
-
-// Calls `write` with the file, or with the standard output if `path` is empty or "-". A file that
-// is already there is only replaced once all has been written.
-void write_output(const std::string& path, const std::function<void(std::ostream&)>& write);
 
 }  // namespace ticktree::cli

@@ -6,8 +6,9 @@
 #include <charconv>
 
 #include "callgraph/typed_text.h"
+#include "cli/console.h"
 #include "cli/os.h"
-#include "cli/reading.h"
+#include "cli/rule_options.h"
 #include "trace/error.h"
 #include "trace/format/journal.h"
 #include "trace/format/signal_names.h"

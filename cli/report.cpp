@@ -3,6 +3,7 @@
 #include "callgraph/typed_text.h"
 #include "cli/console.h"
 #include "cli/os.h"
+#include "cli/output_file.h"
 #include "cli/reading.h"
 #include "report/formats.h"
 #include "report/weights.h"

@@ -1,5 +1,5 @@
 ticktree_offline_library(ticktree_report
-  advice.cpp budgets.cpp diff.cpp one_call.cpp slowest.cpp why.cpp
+  advice.cpp budgets.cpp diff.cpp one_call.cpp slowest.cpp source_file.cpp why.cpp
   callers.cpp calls.cpp columns.cpp csv.cpp formats.cpp json.cpp labels.cpp last_calls.cpp
   overview.cpp table.cpp text.cpp top.cpp tree.cpp units.cpp
   heap_paths.cpp json_heap.cpp leaks.cpp memory.cpp

@@ -137,7 +137,7 @@ void write_advice(const Profile& profile, const ViewOptions& options, std::ostre
         options.terminal.dim(fmt::format(" ... and {} more.", advice.rows.size() - count)));
   table.write(out, options.terminal);
 
-  const std::string trace = options.trace_name.empty() ? "" : " " + shell_word(options.trace_name);
+  const std::string trace = trace_argument(options);
   out << fmt::format("\nThese {} make the program about {:.2f}x as slow. To expect instead:\n\n",
                      counted(advice.rows.size(), "function"), advice.slowdown(0))
       << fmt::format("  {:.2f}x  ticktree run --adaptive PROGRAM\n", advice.slowdown(1))

@@ -1,4 +1,4 @@
-// One row per function, as RFC 4180 has it. A field that was not measured is empty.
+// One row per function, quoted as in RFC 4180. A field that was not measured is empty.
 #include <fmt/core.h>
 
 #include "report/formats.h"

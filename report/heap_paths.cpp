@@ -7,6 +7,7 @@
 #include "report/labels.h"
 #include "report/memory.h"
 #include "report/units.h"
+#include "symbolizer/paths.h"
 
 namespace ticktree::report {
 namespace {
@@ -21,7 +22,7 @@ struct PathLine {
 std::string place_text(const callgraph::HeapProfile& heap, const HeapPath& frame) {
   const std::string& file = heap.files[frame.file];
   if (!frame.line || file.empty()) return place_of(heap.functions[frame.function]);
-  return fmt::format("{}:{}", file.substr(file.find_last_of("/\\") + 1), frame.line);
+  return fmt::format("{}:{}", symbolizer::file_name(file), frame.line);
 }
 
 }  // namespace

@@ -30,24 +30,11 @@ Json pairs(const std::vector<callgraph::Sample>& samples) {
   return json;
 }
 
-std::string text_of(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-template <typename Convert>
-void write_list(const char* name, std::size_t first, std::size_t end, Convert convert,
-                std::ostream& out) {
-  out << ",\n  \"" << name << "\": [";
-  for (std::size_t i = first; i < end; ++i)
-    out << (i == first ? "\n    " : ",\n    ") << text_of(convert(static_cast<std::uint32_t>(i)));
-  out << (first == end ? "]" : "\n  ]");
-}
-
 }  // namespace
 
 void write_heap_fields(const HeapProfile& heap, std::ostream& out) {
   out << ",\n  \"memory\": "
-      << text_of(with_costs(Json::object(), heap.total, heap.tags[0].peak_bytes, heap));
+      << json_text(with_costs(Json::object(), heap.total, heap.tags[0].peak_bytes, heap));
   const auto tag_json = [&heap](std::uint32_t id) {
     const callgraph::HeapGroup& tag = heap.tags[id];
     return with_costs({{"name", heap.tag_name(id)}}, tag.costs, tag.peak_bytes, heap);
@@ -65,9 +52,9 @@ void write_heap_fields(const HeapProfile& heap, std::ostream& out) {
                 {"live_bytes", pairs(process.live)},
                 {"resident_bytes", pairs(process.resident)}};
   };
-  write_list("memory_tags", 1, heap.tags.size(), tag_json, out);
-  write_list("memory_heaps", 0, heap.heaps.size(), heap_json, out);
-  write_list("memory_counters", 0, heap.processes.size(), counters_json, out);
+  write_indexed("memory_tags", 1, heap.tags.size(), tag_json, out);
+  write_indexed("memory_heaps", 0, heap.heaps.size(), heap_json, out);
+  write_indexed("memory_counters", 0, heap.processes.size(), counters_json, out);
 }
 
 }  // namespace ticktree::report

@@ -6,6 +6,7 @@
 
 #include "callgraph/pattern.h"
 #include "symbolizer/names.h"
+#include "symbolizer/paths.h"
 #include "trace/error.h"
 
 namespace ticktree::report {
@@ -34,7 +35,7 @@ Labels::Labels(const callgraph::FunctionTable& functions, std::vector<FunctionId
 
 std::string place_of(const Function& function) {
   if (function.file.empty()) return function.module;
-  const std::string name = function.file.substr(function.file.find_last_of("/\\") + 1);
+  const std::string name = symbolizer::file_name(function.file);
   return function.line ? fmt::format("{}:{}", name, function.line) : name;
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/html/sources.h"
+#include "report/source_file.h"
 #include "report/units.h"
 #include "trace/error.h"
 

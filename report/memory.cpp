@@ -235,10 +235,6 @@ void write_bad_frees(const HeapProfile& heap, const MemoryOptions& memory,
   }
 }
 
-std::string trace_argument(const ViewOptions& options) {
-  return options.trace_name.empty() ? "" : " " + shell_word(options.trace_name);
-}
-
 }  // namespace
 
 std::vector<std::string> memory_groupings() { return {"function", "path", "tag", "heap", "size"}; }

@@ -47,8 +47,12 @@ void write_diagnostics(const trace::Diagnostics& diagnostics, const Terminal& te
   }
 }
 
+std::string trace_argument(const ViewOptions& options) {
+  return options.trace_name.empty() ? "" : " " + shell_word(options.trace_name);
+}
+
 void write_next_steps(const Profile& profile, const ViewOptions& options, std::ostream& out) {
-  const std::string trace = options.trace_name.empty() ? "" : " " + shell_word(options.trace_name);
+  const std::string trace = trace_argument(options);
   std::vector<std::string> steps = {"ticktree tree" + trace};
   if (profile.has_waits) steps.push_back("ticktree waits" + trace);
   if (!profile.lines.empty()) steps.push_back("ticktree lines" + trace);

@@ -128,8 +128,7 @@ void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
   if (!slow.calls.empty()) table.write(out, terminal), out << '\n';
   write_histogram(slow.durations, terminal, out);
   write_diagnostics(diagnostics, terminal, out);
-  const std::string rest =
-      job.options.trace_name.empty() ? "" : " " + shell_word(job.options.trace_name);
+  const std::string rest = trace_argument(job.options);
   if (slow.calls.empty()) {
     out << "\nThe trace keeps no single call of it. Record with --mode trace or --keep-slowest.\n";
   } else {

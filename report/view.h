@@ -30,6 +30,8 @@ void write_headline(const callgraph::Profile& profile, const ViewOptions& option
                     std::ostream& out);
 void write_diagnostics(const trace::Diagnostics& diagnostics, const Terminal& terminal,
                        std::ostream& out);
+// To append to a command that is suggested: a space and the trace, or nothing.
+std::string trace_argument(const ViewOptions& options);
 void write_next_steps(const callgraph::Profile& profile, const ViewOptions& options,
                       std::ostream& out);
 

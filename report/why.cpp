@@ -147,8 +147,7 @@ void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ost
     out << fmt::format("\nIts first {} were not kept, and are not explained here.\n",
                        time_text(found.call.earlier_ns));
   write_diagnostics(job.profile.diagnostics.losses(), terminal, out);
-  const std::string rest =
-      job.options.trace_name.empty() ? "" : " " + shell_word(job.options.trace_name);
+  const std::string rest = trace_argument(job.options);
   out << fmt::format(
       "\nNext: ticktree calls --slowest {0} --call {1}{3} | ticktree why {0} --call {2}{3}\n",
       shell_word(slow.name), rank, rank + 1, rest);

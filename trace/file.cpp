@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 #include <map>
 #include <thread>
@@ -186,8 +187,8 @@ class Indexer {
       if (part.latest.ticks) process.header.started = part.earliest;
     }
     process.path = path_;
-    process.is_sealed = is_sealed_;
     process.is_running = is_in_use_ && !process.header.exit_ticks;
+    if (process.is_running) process.seen_unix_ns = opened_unix_ns_;
     process.ns_per_tick = tick_length(part);
     if (part.latest.ticks > process.header.latest.ticks) process.header.latest = part.latest;
     std::ranges::sort(process.symbols, {}, [](const Chunk& chunk) { return chunk.header.part; });
@@ -213,6 +214,8 @@ class Indexer {
   Trace& trace_;
   InputFile file_;
   ChunkReader reader_;
+  const std::uint64_t opened_unix_ns_ = static_cast<std::uint64_t>(
+      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
   bool is_sealed_ = false;
   bool is_in_use_ = false;
   bool has_end_ = false;

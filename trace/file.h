@@ -33,8 +33,8 @@ struct Process {
   std::filesystem::path path;
   format::ProcessHeader header{};
   double ns_per_tick = 1;
-  bool is_sealed = false;
   bool is_running = false;
+  std::uint64_t seen_unix_ns = 0;  // When it was found to be running.
   std::vector<Chunk> journal;
   std::vector<Chunk> symbols;  // Parts, in order.
   std::vector<Stream> streams;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "trace/format/glob.h"
+
 namespace ticktree::callgraph {
 namespace {
 
@@ -56,10 +58,7 @@ PathId HeapProfile::path(PathId caller, FunctionId function, const std::string& 
 std::uint32_t HeapProfile::tag(std::uint32_t parent, const std::string& name) {
   std::size_t start = 0;
   for (std::size_t at = 1; at <= name.size(); ++at) {
-    // A C++ scope is not a level.
-    const bool parts =
-        at + 1 < name.size() && name[at] == ':' && name[at - 1] != ':' && name[at + 1] != ':';
-    if (!parts && at < name.size()) continue;
+    if (!format::parts_levels({name.data(), name.size()}, at) && at < name.size()) continue;
     const std::string part = name.substr(start, at - start);
     parent = intern(tag_index_, {parent, part}, tags, {part, parent});
     start = at + 1;

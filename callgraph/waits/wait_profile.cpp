@@ -21,7 +21,7 @@ struct FileSums {
 // `outcome` is 0 for a failure, or 1 + the bytes.
 void add_use(FileTotals& totals, FileUse use, std::uint64_t outcome, Nanoseconds time) {
   const std::uint64_t bytes = outcome ? outcome - 1 : 0;
-  totals.time = (Costs{totals.time} += {time}).time;
+  totals.time = capped_sum(totals.time, time);
   totals.failures += !outcome;
   totals.opens += use == FileUse::kOpen;
   totals.reads += use == FileUse::kRead;
@@ -84,7 +84,7 @@ void add_wait(const MutexWaits& waits, const MutexWaits::Wait& wait, ContentionT
   for (const auto& [holder, share] : shares) {
     Contention& row = table.try_emplace({waiter, holder}, Contention{waiter, holder}).first->second;
     ++row.waits;
-    row.time = (Costs{row.time} += {share.time}).time;
+    row.time = capped_sum(row.time, share.time);
     if (share.time <= row.longest_ns) continue;
     row.longest_ns = share.time;
     row.longest_at_ns = wait.begin_ns;
@@ -116,7 +116,7 @@ WaitProfile build_wait_profile(Recording& recording, const Query& query) {
       add_wait(waits, wait, table);
       Nanoseconds unheld = wait.end_ns - wait.begin_ns;
       for (const MutexWaits::Hold& hold : wait.holds) unheld -= hold.time;
-      profile.unheld_ns = (Costs{profile.unheld_ns} += {std::max<Nanoseconds>(unheld, 0)}).time;
+      profile.unheld_ns = capped_sum(profile.unheld_ns, std::max<Nanoseconds>(unheld, 0));
     }
   }
   for (auto& [key, row] : table) profile.contention.push_back(std::move(row));

@@ -2,25 +2,16 @@
 
 #include <algorithm>
 #include <cctype>
-#include <chrono>
 #include <filesystem>
-#include <fstream>
+
+#include "report/source_file.h"
 
 namespace ticktree::report {
 namespace {
 
-constexpr std::uintmax_t kLargestFile = 64 << 20;
 constexpr std::uint32_t kMostLines = 5000;  // Of one function.
 constexpr std::uint32_t kLongestHead = 40;  // Lines before its first brace.
 constexpr std::size_t kLongestLine = 500;
-
-bool is_newer(const std::filesystem::path& path, std::uint64_t unix_ns) {
-  std::error_code error;
-  // By its age, since standard libraries differ in how they convert between the two clocks.
-  const auto age = std::filesystem::file_time_type::clock::now() - last_write_time(path, error);
-  return !error && std::chrono::system_clock::now().time_since_epoch() - age >
-                       std::chrono::nanoseconds(unix_ns);
-}
 
 // Follows brackets through C and C++, outside comments and literals.
 class BodyScanner {
@@ -79,19 +70,6 @@ class BodyScanner {
 };
 
 }  // namespace
-
-std::vector<std::string> read_lines(const std::filesystem::path& path) {
-  std::error_code error;
-  if (!is_regular_file(path, error) || file_size(path, error) > kLargestFile) return {};
-  std::vector<std::string> lines;
-  std::ifstream file(path, std::ios::binary);
-  for (std::string line; std::getline(file, line);) {
-    if (lines.empty() && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-    if (line.ends_with('\r')) line.pop_back();
-    lines.push_back(std::move(line));
-  }
-  return lines;
-}
 
 std::uint32_t last_line_of_body(const std::vector<std::string>& lines, std::uint32_t first) {
   const auto limit = static_cast<std::uint32_t>(

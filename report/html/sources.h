@@ -20,9 +20,6 @@ struct Sources {
   std::map<callgraph::FunctionId, std::uint32_t> last_lines;
 };
 
-// Empty if the file cannot be read.
-std::vector<std::string> read_lines(const std::filesystem::path& path);
-
 Sources read_sources(const callgraph::Profile& profile, std::uint64_t recorded_unix_ns);
 
 // The line that closes the first brace at or after `first`. Lines count from 1.

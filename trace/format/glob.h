@@ -29,12 +29,16 @@ inline bool matches_glob(Text pattern, Text text) {
   return wanted == pattern.size;
 }
 
+// Whether a colon there parts two levels of a region's or tag's name. A C++ scope does not.
+inline bool parts_levels(Text name, size_t at) {
+  return at > 0 && at + 1 < name.size && name.data[at] == ':' && name.data[at - 1] != ':' &&
+         name.data[at + 1] != ':';
+}
+
 // A region is also matched by its classes: "Game:Load:Mesh" by "Game:Load" and by "Game".
 inline bool matches_region(Text pattern, Text name) {
   for (size_t size = 1; size < name.size; ++size) {
-    const bool ends_class = name.data[size] == ':' && name.data[size - 1] != ':' &&
-                            (size + 1 == name.size || name.data[size + 1] != ':');
-    if (ends_class && matches_glob(pattern, {name.data, size})) return true;
+    if (parts_levels(name, size) && matches_glob(pattern, {name.data, size})) return true;
   }
   return matches_glob(pattern, name);
 }

@@ -26,12 +26,6 @@ struct Survey {
   std::vector<Rules::Rule> rules;
 };
 
-// The moment at which the first stream went over to totals.
-std::optional<Nanoseconds> timeline_end(const LoadedProcess& loaded) {
-  if (!loaded.diagnostics.count(Diagnostic::kTimelineStopped)) return std::nullopt;
-  return loaded.moment_of(loaded.process.header.stopped_ticks);
-}
-
 // Streams are folded side by side and taken in order, so that the result is always the same.
 void fold_streams(const LoadedProcess& loaded, WorkCounter& work,
                   const std::function<void(const FoldedStream&)>& take) {
@@ -70,6 +64,15 @@ void note_unmatched_rules(const FunctionTable& functions, Survey& survey) {
   }
 }
 
+void note_unmeasured(const std::map<std::pair<bool, bool>, std::uint64_t>& by_measures,
+                     trace::Diagnostics& diagnostics) {
+  std::pair<bool, bool> most;
+  for (const auto& [measures, count] : by_measures)
+    most = {most.first || measures.first, most.second || measures.second};
+  for (const auto& [measures, count] : by_measures)
+    diagnostics.add(Diagnostic::kPartlyMeasured, measures == most ? 0 : count);
+}
+
 Survey survey_streams(Recording& recording, const Query& query,
                       const std::function<void(const LoadedProcess&, const FoldedStream&)>& take,
                       const std::function<void(const LoadedProcess&)>& end_process) {
@@ -78,14 +81,16 @@ Survey survey_streams(Recording& recording, const Query& query,
   Survey survey = {.diagnostics = recording.damage, .rules = query.rules.rules()};
   std::set<std::string> recorded_rules;
   Choices choices;
+  std::map<std::pair<bool, bool>, std::uint64_t> by_measures;  // Allocations, and waits.
   WorkCounter work(recording);
   for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
     const LoadedProcess loaded = LoadedProcess::with_names(recording, query, index);
     survey.processes.push_back(loaded.info);
-    survey.processes.back().timeline_stops_ns = timeline_end(loaded);
+
     if (!loaded.is_selected()) continue;
     survey.diagnostics.add(loaded.diagnostics);
     choices.add(loaded);
+    ++by_measures[{loaded.has_allocations(), loaded.has_waits()}];
     if (recorded_rules.insert(loaded.recorded_rules.text()).second)
       survey.rules.insert(survey.rules.end(), loaded.recorded_rules.rules().begin(),
                           loaded.recorded_rules.rules().end());
@@ -94,6 +99,7 @@ Survey survey_streams(Recording& recording, const Query& query,
     });
     end_process(loaded);
   }
+  note_unmeasured(by_measures, survey.diagnostics);
   note_unmatched_rules(*recording.functions, survey);
   if (query.processes.empty()) choices.note_unmatched(survey.diagnostics);
   return survey;
@@ -124,13 +130,14 @@ Profile build_profile(Recording& recording, const Query& query) {
   profile.processes = std::move(survey.processes);
   profile.diagnostics.add(survey.diagnostics);
   grafter.finish();
-  if (profile.has_waits && recording.has_timeline())
+  if (profile.has_waits && query.explains_waits && recording.has_timeline())
     profile.waits = std::make_shared<WaitProfile>(build_wait_profile(recording, query));
   return profile;
 }
 
 std::vector<Profile> build_thread_profiles(Recording& recording, const Query& query) {
   std::vector<Profile> profiles;
+  std::size_t earlier = 0;  // Of other processes.
   const Survey survey = survey_streams(
       recording, query,
       [&](const LoadedProcess& process, const FoldedStream& stream) {
@@ -140,7 +147,10 @@ std::vector<Profile> build_thread_profiles(Recording& recording, const Query& qu
         grafter.finish();
         if (!profile.threads.empty()) profiles.push_back(std::move(profile));
       },
-      [](const LoadedProcess& /*process*/) {});
+      [&](const LoadedProcess& process) {
+        count_pools_once(process, std::span(profiles).subspan(earlier));
+        earlier = profiles.size();
+      });
   for (Profile& profile : profiles) {
     profile.processes = survey.processes;
     profile.diagnostics.add(survey.diagnostics);

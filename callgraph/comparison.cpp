@@ -24,9 +24,39 @@ struct Observation : Measures {
 };
 
 struct Observations {
-  Function function;
+  Change change;
   std::array<std::vector<Observation>, 2> sides;
 };
+
+using ObservationTable = std::map<std::string, Observations>;
+
+void note_muted(const Profile& profile, ObservationTable& all) {
+  for (const Row& row : profile.rows) {
+    if (!row.untimed_calls) continue;
+    Change& change = all[identity_of(profile.function(row.function))].change;
+    change.is_muted = true;
+    change.is_undercounted |= profile.is_undercounted(row.function);
+  }
+}
+
+// Self costs as if every function that any run muted had been muted from the start.
+std::unordered_map<FunctionId, Costs> comparable_costs(const Profile& profile,
+                                                       ObservationTable& all) {
+  std::unordered_map<FunctionId, Change*> changes;
+  for (const Row& row : profile.rows)
+    changes[row.function] = &all[identity_of(profile.function(row.function))].change;
+  const std::vector<Node>& nodes = profile.tree.nodes;
+  std::vector<FunctionId> owners(nodes.size());
+  std::unordered_map<FunctionId, Costs> costs;
+  for (NodeId id = 1; id < nodes.size(); ++id) {
+    const auto change = changes.find(nodes[id].function);
+    const bool is_muted = change != changes.end() && change->second->is_muted;
+    owners[id] = is_muted ? owners[nodes[id].parent] : nodes[id].function;
+    if (is_muted && changes.contains(owners[id])) changes[owners[id]]->has_muted_callees = true;
+    costs[owners[id]] += nodes[id].self;
+  }
+  return costs;
+}
 
 double steady_mean(const Durations& durations) {
   if (static_cast<double>(durations.count()) < kEnoughCalls)
@@ -63,22 +93,23 @@ std::unordered_map<FunctionId, double> own_outliers(const Profile& profile) {
 }
 
 void add_run(const Profile& profile, std::size_t side, std::size_t run,
-             const std::array<std::size_t, 2>& runs, bool is_running_time,
-             std::map<std::string, Observations>& all) {
+             const std::array<std::size_t, 2>& runs, bool is_running_time, ObservationTable& all) {
   const auto outliers = own_outliers(profile);
+  auto costs = comparable_costs(profile, all);
   for (const Row& row : profile.rows) {
     const Function& function = profile.function(row.function);
     Observations& samples = all[identity_of(function)];
-    samples.function = function;
+    samples.change.function = function;
     for (std::size_t i = 0; i < runs.size(); ++i) samples.sides.at(i).resize(runs.at(i));
     Observation& sample = samples.sides.at(side)[run];
-    const auto self = static_cast<double>(row.self.time);
-    const double measured = is_running_time ? static_cast<double>(row.self.running()) : self;
+    const Costs& own = costs[row.function];
+    const auto self = static_cast<double>(own.time);
+    const double measured = is_running_time ? static_cast<double>(own.running()) : self;
     sample.is_present = true;
     sample.calls += static_cast<double>(row.calls);
     sample.self_ns += measured;
     sample.steady_ns += std::min(std::clamp(self - outliers.at(row.function), 0.0, self), measured);
-    sample.allocations += static_cast<double>(row.self.allocations);
+    sample.allocations += static_cast<double>(own.allocations);
     sample.quick_ns = std::max(sample.quick_ns, static_cast<double>(row.durations.percentile(0.1)));
     sample.hook_ns = profile.processes.front().hook_ns;
   }
@@ -134,7 +165,9 @@ bool has_clearly_grown(const Observation& low, const Observation& high, double d
 void judge(const Observations& samples, double drift, double whole_ns, Change& change) {
   const Observation before = middle(samples.sides[0]);
   const Observation after = middle(samples.sides[1]);
-  change = {samples.function, before, after};
+  change = samples.change;
+  change.before = before;
+  change.after = after;
   const bool matters = std::abs(after.steady_ns - before.steady_ns) > kLeastShare * whole_ns;
   if (!before.is_present || !after.is_present) {
     change.verdict = after.is_present ? Change::Verdict::kNew : Change::Verdict::kGone;
@@ -192,7 +225,13 @@ Comparison compare(const std::vector<Profile>& before, const std::vector<Profile
                        0,
                        all_have(&Profile::has_allocations),
                        all_have(&Profile::has_waits)};
-  std::map<std::string, Observations> all;
+  ObservationTable all;
+  for (const std::vector<Profile>* runs : {&before, &after}) {
+    for (const Profile& run : *runs) {
+      note_muted(run, all);
+      result.is_partial |= run.diagnostics.count(trace::Diagnostic::kRecentPastOnly) != 0;
+    }
+  }
   for (std::size_t side = 0; side < 2; ++side) {
     const std::vector<Profile>& runs = side ? after : before;
     std::vector<double> totals;
@@ -207,8 +246,13 @@ Comparison compare(const std::vector<Profile>& before, const std::vector<Profile
   double whole_ns = 0;
   for (const auto& [identity, samples] : all) whole_ns += middle(samples.sides[0]).steady_ns;
   const double drift = machine_drift(before, after);
-  for (const auto& [identity, samples] : all)
-    judge(samples, drift, whole_ns, result.changes.emplace_back());
+  for (const auto& [identity, samples] : all) {
+    Change& change = result.changes.emplace_back();
+    judge(samples, drift, whole_ns, change);
+    if (!result.is_partial) continue;
+    change.verdict = Change::Verdict::kUnsure;
+    change.is_confident = false;
+  }
   std::ranges::stable_sort(result.changes, {}, [](const Change& change) {
     // A few long calls say far less than many short ones.
     const bool has_few = std::max(change.before.calls, change.after.calls) < kEnoughCalls;

@@ -30,6 +30,10 @@ struct Change {
   Measures after;
   Verdict verdict = Verdict::kUnsure;
   bool is_confident = false;
+  // In any run. In all of them its time is then its callers', and only counts are compared.
+  bool is_muted = false;
+  bool is_undercounted = false;
+  bool has_muted_callees = false;
 };
 
 struct Comparison {
@@ -39,6 +43,7 @@ struct Comparison {
   double total_after_ns = 0;
   bool has_allocations = false;
   bool is_running_time = false;  // Times leave out waiting and preemption.
+  bool is_partial = false;       // A flight recording has wrapped, so nothing is confident.
   std::vector<Change> changes;   // The confident ones first, and the largest first.
 };
 

@@ -62,8 +62,17 @@ LoadedProcess::LoadedProcess(const Recording& source, const Query& question, std
   recorded_rules = read_rules(journal, diagnostics);
   defaults_ =
       (recorded_rules.starts_off() ? kRecorded : 0) | (query.rules.starts_off() ? kAsked : 0);
-  for (std::size_t i = 0; i < trace::Diagnostics::kKinds; ++i)
-    diagnostics.add(static_cast<Diagnostic>(i), header.counters[i]);
+  if (header.counters[static_cast<std::size_t>(Diagnostic::kTimelineStopped)])
+    info.timeline_stops_ns = moment_of(header.stopped_ticks);
+  for (std::size_t i = 0; i < trace::Diagnostics::kKinds; ++i) {
+    const auto kind = static_cast<Diagnostic>(i);
+    const bool is_stop = kind == Diagnostic::kTimelineStopped && info.timeline_stops_ns;
+    diagnostics.add(kind, header.counters[i],
+                    is_stop
+                        ? fmt::format("The timeline stops at {:.1f} ms, but for the last moments.",
+                                      static_cast<double>(*info.timeline_stops_ns) / 1e6)
+                        : "");
+  }
   if (process.is_running || header.is_snapshot) diagnostics.add(Diagnostic::kStillRecording);
 
   if (std::string names = journal.property("left_alone"); !names.empty()) {
@@ -85,6 +94,10 @@ LoadedProcess::LoadedProcess(const Recording& source, const Query& question, std
 
   end_ticks_ = header.exit_ticks ? header.exit_ticks : last_event_ticks(process);
   if (header.is_snapshot) end_ticks_ = std::max(end_ticks_, header.latest.ticks);
+  // It may have been stuck in one call ever since its last event.
+  if (process.seen_unix_ns > recording.origin_unix_ns)
+    end_ticks_ = std::max(end_ticks_, ticks_at(static_cast<Nanoseconds>(process.seen_unix_ns -
+                                                                        recording.origin_unix_ns)));
 }
 
 SymbolTable LoadedProcess::resolve() const {
@@ -205,8 +218,9 @@ bool LoadedProcess::is_selected() const {
 
 bool LoadedProcess::selects(const ThreadInfo& thread) const {
   return query.threads.empty() ||
-         std::ranges::any_of(query.threads, [&thread](const std::string& wanted) {
-           return wanted == std::to_string(thread.thread_id) || matches_glob(wanted, thread.name);
+         std::ranges::any_of(query.threads, [&](const std::string& wanted) {
+           return wanted == std::to_string(thread.thread_id) || matches_glob(wanted, thread.name) ||
+                  (wanted == "main" && thread.thread_id == info.pid);
          });
 }
 

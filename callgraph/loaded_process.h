@@ -26,6 +26,7 @@ class LoadedProcess {
   static LoadedProcess with_names(Recording& recording, const Query& query, std::uint32_t index);
 
   bool is_selected() const;
+  bool has_allocations() const { return journal.properties.contains("heap"); }
   bool has_waits() const { return journal.properties.contains("waits"); }
   bool selects(const ThreadInfo& thread) const;
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <queue>
 
+#include "callgraph/loaded_process.h"
 #include "callgraph/timeline.h"
 #include "callgraph/typed_text.h"
 #include "trace/error.h"
@@ -20,6 +21,12 @@ class MarkerFinder : public TimelineVisitor {
                Nanoseconds not_before)
       : functions_(functions), name_(std::move(name)), wanted_(wanted), not_before_(not_before) {}
 
+  bool begin_thread(const LoadedProcess& process, const ThreadInfo& /*thread*/) override {
+    if (process.info.mode == format::Mode::kSummary) whole_until = 0;
+    whole_until = std::min(whole_until, process.info.timeline_stops_ns.value_or(INT64_MAX));
+    return true;
+  }
+
   void marker(FunctionId name, std::int32_t /*color*/, Nanoseconds at) override {
     if (functions_[name].name != name_) return;
     ++count;
@@ -30,6 +37,7 @@ class MarkerFinder : public TimelineVisitor {
 
   std::priority_queue<Nanoseconds> earliest;
   std::size_t count = 0;
+  Nanoseconds whole_until = INT64_MAX;  // Later ones may be counted in totals alone.
 
  private:
   const FunctionTable& functions_;
@@ -37,6 +45,26 @@ class MarkerFinder : public TimelineVisitor {
   std::size_t wanted_;
   Nanoseconds not_before_;
 };
+
+[[noreturn]] void refuse_unkept(const std::string& text) {
+  throw Error(
+      fmt::format("the marker \"{}\" is not in the part of the timeline that was kept whole. Give "
+                  "a time, or record with --mode trace and a --max-size that fits.",
+                  text));
+}
+
+// None if the name does not occur at all.
+std::optional<Nanoseconds> find_numbered(Recording& recording, const std::string& name,
+                                         std::size_t ordinal) {
+  MarkerFinder finder(*recording.functions, name, ordinal, 0);
+  replay(recording, {}, finder);
+  if (!finder.count) return std::nullopt;
+  if (finder.count >= ordinal && finder.earliest.top() <= finder.whole_until)
+    return finder.earliest.top();
+  if (finder.whole_until != INT64_MAX) refuse_unkept(fmt::format("{}#{}", name, ordinal));
+  throw Error(fmt::format("the marker \"{}\" occurs only {} time{}.", name, finder.count,
+                          finder.count == 1 ? "" : "s"));
+}
 
 }  // namespace
 
@@ -75,16 +103,19 @@ Nanoseconds find_moment(Recording& recording, const std::string& text, Nanosecon
     if (end != text.data() + text.size()) ordinal = 0;
     if (ordinal) name.resize(mark);
   }
-  MarkerFinder finder(*recording.functions, name, std::max<std::size_t>(ordinal, 1),
-                      ordinal ? 0 : not_before);
+  if (const auto moment = ordinal ? find_numbered(recording, name, ordinal) : std::nullopt)
+    return *moment;
+
+  MarkerFinder finder(*recording.functions, text, 1, not_before);
   replay(recording, {}, finder);
-  if (finder.earliest.size() == std::max<std::size_t>(ordinal, 1)) return finder.earliest.top();
-  if (finder.count && ordinal)
-    throw Error(fmt::format("the marker \"{}\" occurs only {} time{}.", name, finder.count,
-                            finder.count == 1 ? "" : "s"));
+  if (!finder.earliest.empty()) return finder.earliest.top();
   if (finder.count)
-    throw Error(fmt::format("the marker \"{}\" does not occur after --from.", name));
-  const std::string advice = suggest(name, *recording.functions, Kind::kMarker);
+    throw Error(fmt::format("the marker \"{}\" does not occur after --from.", text));
+  const FunctionTable& functions = *recording.functions;
+  for (FunctionId id = 0; id < functions.size(); ++id) {
+    if (functions[id].kind == Kind::kMarker && functions[id].name == name) refuse_unkept(text);
+  }
+  const std::string advice = suggest(name, functions, Kind::kMarker);
   throw Error(
       fmt::format("\"{}\" is neither a marker in the trace nor a time such as 1.5s or 200ms.{}{}",
                   text, advice.empty() ? "" : " ", advice));

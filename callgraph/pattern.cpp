@@ -32,6 +32,12 @@ std::string without_spaces(std::string_view text) {
 // Without the spaces and inline namespaces that people and demanglers disagree about.
 std::string canonical(std::string_view text) {
   std::string result = without_spaces(text);
+  // The star of `operator*` is no glob.
+  for (const std::string_view name : {"operator*", "operator->*"}) {
+    for (std::size_t at = 0; (at = result.find(name, at)) != kNone; at += name.size()) {
+      if (at == 0 || result[at - 1] == ':') result[at + name.size() - 1] = '\1';
+    }
+  }
   if (result.find("::") == kNone) return result;
   for (const std::string_view hidden : {"(anonymous namespace)::", "__cxx11::", "__1::"})
     replace_all(result, hidden, "");

@@ -31,6 +31,7 @@ struct Query {
   bool folds_standard_library = true;
   bool is_raw = false;
   bool replays = false;        // Ignore the totals that sealing stored.
+  bool explains_waits = true;  // Fill `Profile::waits`, which takes a replay.
   unsigned region_levels = 0;  // Roll regions up to this many levels of class; 0 for all.
   std::optional<Nanoseconds> from_ns;
   std::optional<Nanoseconds> to_ns;
@@ -70,6 +71,9 @@ class WorkCounter {
 
 // Throws, with what there is to choose from, if the query selects no process or no thread.
 void check_filters(const Recording& recording, const Query& query);
+
+// When the recording ends, if that is before the query's window opens.
+std::optional<Nanoseconds> end_before_window(const Recording& recording, const Query& query);
 
 // All the threads that the query selects, merged.
 Profile build_profile(Recording& recording, const Query& query);

@@ -142,6 +142,7 @@ void seal(Recording& recording, const std::filesystem::path& output, const SealO
   for (std::uint32_t index = 0; options.ending && index < recording.processes.size(); ++index) {
     if (recording.processes[index].header.pid == options.ending->pid) ended = index;
   }
+  trace::require_replaceable(output);
   trace::Writer writer(output);
   WorkCounter work(recording, 2);
   for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {

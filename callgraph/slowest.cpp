@@ -12,21 +12,26 @@ class SlowestFinder : public CallFilter {
   SlowestFinder(const std::vector<FunctionId>& functions, std::size_t count)
       : CallFilter(functions, idle_), count_(count) {}
 
+  void keep_only_slowest() {
+    std::ranges::stable_sort(slowest, std::greater(), &FoundCall::duration_ns);
+    if (slowest.size() < count_) return;
+    slowest.resize(count_);
+    bar_ = slowest.back().duration_ns();
+  }
+
   std::vector<FoundCall> slowest;
 
  private:
   void ended(const FoundCall& call) override {
     // A call that was suspended is met again where it ends.
-    if (call.call.end == Call::End::kSuspended) return;
-    if (slowest.size() == count_ && call.duration_ns() <= slowest.back().duration_ns()) return;
-    const auto place = std::ranges::upper_bound(slowest, call.duration_ns(), std::greater(),
-                                                &FoundCall::duration_ns);
-    slowest.insert(place, call);
-    if (slowest.size() > count_) slowest.pop_back();
+    if (call.call.end == Call::End::kSuspended || call.duration_ns() <= bar_) return;
+    slowest.push_back(call);
+    if (slowest.size() / 2 >= count_) keep_only_slowest();
   }
 
   TimelineVisitor idle_;
   std::size_t count_;
+  Nanoseconds bar_ = -1;
 };
 
 class OneCall : public CallFilter {
@@ -94,8 +99,9 @@ void CallFilter::other(std::uint32_t code, const format::Fields& fields, Nanosec
 std::vector<FoundCall> find_slowest(Recording& recording, const Query& query,
                                     const std::vector<FunctionId>& functions, std::size_t count) {
   require_timeline(recording);
-  SlowestFinder finder(functions, std::max<std::size_t>(count, 1));
+  SlowestFinder finder(functions, count ? count : SIZE_MAX);
   replay(recording, query, finder);
+  finder.keep_only_slowest();
   return std::move(finder.slowest);
 }
 

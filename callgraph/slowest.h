@@ -45,7 +45,7 @@ class CallFilter : public TimelineVisitor {
   bool is_wanted_ = false;
 };
 
-// Slowest first.
+// Slowest first. A `count` of 0 is all.
 std::vector<FoundCall> find_slowest(Recording& recording, const Query& query,
                                     const std::vector<FunctionId>& functions, std::size_t count);
 

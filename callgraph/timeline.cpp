@@ -149,6 +149,8 @@ ThreadReplay::ThreadReplay(const LoadedProcess& process, std::uint32_t stream,
 
 ThreadReplay::~ThreadReplay() = default;
 
+void ThreadReplay::ignore_window() { state_->window.reset(); }
+
 void ThreadReplay::keep_last(std::size_t chunks) {
   state_->next = state_->stream.events.size() - std::min(chunks, state_->stream.events.size());
 }

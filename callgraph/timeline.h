@@ -67,6 +67,8 @@ class ThreadReplay {
   ThreadReplay(const LoadedProcess& process, std::uint32_t stream, TimelineVisitor& visitor);
   ~ThreadReplay();
 
+  // Replays the whole thread, whatever the query. Before the first step.
+  void ignore_window();
   // Starts with the last `chunks` chunks. Before the first step.
   void keep_last(std::size_t chunks);
   // False at the end, once the calls that were still open have been closed.

@@ -17,7 +17,7 @@ class Window {
       : visitor_(visitor), from_(from), to_(to) {}
 
   void jump_to(std::uint64_t ticks) {
-    now_ = ticks;
+    now_ = last_event_ = ticks;
     if (phase_ == kInside) visitor_.jump_to(ticks);
     advance(0);
   }
@@ -28,16 +28,16 @@ class Window {
     pass(ticks, [this](std::uint64_t inside) { visitor_.overhead(inside); });
   }
   void enter(std::uint32_t site) {
+    if (admits_event()) visitor_.enter(site);
     frames_.push_back(site);
-    if (phase_ == kInside) visitor_.enter(site);
   }
   void resume(std::uint32_t site, std::uint64_t age) {
+    if (admits_event()) visitor_.resume(site, age && age - 1 <= now_ - from_ ? age : 0);
     frames_.push_back(site);
-    if (phase_ == kInside) visitor_.resume(site, age && age - 1 <= now_ - from_ ? age : 0);
   }
   void leave(format::Code how) {
+    if (admits_event()) visitor_.leave(how);
     frames_.pop_back();
-    if (phase_ == kInside) visitor_.leave(how);
   }
   void tally(std::uint32_t site) {
     if constexpr (requires { visitor_.tally(site); }) {
@@ -45,13 +45,38 @@ class Window {
     }
   }
   void note(std::uint32_t code, const format::Fields& fields) {
-    if (phase_ == kInside) visitor_.note(code, fields);
+    const bool is_off_cpu = code == format::kOffCpu;
+    if (is_off_cpu && (phase_ == kInside || phase_ == kEnding))
+      visitor_.note(code, part_inside(fields));
+    if (admits_event() && !is_off_cpu) visitor_.note(code, fields);
   }
 
   bool is_past() const { return phase_ == kPast; }
 
  private:
-  enum Phase { kBefore, kInside, kPast };
+  // While it is ending, the next event may still say how the last stretch was spent.
+  enum Phase { kBefore, kInside, kEnding, kPast };
+
+  bool admits_event() {
+    last_event_ = now_;
+    if (phase_ == kEnding) {
+      phase_ = kPast;
+      for (std::size_t i = 0; i < frames_.size(); ++i) visitor_.leave(format::kSuspend);
+    }
+    return phase_ == kInside;
+  }
+
+  // Time off the processor is taken to be spread evenly since the event before.
+  format::Fields part_inside(format::Fields fields) const {
+    const std::uint64_t begin = std::max(last_event_, from_);
+    const std::uint64_t end = std::max(std::min(now_, to_), begin);
+    if (now_ <= last_event_ || end - begin >= now_ - last_event_) return fields;
+    const double share = static_cast<double>(end - begin) / static_cast<double>(now_ - last_event_);
+    for (const std::size_t i : {1U, 2U})
+      fields.values[i] =
+          static_cast<std::uint64_t>(share * static_cast<double>(fields[i] % (1ULL << 62)));
+    return fields;
+  }
 
   template <typename Forward>
   void pass(std::uint64_t ticks, Forward forward) {
@@ -65,15 +90,14 @@ class Window {
     }
     if (phase_ != kInside) return;
     forward(std::min(now_, std::max(to_, start)) - std::min(start, now_));
-    if (now_ <= to_) return;
-    phase_ = kPast;
-    for (std::size_t i = 0; i < frames_.size(); ++i) visitor_.leave(format::kSuspend);
+    if (now_ > to_) phase_ = kEnding;
   }
 
   Visitor& visitor_;
   std::uint64_t from_;
   std::uint64_t to_;
   std::uint64_t now_ = 0;
+  std::uint64_t last_event_ = 0;
   Phase phase_ = kBefore;
   std::vector<std::uint32_t> frames_;
 };

@@ -17,12 +17,12 @@ class Calls : public Command {
                 "  ticktree calls --from 'level loaded' --thread main") {}
 
   void declare(Options& options) override {
-    options.count("--last", last_, "Only each thread's last N calls, the dying thread first");
+    options.ordinal("--last", last_, "Only each thread's last N calls, the dying thread first");
     options.text("--slowest", "FUNCTION", slowest_, "List its slowest calls, with a histogram");
-    options.count("--call", show_, "With --slowest: show the Nth slowest in full");
+    options.ordinal("--call", show_, "With --slowest: show the Nth slowest in full");
     options.count("--depth", view_.depth, "Show this many levels");
-    options.count("-n,--limit", view_.limit,
-                  "Stop after this many lines; with --slowest, calls (10)");
+    options.count("-n,--limit", limit_,
+                  "Stop after this many lines; with --slowest, calls (10); 0 for all");
     reader_.declare(options);
     reader_.declare_traces(options);
   }
@@ -30,6 +30,7 @@ class Calls : public Command {
   int run() override {
     if ((show_ && slowest_.empty()) || (last_ && !slowest_.empty()))
       throw Error("--call goes with --slowest, and --last does not.", Error::kWrongUsage);
+    view_.limit = limit_ != kUnsaid ? limit_ : slowest_.empty() || show_ ? 0 : 10;
     Reading reading = reader_.open();
     if (!slowest_.empty()) return show_slowest(reading);
     reading.recording.progress = {};  // The lines themselves show it.
@@ -46,13 +47,16 @@ class Calls : public Command {
     const report::ViewOptions view = reader_.view(view_);
     const callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
     const report::Job job = {reading.recording, reading.query, profile, view};
-    const report::SlowCalls slow(job, slowest_, show_ ? show_ : view.limit ? view.limit : 10);
+    const report::SlowCalls slow(job, slowest_, show_ ? show_ : view.limit);
     show_ ? report::write_one_call(job, slow, show_, std::cout)
           : report::write_slowest(job, slow, std::cout);
     return 0;
   }
 
+  static constexpr std::size_t kUnsaid = SIZE_MAX;
+
   ReaderOptions reader_;
+  std::size_t limit_ = kUnsaid;
   std::string slowest_;
   std::size_t show_ = 0;
   report::ViewOptions view_;

@@ -102,6 +102,14 @@ Option& Options::count(std::string names, std::size_t& target, std::string help)
   return add({std::move(names), "N", std::move(help), take});
 }
 
+Option& Options::ordinal(std::string names, std::size_t& target, std::string help) {
+  const auto take = [&target, names](const std::string& value) {
+    if (!parse_whole(value, target) || target == 0 || target > INT32_MAX)
+      refuse(names, "a number from 1 to 2,147,483,647", value);
+  };
+  return add({std::move(names), "N", std::move(help), take});
+}
+
 Option& Options::percent(std::string names, double& target, std::string help) {
   const auto take = [&target, names](const std::string& value) {
     const bool parses =

@@ -27,6 +27,7 @@ class Options {
   Option& choice(std::string names, std::vector<std::string> choices, std::string& target,
                  std::string help);
   Option& count(std::string names, std::size_t& target, std::string help);
+  Option& ordinal(std::string names, std::size_t& target, std::string help);  // From 1.
   Option& percent(std::string names, double& target, std::string help);
   Option& list(std::string names, std::string value_name, std::vector<std::string>& target,
                std::string help);

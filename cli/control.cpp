@@ -21,7 +21,7 @@ class ControlCommand : public Command {
   using Command::Command;
 
   void declare(Options& options) override {
-    options.count("PID", pid_, "The program, or the `ticktree run` that started it").is_required =
+    options.ordinal("PID", pid_, "The program, or the `ticktree run` that started it").is_required =
         true;
   }
 

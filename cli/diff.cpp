@@ -13,10 +13,12 @@ namespace ticktree::cli {
 namespace {
 
 std::string format_of(const std::string& output) {
-  const std::string extension = std::filesystem::path(output).extension().string();
+  const std::string extension =
+      callgraph::lower_case(std::filesystem::path(output).extension().string());
   if (extension.empty() || extension == ".txt") return "text";
   if (extension == ".md") return "markdown";
-  if (extension == ".json" || extension == ".html") return extension.substr(1);
+  if (extension == ".json") return "json";
+  if (extension == ".html" || extension == ".htm") return "html";
   throw Error("cannot tell the format of " + output + " from its extension. Add --format.",
               Error::kWrongUsage);
 }

@@ -43,9 +43,7 @@ class Leaks : public ViewCommand {
     report::write_diagnostics(profile.diagnostics.losses(), view.terminal, std::cout);
 
     const bool has_verdict =
-        !profile.diagnostics.count(trace::Diagnostic::kHeapNotFollowed) &&
-        (query_.ends_early ||
-         std::ranges::any_of(heap.processes, &callgraph::HeapProcess::has_exited));
+        leaks.has_verdict && !profile.diagnostics.count(trace::Diagnostic::kHeapNotFollowed);
     return fails_ && (leaks.lost.blocks || leaks.unfreed.blocks || !has_verdict) ? 1 : 0;
   }
 

@@ -19,7 +19,7 @@ class Lines : public ViewCommand {
   void declare_own(Options& options) override { declare_limit(options, "of the longest lines"); }
 
   int show(Reading& reading) override {
-    report::write_lines(reading.profile(), view, std::cout);
+    report::write_lines(reading.profile(), reading.recording.origin_unix_ns, view, std::cout);
     return 0;
   }
 };

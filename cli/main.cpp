@@ -40,16 +40,26 @@ void declare(const Option& option, CLI::App& parser) {
   }
 }
 
+// Whether the next word is this one's value. Short options may be joined, as in "-qo".
+bool takes_next(const Options& options, const std::string& word) {
+  const auto takes_value = [&options](const std::string& name) {
+    return std::ranges::any_of(options.all, [&name](const Option& option) {
+      return !option.value_name.empty() &&
+             ("," + option.names + ",").find("," + name + ",") != std::string::npos;
+    });
+  };
+  if (word.starts_with("--")) return takes_value(word);
+  for (std::size_t i = 1; i < word.size(); ++i) {
+    if (takes_value({'-', word[i]})) return i + 1 == word.size();
+  }
+  return false;
+}
+
 // Moves the words from the first that is no option to `command.rest`.
 void split_rest(Command& command, const Options& options, std::vector<std::string>& words) {
   auto word = words.begin();
-  while (word != words.end() && word->starts_with('-') && *word != "--") {
-    const bool takes_next = std::ranges::any_of(options.all, [&word](const Option& option) {
-      return !option.value_name.empty() &&
-             ("," + option.names + ",").find("," + *word + ",") != std::string::npos;
-    });
-    word += takes_next && word + 1 != words.end() ? 2 : 1;
-  }
+  while (word != words.end() && word->starts_with('-') && *word != "--")
+    word += takes_next(options, *word) && word + 1 != words.end() ? 2 : 1;
   command.rest.assign(word + (word != words.end() && *word == "--"), words.end());
   words.erase(word, words.end());
 }

@@ -24,6 +24,7 @@ std::optional<RawFolder> RawFolder::claim(const fs::path& trace) {
   std::error_code error;
   if (!trace.has_filename() || (fs::exists(trace, error) && !fs::is_regular_file(trace, error)))
     throw refuse("it is not a regular file");
+  trace::require_replaceable(trace);
   RawFolder folder;
   folder.trace = trace;
   folder.path = fs::absolute(trace) += kExtension;

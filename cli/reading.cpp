@@ -69,9 +69,15 @@ Reading ReaderOptions::open(const std::vector<std::string>& paths) const {
   query.folds_standard_library = !no_fold_;
   query.region_levels = static_cast<unsigned>(region_levels_);
   if (!from_.empty()) query.from_ns = callgraph::find_moment(reading.recording, from_, 0);
+  const bool is_one_marker = from_ == to_ || from_.starts_with(to_ + "#");
   if (!to_.empty())
     query.to_ns =
-        callgraph::find_moment(reading.recording, to_, query.from_ns.value_or(0) + (from_ == to_));
+        callgraph::find_moment(reading.recording, to_, query.from_ns.value_or(0) + is_one_marker);
+  if (const auto end = callgraph::end_before_window(reading.recording, query)) {
+    throw Error(fmt::format("--from ({}) comes after the end of the trace ({}).",
+                            report::time_text(*query.from_ns), report::time_text(*end)),
+                Error::kWrongUsage);
+  }
   if (query.from_ns && query.to_ns && *query.to_ns < *query.from_ns) {
     throw Error(fmt::format("--to ({}) comes before --from ({}).", report::time_text(*query.to_ns),
                             report::time_text(*query.from_ns)),
@@ -86,9 +92,12 @@ std::vector<callgraph::Profile> ReaderOptions::profile_each(
   std::vector<callgraph::Profile> profiles;
   for (const std::string& path : paths.empty() ? std::vector{newest_trace().string()} : paths) {
     Reading reading = open({path});
+    reading.query.explains_waits = false;
     profiles.push_back(callgraph::build_profile(reading.recording, reading.query));
-    for (const trace::Diagnostics::Entry& loss : profiles.back().diagnostics.losses().entries())
-      tell(path + ": " + loss.message);
+    const trace::Diagnostics missing = profiles.back().diagnostics.losses(
+        {trace::Diagnostic::kRecentPastOnly, trace::Diagnostic::kStillRecording});
+    for (const trace::Diagnostics::Entry& entry : missing.entries())
+      tell(path + ": " + entry.message);
   }
   return profiles;
 }
@@ -127,6 +136,7 @@ void ViewCommand::declare_by_thread(Options& options, const std::string& what) {
 
 int ViewCommand::show_threads(Reading& reading,
                               const std::function<void(const callgraph::Profile&)>& write) const {
+  reading.query.explains_waits = false;
   const callgraph::Profile merged = reading.profile();
   report::require_sort_key(merged, view.sort);
   report::write_headline(merged, view, std::cout);

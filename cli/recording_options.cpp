@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "callgraph/typed_text.h"
@@ -20,6 +21,7 @@ namespace {
 using callgraph::Rules;
 
 constexpr std::size_t kMostSlowest = 1000;
+constexpr std::array kRuleOptions = {"--rules", "--default", "--collect", "--skip", "--hide"};
 
 // "--max-size" has the twin TICKTREE_MAX_SIZE.
 std::string variable_of(const std::string& option) {
@@ -131,10 +133,22 @@ void RecordingOptions::complete() {
   for (const Option& option : twins_.all) {
     const std::string name = variable_of(option.names);
     const std::optional<std::string> value = os::variable(name);
-    if (value && values_[name].empty() && (!option.value_name.empty() || is_on(name, *value)))
+    if (!value || !values_[name].empty() || (option.value_name.empty() && !is_on(name, *value)))
+      continue;
+    try {
       option.take(*value);
+    } catch (const Error& error) {
+      throw Error(fmt::format("in {}: {}", name, error.what()), error.status());
+    }
   }
-  if (rules.empty()) read_rules_from_environment();
+  if (rules.empty()) {
+    read_rules_from_environment();
+  } else {
+    for (const char* option : kRuleOptions) {
+      if (os::variable(variable_of(option)))
+        tell(variable_of(option) + " is ignored, because the options have rules.");
+    }
+  }
   if (rules.text().size() > Rules::kMaxBytes)
     throw Error("the rules are larger than 96 KiB. Use globs to shorten them.", Error::kWrongUsage);
   const std::string& size = values_["TICKTREE_MAX_SIZE"];
@@ -163,8 +177,8 @@ void RecordingOptions::complete() {
 
 std::map<std::string, std::string> RecordingOptions::variables() const {
   std::map<std::string, std::string> variables = values_;
-  for (const char* name : {"--rules", "--default", "--collect", "--skip", "--hide", "--plan"})
-    variables[variable_of(name)] = "";
+  for (const char* option : kRuleOptions) variables[variable_of(option)] = "";
+  variables["TICKTREE_PLAN"] = "";
   return variables;
 }
 

@@ -56,8 +56,8 @@ class Report : public Command {
     options.percent("--min-share", view_.min_share,
                     "In text, merge branches with less of the time (1)");
     options.flag("--wide", view_.is_wide, "In text, also show min, mean and max");
-    options.text("--weight", "WEIGHT", view_.weight,
-                 "For dot, svg, folded and pprof: time, calls, allocated, ...");
+    options.choice("--weight", report::weight_keys(), view_.weight,
+                   "For dot, svg, folded and pprof");
     options.flag("--no-source", view_.omits_source, "In html, leave out source and machine code");
     reader_.declare(options);
     reader_.declare_traces(options);

@@ -43,6 +43,13 @@ fs::path tagged(const fs::path& trace, const std::string& tag) {
   return fmt::format("{}.{}.ticks", name, tag);
 }
 
+// Or the next command would take it for this run's.
+void set_earlier_trace_aside(const fs::path& trace) {
+  std::error_code error;
+  fs::rename(trace, fs::path(trace) += ".old", error);
+  if (!error) tell(fmt::format("the trace of an earlier run is now {}.old.", trace.string()));
+}
+
 class Run : public Command {
  public:
   Run()
@@ -171,7 +178,10 @@ class Run : public Command {
     for (int attempt = 0; attempt < 20 && folder.is_being_written(); ++attempt)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     const bool lives_on = folder.is_being_written();
-    if (!folder.has_traces()) return explain_nothing(folder);
+    if (!folder.has_traces()) {
+      explain_nothing(folder);
+      return set_earlier_trace_aside(folder.trace);
+    }
 
     const callgraph::Resolver resolver = make_resolver(search_);
     callgraph::Recording raw({folder.path}, resolver, progress_bar("Sealing"));

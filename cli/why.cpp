@@ -16,7 +16,7 @@ class Why : public ViewCommand {
 
   void declare_own(Options& options) override {
     declare_function(options, function_);
-    options.count("--call", rank_, "Explain the Nth slowest instead");
+    options.ordinal("--call", rank_, "Explain the Nth slowest instead");
   }
 
   int show(Reading& reading) override {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "callgraph/pattern.h"
 #include "report/labels.h"
 #include "report/units.h"
 #include "report/view.h"
@@ -35,6 +36,10 @@ struct Advice {
 
 double timed_calls(const Row& row) { return static_cast<double>(row.calls - row.untimed_calls); }
 
+bool is_tiny(const Row& row, const Advice& advice) {
+  return static_cast<double>(row.durations.mean()) < kTiny * advice.hook_ns;
+}
+
 Advice choose(const Profile& profile) {
   Advice advice;
   for (const callgraph::ProcessInfo& process : profile.processes)
@@ -43,9 +48,9 @@ Advice choose(const Profile& profile) {
   advice.measured_ns = static_cast<double>(profile.total().time) + advice.overhead_ns;
   for (const Row& row : profile.rows) {
     const double cost = timed_calls(row) * advice.hook_ns;
-    const bool is_tiny =
-        row.durations.count() && static_cast<double>(row.durations.mean()) < kTiny * advice.hook_ns;
-    if (profile.function(row.function).kind != callgraph::Kind::kFunction || !is_tiny ||
+
+    if (profile.function(row.function).kind != callgraph::Kind::kFunction ||
+        !row.durations.count() || !is_tiny(row, advice) ||
         cost < kWorthListing * advice.measured_ns)
       continue;
     advice.rows.push_back(&row);
@@ -70,7 +75,7 @@ std::string gcc_flags(const Profile& profile, const Advice& advice) {
     const std::string name = plain_name(profile, *row);
     const std::string word = name.substr(name.rfind(':') + 1);
     const auto would_hit = [&](const Row& other) {
-      return static_cast<double>(other.durations.mean()) >= kTiny * advice.hook_ns &&
+      return !is_tiny(other, advice) &&
              profile.function(other.function).name.find(word) != std::string::npos;
     };
     const bool is_system = profile.function(row->function).is_system;
@@ -97,8 +102,19 @@ void write_advised_rules(const Profile& profile, std::ostream& out) {
       advice.slowdown(0), advice.slowdown(kHidingSaves));
   std::set<std::string> listed;
   for (const Row* row : advice.rows) {
-    const std::string name = plain_name(profile, *row);
-    if (listed.insert(name).second) out << fmt::format("hide \"{}\"\n", printable(name));
+    const callgraph::Function& function = profile.function(row->function);
+    // An overload or another instance may be what the profile is about.
+    for (const std::string& name : {plain_name(profile, *row), function.signature}) {
+      const callgraph::Pattern pattern(name);
+      const auto would_hit = [&](const Row& other) {
+        return !is_tiny(other, advice) && pattern.matches(profile.function(other.function));
+      };
+      if (!listed.contains(name) &&
+          (!pattern.matches(function) || std::ranges::any_of(profile.rows, would_hit)))
+        continue;
+      if (listed.insert(name).second) out << fmt::format("hide \"{}\"\n", printable(name));
+      break;
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "callgraph/comparison.h"
+#include "callgraph/heap/leaks.h"
 #include "callgraph/timeline.h"
 #include "report/labels.h"
 #include "report/units.h"
@@ -39,6 +40,21 @@ double sum(const Rows& rows, Get get) {
   return total;
 }
 
+// With their callees. One of them may call another, and counts once.
+callgraph::Costs total_of(const Profile& profile, const Rows& rows) {
+  std::vector<bool> is_chosen(profile.functions->size());
+  for (const Row* row : rows) is_chosen[row->function] = true;
+  const std::vector<callgraph::Node>& nodes = profile.tree.nodes;
+  callgraph::Costs total;
+  std::size_t depth = 0;
+  profile.tree.walk(
+      [&](callgraph::NodeId id) {
+        if (is_chosen[nodes[id].function] && depth++ == 0) total += nodes[id].total;
+      },
+      [&](callgraph::NodeId id) { depth -= is_chosen[nodes[id].function]; });
+  return total;
+}
+
 double calls(const Profile& profile, const Rows& rows) {
   return rows.empty() ? static_cast<double>(profile.calls)
                       : sum(rows, [](const Row& row) { return row.calls; });
@@ -47,8 +63,8 @@ double calls(const Profile& profile, const Rows& rows) {
 double allocations(const Profile& profile, const Rows& rows) {
   if (!profile.has_allocations)
     throw Error("the heap was not followed. Record with `ticktree run --memory`.");
-  return rows.empty() ? static_cast<double>(profile.total().allocations)
-                      : sum(rows, [](const Row& row) { return row.total.allocations; });
+  return static_cast<double>(
+      (rows.empty() ? profile.total() : total_of(profile, rows)).allocations);
 }
 
 double peak_heap(const Profile& profile, const Rows& /*rows*/) {
@@ -62,8 +78,11 @@ double leaks(const Profile& profile, const Rows& rows) {
   if (!profile.heap || !profile.heap->is_scanned())
     throw Error(
         "the heap was not scanned. Record with `ticktree run --leaks`, and let the program exit.");
-  return rows.empty() ? static_cast<double>(profile.heap->total.lost.bytes)
-                      : sum(rows, [](const Row& row) { return row.total.lost_bytes; });
+  const callgraph::Leaks found = callgraph::find_leaks(*profile.heap, {});
+  if (!found.has_verdict)
+    throw Error("there is no verdict on leaks: the program did not get to its exit.");
+  return static_cast<double>(rows.empty() ? found.lost.bytes + found.unfreed.bytes
+                                          : total_of(profile, rows).lost_bytes);
 }
 
 // Of several overloads, the worst.
@@ -92,8 +111,8 @@ constexpr std::array kMetrics = {
              return sum(rows, [](const Row& row) { return row.self.time; });
            }},
     Metric{"total", Metric::kTime, Metric::kFunction,
-           [](const Profile&, const Rows& rows) {
-             return sum(rows, [](const Row& row) { return row.total.time; });
+           [](const Profile& profile, const Rows& rows) {
+             return static_cast<double>(total_of(profile, rows).time);
            }},
     Metric{"p50", Metric::kTime, Metric::kFunction, percentile<50>},
     Metric{"p99", Metric::kTime, Metric::kFunction, percentile<99>},
@@ -125,7 +144,9 @@ double parse_amount(const Budget& budget, const std::string& text) {
     const auto time = callgraph::parse_duration(text);
     amount = time ? std::optional(static_cast<double>(*time)) : std::nullopt;
   }
-  if (!amount && budget.metric->unit == Metric::kBytes && format::parse_size(text.c_str()))
+  // parse_size gives 0 for what is no size, so "0K" is tried as "10K".
+  if (!amount && budget.metric->unit == Metric::kBytes &&
+      format::parse_size(((text.starts_with('0') ? "1" : "") + text).c_str()))
     amount = static_cast<double>(format::parse_size(text.c_str()));
   constexpr std::array kExamples = {"a count such as 35,628", "a size such as 0 or 1.5M",
                                     "a time such as 1.5ms"};
@@ -150,7 +171,7 @@ void parse_limit(std::string text, Budget& budget) {
       text.ends_with('%') ? parse_number(text.substr(1, text.size() - 2)) : std::nullopt;
   if (text[0] != '+' && text[0] != '-')
     refuse(budget.place, "after `baseline` comes + or -, as in `baseline + 10%`.");
-  if (percent) budget.scale += sign * *percent / 100;
+  if (percent) budget.percent = sign * *percent;
   if (!percent) budget.amount = sign * parse_amount(budget, text.substr(1));
 }
 
@@ -189,8 +210,11 @@ Series measure(const Budget& budget, const std::vector<Profile>& runs, const std
       series.values.push_back(budget.metric->measure(run, rows));
       series.is_muted |= rows.empty() && budget.metric->name == "calls" &&
                          run.diagnostics.count(trace::Diagnostic::kPatchedCalls);
-      series.is_incomplete |= !run.diagnostics.losses().entries().empty() ||
-                              run.diagnostics.count(trace::Diagnostic::kRecentPastOnly);
+      series.is_incomplete |=
+          !run.diagnostics
+               .losses({trace::Diagnostic::kRecentPastOnly, trace::Diagnostic::kStillRecording})
+               .entries()
+               .empty();
     }
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}{}", budget.place, side, error.what()));
@@ -244,19 +268,26 @@ Outcome evaluate(const Budget& budget, const std::vector<Profile>& runs,
   const Series series = measure(budget, runs, "");
   const Series base =
       budget.is_relative ? measure(budget, baseline, "in the baseline, ") : Series{{0}};
+  // Rounded, or 100 + 15% would fall just short of 115.
+  const auto limit_from = [&budget](double before) {
+    return before + std::round(before * budget.percent * 1e4) / 1e6 + budget.amount;
+  };
   const double limit =
-      budget.scale * (is_time ? callgraph::median(base.values) : std::ranges::max(base.values)) +
-      budget.amount;
+      limit_from(is_time ? callgraph::median(base.values) : std::ranges::max(base.values));
+  const double least = std::ranges::min(series.values);
   const double most = std::ranges::max(series.values);
   const double value = is_time                            ? callgraph::median(series.values)
-                       : budget.is_exact && most == limit ? std::ranges::min(series.values)
+                       : budget.is_exact && most == limit ? least
                                                           : most;
 
   Outcome outcome = {
       value > limit || (budget.is_exact && value != limit) ? Verdict::kFail : Verdict::kPass,
       metric_text(metric, value), metric_text(metric, limit)};
   const double band = std::max({noise, series.spread(), base.spread()});
-  if (is_time && std::abs(value - limit) <= band * value) {
+  // However much the runs scatter, they decide if all are clearly on one side.
+  const bool do_all_agree = least * (1 - noise) > limit_from(std::ranges::max(base.values)) ||
+                            most * (1 + noise) < limit_from(std::ranges::min(base.values));
+  if (is_time && !do_all_agree && std::abs(value - limit) <= band * value) {
     outcome.verdict = Verdict::kInconclusive;
     outcome.remark = fmt::format("within the noise of {:.0f}%", 100 * band);
   }

@@ -23,8 +23,8 @@ struct Budget {
   const Metric* metric = nullptr;
   std::string function;  // Empty for the whole program.
   bool is_exact = false;
-  bool is_relative = false;  // The limit is `scale` times the baseline, plus `amount`.
-  double scale = 1;
+  bool is_relative = false;  // The limit is the baseline, plus `percent` of it, plus `amount`.
+  double percent = 0;
   double amount = 0;
 };
 

@@ -33,7 +33,7 @@ std::string count_change(double before, double after) {
 }
 
 bool counts_differ(const Change& change) {
-  return change.before.calls != change.after.calls ||
+  return (change.before.calls != change.after.calls && !change.is_undercounted) ||
          change.before.allocations != change.after.allocations;
 }
 
@@ -53,12 +53,15 @@ std::vector<const Change*> chosen(const Comparison& comparison, std::size_t limi
 
 std::string headline(const Comparison& comparison) {
   const auto confident = std::ranges::count(comparison.changes, true, &Change::is_confident);
+  if (comparison.is_partial)
+    return "No verdict: a flight recording holds only the recent past. Record with --mode summary.";
   if (!confident) return "No confident change.";
   const Change& first = comparison.changes[0];
   const std::string name = first.function.name.size() > 70
                                ? first.function.name.substr(0, 67) + "..."
                                : first.function.name;
-  return fmt::format("{} is {}: {} against {}{}.", name, verdict_of(first),
+  return fmt::format("{}{} is {}: {} against {}{}.", name,
+                     first.has_muted_callees ? ", with its muted callees," : "", verdict_of(first),
                      time_of(first.after.self_ns), time_of(first.before.self_ns),
                      confident > 1
                          ? ", and there " + std::string(confident > 2 ? "are " : "is ") +
@@ -93,12 +96,20 @@ std::vector<Cells> table_of(const Comparison& comparison, std::size_t limit) {
   std::vector<Cells> rows = {
       {"verdict", "change", "before", "after", "calls", "allocs", "function"}};
   for (std::size_t i = 0; i < changes.size(); ++i) {
-    const auto& [function, before, after, verdict, is_confident] = *changes[i];
+    const Change& change = *changes[i];
+    const auto time = [&change](const callgraph::Measures& side) {
+      return side.is_present && !change.is_muted ? time_of(side.self_ns) : "-";
+    };
     rows.push_back(
-        {std::string(verdict_of(*changes[i])), signed_time(after.self_ns - before.self_ns),
-         before.is_present ? time_of(before.self_ns) : "-",
-         after.is_present ? time_of(after.self_ns) : "-", count_change(before.calls, after.calls),
-         count_change(before.allocations, after.allocations), labels[ids[i]]});
+        {std::string(verdict_of(change)),
+         change.is_muted ? "-" : signed_time(change.after.self_ns - change.before.self_ns),
+         time(change.before), time(change.after),
+         count_change(change.before.calls, change.after.calls) +
+             (change.is_undercounted ? "+" : ""),
+         count_change(change.before.allocations, change.after.allocations),
+         labels[ids[i]] + (change.is_muted            ? " (muted)"
+                           : change.has_muted_callees ? " (with muted callees)"
+                                                      : "")});
   }
   for (Cells& row : rows) {
     if (!comparison.has_allocations) row.erase(row.end() - 2);
@@ -162,6 +173,9 @@ void write_diff_json(const Comparison& comparison, std::ostream& out) {
                  {"signature", change.function.signature},
                  {"verdict", verdict_of(change)},
                  {"confident", change.is_confident}};
+    if (change.is_muted) json["muted"] = true;
+    if (change.is_undercounted) json["calls_are_lower_bounds"] = true;
+    if (change.has_muted_callees) json["with_muted_callees"] = true;
     if (change.before.is_present) json["before"] = side(change.before);
     if (change.after.is_present) json["after"] = side(change.after);
     changes.push_back(std::move(json));

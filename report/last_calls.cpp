@@ -117,6 +117,21 @@ Tail read_tail(const callgraph::LoadedProcess& process, std::uint32_t stream, st
   }
 }
 
+std::vector<std::uint32_t> dying_first(const callgraph::Recording& recording,
+                                       const callgraph::Query& query) {
+  std::vector<std::uint32_t> dying;
+  std::vector<std::uint32_t> others;
+  for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
+    const callgraph::LoadedProcess process(recording, query, index);
+    bool has_aborted = false;
+    for (std::uint32_t stream = 0; stream < process.process.streams.size(); ++stream)
+      has_aborted |= callgraph::identify_thread(process, stream).aborted;
+    (has_aborted ? dying : others).push_back(index);
+  }
+  dying.insert(dying.end(), others.begin(), others.end());
+  return dying;
+}
+
 }  // namespace
 
 trace::Diagnostics write_last_calls(callgraph::Recording& recording, const callgraph::Query& query,
@@ -125,7 +140,7 @@ trace::Diagnostics write_last_calls(callgraph::Recording& recording, const callg
   callgraph::require_timeline(recording);
   trace::Diagnostics diagnostics = recording.damage;
   CallPrinter printer(recording, options, out);
-  for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
+  for (const std::uint32_t index : dying_first(recording, query)) {
     const auto process = callgraph::LoadedProcess::with_names(recording, query, index);
     if (!process.is_selected()) continue;
     diagnostics.add(process.diagnostics);

@@ -72,9 +72,7 @@ std::string leak_verdict(const HeapProfile& heap, const Leaks& leaks,
     return amount_text(leaks.lost) + " lost" + (leaks.unfreed.blocks ? ", and " + unfreed : "") +
            ".";
   if (leaks.unfreed.blocks) return unfreed + ".";
-  if (!query.ends_early &&
-      std::ranges::none_of(heap.processes, &callgraph::HeapProcess::has_exited))
-    return "No verdict on leaks: the program did not get to its exit.";
+  if (!leaks.has_verdict) return "No verdict on leaks: the program did not get to its exit.";
   if (heap.is_scanned()) return "No leaks: nothing was lost" + others;
   return "No leaks: the program freed all that it allocated" + others;
 }

@@ -28,7 +28,8 @@ std::vector<const TimedLine*> longest_lines(const callgraph::Profile& profile, s
 
 }  // namespace
 
-void write_lines(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out) {
+void write_lines(const callgraph::Profile& profile, std::uint64_t recorded_unix_ns,
+                 const ViewOptions& options, std::ostream& out) {
   if (profile.lines.empty())
     throw Error(
         "the trace has no line times. Build with `ticktree cc --lines FILE COMPILER -g ...`, "
@@ -44,9 +45,13 @@ void write_lines(const callgraph::Profile& profile, const ViewOptions& options, 
     const auto& [file, number] = entry->first;
     if (!current || *current != file) {
       current = &file;
-      source = read_lines(std::u8string(file.begin(), file.end()));
+      const std::filesystem::path path(std::u8string(file.begin(), file.end()));
+      source = read_lines(path);
       table.add_line(
           options.terminal.bold(file.empty() ? "(no line known: build with -g)" : printable(file)));
+      if (is_newer(path, recorded_unix_ns))
+        table.add_line(options.terminal.warning(
+            "It has changed since the recording, so its text may not fit the numbers."));
     }
     std::string text = number && number <= source.size() ? source[number - 1] : "";
     std::ranges::replace(text, '\t', ' ');

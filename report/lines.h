@@ -6,6 +6,7 @@
 namespace ticktree::report {
 
 // The longest lines, in the order of their files. Throws if the profile has none.
-void write_lines(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
+void write_lines(const callgraph::Profile& profile, std::uint64_t recorded_unix_ns,
+                 const ViewOptions& options, std::ostream& out);
 
 }  // namespace ticktree::report

@@ -192,9 +192,7 @@ void write_one_call(const Job& job, const SlowCalls& slow, std::size_t rank, std
   for (const Item& item : collapser.items()) printer.print(item, 0, 1);
   if (printer.lines > job.options.limit)
     out << terminal.dim(fmt::format("Stopped at --limit {}.", job.options.limit)) << '\n';
-  if (found.call.is_resumed)
-    out << fmt::format("\nIts first {} are not in this stretch of the trace.\n",
-                       time_text(found.call.earlier_ns));
+  write_caveats(job, slow, rank, out);
 }
 
 }  // namespace ticktree::report

@@ -46,6 +46,19 @@ SlowCalls::SlowCalls(const Job& job, const std::string& function, std::size_t co
   }
   if (job.recording.has_timeline())
     calls = callgraph::find_slowest(job.recording, job.query, functions, count);
+  has_gaps = std::ranges::any_of(job.profile.processes, [](const callgraph::ProcessInfo& process) {
+    return process.timeline_stops_ns || process.mode == format::Mode::kSummary;
+  });
+}
+
+std::uint64_t SlowCalls::slower_not_kept(std::size_t rank) const {
+  constexpr double kBucketError = 1.1;
+  if (!has_gaps) return 0;
+  const double own = kBucketError * static_cast<double>(at(rank).duration_ns());
+  std::uint64_t slower = 0;
+  for (const callgraph::Durations::Bucket& bucket : durations.buckets())
+    slower += static_cast<double>(bucket.duration) > own ? bucket.count : 0;
+  return slower - std::min<std::uint64_t>(slower, rank - 1);
 }
 
 const FoundCall& SlowCalls::at(std::size_t rank) const {
@@ -64,6 +77,27 @@ std::string describe(const Profile& profile, const FoundCall& found) {
   return fmt::format("on {} at {}{}{}", thread_of(profile, found),
                      time_text(found.call.begin_ns - found.call.earlier_ns),
                      found.values.empty() ? "" : ", with ", values_text(profile, found));
+}
+
+void write_caveats(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out) {
+  const Terminal& terminal = job.options.terminal;
+  if (const callgraph::Call& call = slow.at(rank).call; call.is_resumed)
+    out << fmt::format("\nIts first {} are not in the trace, and include the hooks' cost.\n",
+                       time_text(call.earlier_ns));
+  if (const std::uint64_t slower = slow.slower_not_kept(rank)) {
+    out << '\n'
+        << terminal.warning(wrapped(
+               fmt::format("This is #{} of the calls that were kept in full. The trace lacks {}, "
+                           "of up to {}. Record with --keep-slowest {}.",
+                           rank, counted(slower, "slower one"), time_text(slow.durations.max()),
+                           shell_word(fmt::format("{}:{}", printable(slow.name),
+                                                  std::max<std::size_t>(rank, 5)))),
+               terminal.width, 0))
+        << '\n';
+  }
+  write_diagnostics(job.profile.diagnostics.losses(
+                        {trace::Diagnostic::kTimelineStopped, trace::Diagnostic::kRecentPastOnly}),
+                    terminal, out);
 }
 
 void write_histogram(const callgraph::Durations& durations, const Terminal& terminal,
@@ -115,11 +149,14 @@ void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
   trace::Diagnostics diagnostics = job.profile.diagnostics;
   for (const FoundCall& found : slow.calls) {
     const bool is_open = found.call.end == callgraph::Call::End::kOpen;
-    table.add({std::to_string(&found - slow.calls.data() + 1), time_text(found.duration_ns()),
+    const auto rank = static_cast<std::size_t>(&found - slow.calls.data() + 1);
+    const std::uint64_t slower = slow.slower_not_kept(rank);
+    table.add({std::to_string(rank), time_text(found.duration_ns()),
                time_text(found.call.begin_ns - found.call.earlier_ns),
                thread_of(job.profile, found), values_text(job.profile, found),
                is_open                 ? "still open"
-               : found.call.is_resumed ? "only its end is here"
+               : found.call.is_resumed ? "at most; only its end is here"
+               : slower                ? counted(slower, "slower call") + " not kept"
                                        : ""});
     const bool is_bounded =
         job.profile.processes[found.thread.process].mode != format::Mode::kTrace;

@@ -46,6 +46,14 @@ constexpr Weight kWeights[] = {
 
 }  // namespace
 
+std::vector<std::string> weight_keys() {
+  std::vector<std::string> keys;
+  for (const Weight& weight : kWeights) {
+    if (weight.key != "before") keys.emplace_back(weight.key);  // Only a diff has that.
+  }
+  return keys;
+}
+
 std::vector<Weight> weights_of(const Profile& profile) {
   std::vector<Weight> weights;
   for (const Weight& weight : kWeights) {

@@ -21,6 +21,8 @@ struct Weight {
   bool is_by_thread = true;  // Otherwise only the merged profile has it.
 };
 
+std::vector<std::string> weight_keys();
+
 // Time is first, and calls are second.
 std::vector<Weight> weights_of(const callgraph::Profile& profile);
 

@@ -143,10 +143,7 @@ void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ost
   } else {
     out << "No one place stands out.\n";
   }
-  if (found.call.is_resumed)
-    out << fmt::format("\nIts first {} were not kept, and are not explained here.\n",
-                       time_text(found.call.earlier_ns));
-  write_diagnostics(job.profile.diagnostics.losses(), terminal, out);
+  write_caveats(job, slow, rank, out);
   const std::string rest = trace_argument(job.options);
   out << fmt::format(
       "\nNext: ticktree calls --slowest {0} --call {1}{3} | ticktree why {0} --call {2}{3}\n",

@@ -70,11 +70,12 @@ std::vector<Diagnostics::Entry> Diagnostics::entries() const {
   return entries;
 }
 
-Diagnostics Diagnostics::losses() const {
+Diagnostics Diagnostics::losses(std::initializer_list<Diagnostic> and_notes) const {
   Diagnostics losses = *this;
   for (std::size_t i = 0; i < kKinds; ++i) {
     if (kTable[i].severity != format::Severity::kLoss) losses.counts_[i] = 0;
   }
+  for (const Diagnostic note : and_notes) losses.counts_.at(index(note)) = count(note);
   return losses;
 }
 

@@ -28,7 +28,7 @@ class Diagnostics {
 
   std::uint64_t count(Diagnostic diagnostic) const { return counts_.at(index(diagnostic)); }
   std::vector<Entry> entries() const;  // Losses first.
-  Diagnostics losses() const;
+  Diagnostics losses(std::initializer_list<Diagnostic> and_notes = {}) const;
 
   static constexpr std::size_t kKinds = static_cast<std::size_t>(Diagnostic::kCount);
 

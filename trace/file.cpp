@@ -226,6 +226,16 @@ class Indexer {
 
 }  // namespace
 
+void require_replaceable(const fs::path& path) {
+  std::error_code error;
+  if (path.extension() == ".ticks" || !fs::is_regular_file(path, error)) return;
+  format::FileHeader header{};
+  if (InputFile(path).read(0, &header, sizeof header) && header.magic != format::kMagic)
+    throw Error(
+        fmt::format("{} exists, and is not a trace. Choose another name with -o.", path.string()),
+        Error::kWrongUsage);
+}
+
 std::vector<fs::path> raw_files_in(const fs::path& folder) {
   std::vector<fs::path> files;
   std::error_code error;

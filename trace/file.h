@@ -48,6 +48,9 @@ struct Trace {
 // A file, or a folder of raw files. Throws if it is missing, empty, foreign or too new.
 Trace open_trace(const std::filesystem::path& path);
 
+// Throws if a file is there that is neither a trace nor named like one.
+void require_replaceable(const std::filesystem::path& path);
+
 std::vector<std::filesystem::path> raw_files_in(const std::filesystem::path& folder);
 
 // Reads payloads from one file, for one thread.

@@ -36,12 +36,12 @@ def measure(lab: Lab) -> Iterator[Row]:
             yield ratio(f"{mode}: {name} at a billion calls, against 100 million",
                         [long], [short], "MB")
 
-    lab.run(f"ticktree run -q -o one.ticks --mode summary {loop} 100000 4 && mkdir ranks"
-            " && for i in $(seq -w 0 999); do cp one.ticks ranks/$i.ticks; done")
+    lab.run("mkdir ranks && for i in $(seq -w 0 999); do"
+            f" ticktree run -q -o ranks/$i.ticks --mode summary {loop} 10000 4 || exit; done")
     merge = "ticktree merge -o all.ticks ranks/"
     seconds = lab.interleave({count: partial(lambda glob: lab.run(merge + glob).seconds, glob)
                               for count, glob in (("100", "0*"), ("1000", "*"))})
     yield ratio("time to merge 1,000 summaries, against 100", seconds["1000"], seconds["100"], "s")
     yield ratio("memory for that", [lab.peak_megabytes(merge + "*")],
                 [lab.peak_megabytes(merge + "0*")], "MB")
-    lab.expect_calls("all.ticks", "leaf", 100 * 4 * 100000)
+    lab.expect_calls("all.ticks", "leaf", 100 * 4 * 10000)

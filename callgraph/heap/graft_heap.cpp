@@ -89,10 +89,50 @@ void add_groups(const Ledger& ledger, std::size_t first_origin, HeapProfile& hea
     heap.heaps[i].peak_bytes += ledger.heaps[i].peak;
 }
 
+bool fill(const LoadedProcess& process, ShadowStacks& stacks, Ledger& ledger) {
+  return for_each_operation(
+      process, stacks, [&](const Operation& operation) { return ledger.is_early(operation); },
+      [&](const Operation& operation) { ledger.take(operation); });
+}
+
+void take_off_handed_on(const Ledger::Source& source, Node& node) {
+  node.self.allocated_bytes -= std::min(source.handed_on_bytes, node.self.allocated_bytes);
+}
+
+// A forked child commonly ends with _exit, and exec discards a program's blocks on purpose.
+bool should_have_exited(const LoadedProcess& process, const Ledger& ledger) {
+  const format::ProcessHeader& header = process.process.header;
+  return !ledger.is_forked() &&
+         std::ranges::none_of(process.recording.processes, [&](const trace::Process& other) {
+           return other.header.pid == header.pid && other.header.parent_pid == header.parent_pid &&
+                  other.header.started_unix_ns > header.started_unix_ns;
+         });
+}
+
 }  // namespace
 
+void count_pools_once(const LoadedProcess& process, std::span<Profile> threads) {
+  if (!process.has_allocations()) return;
+  HeapProfile names;
+  ShadowStacks stacks;
+  Ledger ledger(process, names);
+  ledger.tells_threads_apart = true;
+  if (!ledger.has_custom_heaps() || !fill(process, stacks, ledger)) return;
+  for (Profile& profile : threads) {
+    NodeFinder nodes(process, stacks, profile.tree);
+    for (const Ledger::Source& source : ledger.sources) {
+      if (source.handed_on_bytes && source.key.is_counted &&
+          source.key.stream == profile.threads[0].stream) {
+        const NodeId id = nodes.node_of(source.key.place.stack);
+        take_off_handed_on(source, profile.tree.nodes[id]);
+      }
+    }
+    profile.derive();
+  }
+}
+
 void graft_heap(const LoadedProcess& process, Profile& profile) {
-  if (process.journal.property("heap").empty()) return;
+  if (!process.has_allocations()) return;
   profile.has_allocations = true;
   // Part of the truth would pass for the whole, so one such process is enough to leave it all out.
   const bool is_spoiled = profile.diagnostics.count(trace::Diagnostic::kBlocksUnknown);
@@ -100,9 +140,7 @@ void graft_heap(const LoadedProcess& process, Profile& profile) {
   HeapProfile& heap = *result;
   ShadowStacks stacks;
   Ledger ledger(process, heap);
-  const bool is_whole = for_each_operation(
-      process, stacks, [&](const Operation& operation) { return ledger.is_early(operation); },
-      [&](const Operation& operation) { ledger.take(operation); });
+  const bool is_whole = fill(process, stacks, ledger);
   if (!is_whole) profile.diagnostics.add(trace::Diagnostic::kBlocksUnknown);
   profile.heap = is_whole && !is_spoiled ? result : nullptr;
   if (!profile.heap) return;
@@ -117,8 +155,7 @@ void graft_heap(const LoadedProcess& process, Profile& profile) {
     // What came before the window has no node in the tree.
     const NodeId id = source.key.is_counted ? nodes.node_of(source.key.place.stack) : 0;
     Node& node = profile.tree.nodes[id];
-    if (source.key.is_counted)
-      node.self.allocated_bytes -= std::min(source.handed_on_bytes, node.self.allocated_bytes);
+    if (source.key.is_counted) take_off_handed_on(source, node);
     node.self.unfreed_bytes += source.costs.unfreed.bytes;
     node.self.lost_bytes += source.costs.lost.bytes;
     node.self.at_peak_bytes += source.costs.at_peak_bytes;
@@ -126,6 +163,13 @@ void graft_heap(const LoadedProcess& process, Profile& profile) {
                                     profile.function(node.function), heap));
   }
   add_groups(ledger, first_origin, heap);
+  const auto is_users_block = [](const Origin& origin) {
+    return origin.costs.unfreed.blocks && !origin.is_system;
+  };
+  ledger.summary.spoils_verdict =
+      !ledger.summary.has_exited &&
+      std::ranges::any_of(std::span(heap.origins).subspan(first_origin), is_users_block) &&
+      should_have_exited(process, ledger);
   for (const auto& [misuse, seen] : ledger.misuses) {
     heap.bad_frees.push_back({misuse.is_double, namer.path_of(misuse.freed),
                               namer.path_of(misuse.allocated), namer.path_of(misuse.first_freed),

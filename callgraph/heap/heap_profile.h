@@ -91,6 +91,7 @@ struct Sample {
 struct HeapProcess {
   std::uint32_t process = 0;
   bool has_exited = false;
+  bool spoils_verdict = false;  // It should have exited, and was cut short with blocks in use.
   bool is_scanned = false;
   Sample peak;
   std::vector<Sample> live;

@@ -76,6 +76,9 @@ std::vector<PathId> merge_paths(const HeapProfile& heap, bool keeps_system) {
 
 Leaks find_leaks(const HeapProfile& heap, const LeakQuery& query) {
   Leaks leaks = {.suppressions = query.suppressions};
+  leaks.has_verdict =
+      query.ends_early || (std::ranges::any_of(heap.processes, &HeapProcess::has_exited) &&
+                           std::ranges::none_of(heap.processes, &HeapProcess::spoils_verdict));
   const std::vector<std::size_t> suppressors = match_paths(heap, query.suppressions);
   const std::vector<PathId> merged = merge_paths(heap, query.shows_system);
   std::map<std::tuple<Verdict, PathId, std::uint32_t>, Leak> groups;

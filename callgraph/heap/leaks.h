@@ -52,6 +52,7 @@ struct Leaks {
   Amount system_lost;  // Of that.
   Amount suppressed;
   std::vector<Suppression> suppressions;
+  bool has_verdict = false;  // Otherwise the program did not get to its exit.
 };
 
 Leaks find_leaks(const HeapProfile& heap, const LeakQuery& query);

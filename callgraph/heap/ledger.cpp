@@ -30,7 +30,7 @@ std::uint64_t stretch_of(const LoadedProcess& process) {
 std::size_t Ledger::KeyHash::operator()(const SourceKey& key) const {
   const std::uint64_t place = std::uint64_t{key.place.stack} << 32 | key.place.chain;
   const std::uint64_t rest = std::uint64_t{key.tag} << 32 | key.heap << 8 | key.size_class;
-  return static_cast<std::size_t>((place * kGolden + rest) * kGolden >> 16);
+  return static_cast<std::size_t>(((place + key.stream) * kGolden + rest) * kGolden >> 16);
 }
 
 Ledger::Ledger(const LoadedProcess& process, HeapProfile& names)
@@ -71,6 +71,7 @@ std::uint32_t Ledger::source_of(const Operation& operation) {
       operation.place,
       named(operation.fields[3], SiteKind::kTag),
       named(operation.fields[4] % (1U << format::kHeapNameBits), SiteKind::kHeap),
+      tells_threads_apart ? operation.stream : 0,
       static_cast<std::uint16_t>(std::bit_width(size - 1)),
       is_in_window_,
       selected_[operation.stream]};

@@ -17,6 +17,7 @@ class Ledger {
     Place place;
     std::uint32_t tag = 0;  // This and `heap` are the HeapProfile's.
     std::uint32_t heap = 0;
+    std::uint32_t stream = 0;  // Only if `tells_threads_apart`.
     std::uint16_t size_class = 0;
     bool is_counted = false;   // Made in the query's window. Earlier ones only add to the peak.
     bool is_selected = false;  // By one of its threads.
@@ -45,6 +46,10 @@ class Ledger {
   void take(const Operation& operation);
   void close();  // Completes the sources' costs, and `summary`.
 
+  bool has_custom_heaps() const { return has_custom_heaps_; }
+  bool is_forked() const { return has_inherited_; }
+
+  bool tells_threads_apart = false;
   std::vector<Source> sources;
   std::vector<Gauge> tags;
   std::vector<Gauge> heaps;

@@ -65,8 +65,11 @@ class Finder : public PathFollower {
     PathFollower::leave(call);
     if (!ends_wait) return;
     waiting_depth_ = 0;
+    const Nanoseconds begin = std::max(call.begin_ns, process_.query.from_ns.value_or(INT64_MIN));
+    const Nanoseconds end = std::min(call.end_ns, process_.query.to_ns.value_or(INT64_MAX));
+    if (end < begin) return;
     if (call.end == Call::End::kOpen) found_.stuck.push_back({found_.waits.size(), owner_});
-    found_.waits.push_back({stream_, path(), mutex_, call.begin_ns, call.end_ns});
+    found_.waits.push_back({stream_, path(), mutex_, begin, end});
   }
 
   void other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) override {
@@ -142,6 +145,7 @@ class Blamer : public PathFollower {
 
 void replay_stream(const LoadedProcess& process, std::uint32_t stream, TimelineVisitor& visitor) {
   ThreadReplay cursor(process, stream, visitor);
+  cursor.ignore_window();  // A wait may begin before it, and a holder let go after it.
   while (!visitor.has_seen_enough() && cursor.step()) {
   }
 }

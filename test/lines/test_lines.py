@@ -18,7 +18,9 @@ def test_blocks_are_counted_and_timed_by_line(workspace, compiler):
     assert [lines[name]["hits"] for name in ("tenth", "slow", "call")] == [100, 1, 1]
     assert lines["slow"]["self_ns"] > 19_000_000
     assert lines["call"]["self_ns"] < profile.function("callee")["total_ns"] / 2
-    assert re.search(r"100 +10 +sink = 1;", workspace.check("ticktree lines").stdout)
+    text = workspace.check("ticktree lines").stdout
+    assert re.search(r"100 +10 +sink = 1;", text) and "has changed" not in text
+    assert "has changed" in workspace.check("touch -d tomorrow branches.c; ticktree lines").stdout
 
 
 def test_a_trace_without_lines_says_how_to_get_them(workspace):

@@ -62,6 +62,16 @@ def test_a_wait_for_a_mutex_is_shared_among_what_its_holder_did(workspace, progr
     assert re.search(r"victim +second_half +hog", workspace.check("ticktree waits").stdout)
 
 
+def test_a_window_inside_a_wait_still_has_its_holder_and_its_blocked_time(workspace, program):
+    rows = record(workspace, f"{program} contend").json["contention"]
+    longest = next(row for row in rows if row["holder"]["name"] == "second_half")["longest"]
+    start = longest["at_ns"] + 10 * MS
+    window = workspace.report(f"--from {start}ns --to {start + 50 * MS}ns w.ticks")
+    assert sum(row["total_ns"] for row in window.json["contention"]) > 45 * MS
+    wait = window.function("(mutex wait)")
+    assert wait["running_ns"] < wait["self_ns"] / 4
+
+
 @pytest.mark.parametrize("holder", ["reader", "writer"])
 def test_the_holder_of_an_rwlock_is_named(workspace, program, holder):
     [row] = [row for row in record(workspace, f"{program} {holder}").json["contention"]

@@ -50,7 +50,7 @@
   ROW(kUnmatchedRules, "unmatched_rules", kLoss, \
       "{} {rule matches|rules match} nothing that was recorded") \
   ROW(kTimelineStopped, "timeline_stopped", kNote, \
-      "the trace reached its size limit or filled the disk, and went on as a summary; counts and times are whole") \
+      "the trace reached its size limit or filled the disk, and went on as a summary; counts and times of the whole run are complete") \
   ROW(kRecentPastOnly, "recent_past_only", kNote, \
       "this is a flight recording: earlier calls were overwritten, and are not counted") \
   ROW(kOverSizeLimit, "over_size_limit", kNote, \
@@ -92,7 +92,11 @@
   ROW(kLinesUnknown, "lines_unknown", kLoss, \
       "{} {process|processes} did not keep every event, so {its|their} line times are missing or cut short; record with --mode trace and a --max-size that fits") \
   ROW(kUnmatchedChoices, "unmatched_choices", kLoss, \
-      "{} {pattern|patterns} of --imports or --exports chose no call that was made; `nm -DCu` lists a program's imports, and `ldd` its libraries")
+      "{} {pattern|patterns} of --imports or --exports chose no call that was made; `nm -DCu` lists a program's imports, and `ldd` its libraries") \
+  ROW(kRepeatedProcesses, "repeated_processes", kNote, \
+      "{} {process is|processes are} in more than one of the traces, and {counts|count} once") \
+  ROW(kPartlyMeasured, "partly_measured", kNote, \
+      "{} {process was|processes were} recorded without the --memory or --waits that others had, so {its|their} allocations or waits count as none")
 // clang-format on
 
 namespace ticktree::format {

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -54,7 +53,8 @@ File::Created File::create(const char* path) {
   if (file == -ENOENT) return Created::kNoFolder;
   if (file < 0 || !adopt(file, path)) return Created::kFailed;
   // Our mappings keep this lock alive even if the host closes the descriptor.
-  system_call(SYS_flock, handle_, LOCK_SH);
+  const struct flock whole = {.l_type = F_RDLCK};
+  system_call(SYS_fcntl, handle_, F_OFD_SETLK, &whole);
   return Created::kYes;
 }
 
@@ -144,7 +144,8 @@ void File::cut(uint64_t size) {
 }
 
 bool File::is_in_use() {
-  return system_call(SYS_flock, handle(), LOCK_EX | LOCK_NB) == -EWOULDBLOCK;
+  struct flock whole = {.l_type = F_WRLCK};
+  return system_call(SYS_fcntl, handle(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
 void unmap(void* block, size_t size) { system_call(SYS_munmap, block, size); }

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 namespace ticktree::imports {
-namespace {
 
 bool segments_hold(Span<Elf64_Phdr> segments, uintptr_t offset, uint32_t type, uint32_t flags) {
   for (const Elf64_Phdr& segment : segments) {
@@ -14,10 +13,11 @@ bool segments_hold(Span<Elf64_Phdr> segments, uintptr_t offset, uint32_t type, u
   return false;
 }
 
-}  // namespace
-
 ElfModule::ElfModule(const dl_phdr_info& info)
-    : path(info.dlpi_name), bias(info.dlpi_addr), segments{info.dlpi_phdr, info.dlpi_phnum} {
+    : path(info.dlpi_name),
+      bias(info.dlpi_addr),
+      segments{info.dlpi_phdr, info.dlpi_phnum},
+      definitions(info) {
   for (const Elf64_Phdr& segment : segments) {
     if (segment.p_type == PT_DYNAMIC)
       read_dynamic(reinterpret_cast<const Elf64_Dyn*>(bias + segment.p_vaddr));
@@ -33,18 +33,14 @@ ElfModule::ElfModule(const dl_phdr_info& info)
 
 void ElfModule::read_dynamic(const Elf64_Dyn* entry) {
   for (; entry->d_tag != DT_NULL; ++entry) {
-    // The loader has added the bias to some of these.
-    const uintptr_t value = entry->d_un.d_val;
-    const void* const address = reinterpret_cast<const void*>(value < bias ? value + bias : value);
+    const void* const address = address_in(*entry, bias);
     const auto tag = entry->d_tag;
     if (tag == DT_SYMTAB) symbols_ = static_cast<const Elf64_Sym*>(address);
     if (tag == DT_STRTAB) strings_ = static_cast<const char*>(address);
-    if (tag == DT_VERSYM) versions_ = static_cast<const Elf64_Half*>(address);
-    if (tag == DT_VERNEED) needs_ = static_cast<const char*>(address);
     if (tag == DT_RELA || tag == DT_JMPREL)
       relocations_[tag == DT_JMPREL].first = static_cast<const Elf64_Rela*>(address);
     if (tag == DT_RELASZ || tag == DT_PLTRELSZ)
-      relocations_[tag == DT_PLTRELSZ].count = value / sizeof(Elf64_Rela);
+      relocations_[tag == DT_PLTRELSZ].count = entry->d_un.d_val / sizeof(Elf64_Rela);
   }
 }
 
@@ -82,21 +78,6 @@ Text ElfModule::file_name() const {
     if (*at == '/') name = at + 1;
   }
   return text_of(name);
-}
-
-const char* ElfModule::version_of(const Slot& slot) const {
-  if (!versions_) return nullptr;
-  for (const char* at = needs_; at;) {
-    const auto& need = *reinterpret_cast<const Elf64_Verneed*>(at);
-    const char* part = at + need.vn_aux;
-    for (unsigned i = 0; i < need.vn_cnt; ++i) {
-      const auto& version = *reinterpret_cast<const Elf64_Vernaux*>(part);
-      if (version.vna_other == (versions_[slot.index] & 0x7FFF)) return strings_ + version.vna_name;
-      part += version.vna_next;
-    }
-    at = need.vn_next ? at + need.vn_next : nullptr;
-  }
-  return nullptr;
 }
 
 bool ElfModule::is_hook_slot(uintptr_t address) const {

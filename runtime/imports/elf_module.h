@@ -3,6 +3,7 @@
 
 #include <link.h>
 
+#include "runtime/imports/definitions.h"
 #include "runtime/text.h"
 
 namespace ticktree::imports {
@@ -15,12 +16,13 @@ struct Span {
   const T* end() const { return first + count; }
 };
 
+bool segments_hold(Span<Elf64_Phdr> segments, uintptr_t offset, uint32_t type, uint32_t flags);
+
 // A word of the global offset table that holds the address of a symbol.
 struct Slot {
   uintptr_t* place;
   const Elf64_Sym* symbol;
   const char* name;
-  size_t index;       // Of the symbol.
   bool is_for_calls;  // Only the PLT reads it. Otherwise it also serves as the function's address.
 };
 
@@ -35,7 +37,6 @@ class ElfModule {
   bool holds(uintptr_t address, uint32_t flags = PF_R) const;
   bool is_sealed(const void* place) const;  // Made read-only after relocation.
   Text file_name() const;
-  const char* version_of(const Slot& slot) const;  // Null if any will do.
   // Whether the function there calls a compiler's entry hook.
   bool is_instrumented(uintptr_t function) const;
   bool has_hooks() const { return hooks_[0]; }
@@ -48,7 +49,7 @@ class ElfModule {
         if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
         const size_t index = ELF64_R_SYM(relocation.r_info);
         visit(Slot{reinterpret_cast<uintptr_t*>(bias + relocation.r_offset), symbols_ + index,
-                   strings_ + symbols_[index].st_name, index, type == R_X86_64_JUMP_SLOT});
+                   strings_ + symbols_[index].st_name, type == R_X86_64_JUMP_SLOT});
       }
     }
   }
@@ -56,6 +57,7 @@ class ElfModule {
   const char* path = "";
   uintptr_t bias = 0;
   Span<Elf64_Phdr> segments = {};
+  Definitions definitions;
 
  private:
   void read_dynamic(const Elf64_Dyn* entry);
@@ -63,8 +65,6 @@ class ElfModule {
 
   const Elf64_Sym* symbols_ = nullptr;
   const char* strings_ = nullptr;
-  const Elf64_Half* versions_ = nullptr;
-  const char* needs_ = nullptr;
   Span<Elf64_Rela> relocations_[2] = {};
   uintptr_t hooks_[4] = {};
 };

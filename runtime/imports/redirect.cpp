@@ -10,13 +10,10 @@
 #include <unistd.h>
 
 #include "runtime/imports/choice.h"
+#include "runtime/imports/scope.h"
 #include "runtime/imports/stubs.h"
 
-extern "C" {
-TICKTREE_HIDDEN void* ticktree_call_via(void* handle, const char* name, const char* version,
-                                        void* function, const void* epilogue);
-TICKTREE_HIDDEN void ticktree_dlsym_stub();
-}
+extern "C" TICKTREE_HIDDEN void ticktree_dlsym_stub();
 
 namespace ticktree::imports {
 namespace {
@@ -24,56 +21,6 @@ namespace {
 bool has_started;
 bool is_on;
 size_t first_modules;  // Those that came with the program, and stay at the head of the list.
-
-// Looks symbols up as the loader would for one module.
-class Scope {
- public:
-  // `epilogue` is the rest of the module's _init, or null for a module that came with the program.
-  explicit Scope(const uint8_t* epilogue) {
-    uintptr_t shadow_stack = 0;
-    asm volatile("rdsspq %0" : "+r"(shadow_stack));
-    static const char kExpected[] = "\x48\x83\xC4\x08\xC3";
-    if (epilogue && !shadow_stack &&
-        Text{reinterpret_cast<const char*>(epilogue), 5} == Text{kExpected, 5})
-      epilogue_ = epilogue;
-    is_known_ = !epilogue || epilogue_;
-  }
-
-  uintptr_t resolve(const char* name, const char* version) const {
-    if (!is_known_) return 0;
-    uintptr_t found = find(RTLD_DEFAULT, name, version);
-    // A program that is not position-independent lends its PLT entry as the function's address.
-    const ElfModule owner = ElfModule::at(found);
-    if (owner && owner.is_program()) {
-      bool is_lent = false;
-      owner.for_each_slot([&](const Slot& slot) {
-        is_lent |=
-            slot.symbol->st_shndx == SHN_UNDEF && owner.bias + slot.symbol->st_value == found;
-      });
-      if (is_lent) found = Scope(nullptr).find(RTLD_NEXT, name, version);
-    }
-    return found;
-  }
-
- private:
-  uintptr_t find(void* handle, const char* name, const char* version) const {
-    const auto ask = [&](auto* function) {
-      using Function = void* (*)(void*, const char*, const char*);
-      void* const address = reinterpret_cast<void*>(function);
-      return reinterpret_cast<uintptr_t>(
-          epilogue_ ? ticktree_call_via(handle, name, version, address, epilogue_)
-                    : reinterpret_cast<Function>(address)(handle, name, version));
-    };
-    const uintptr_t any = ask(dlsym);
-    const uintptr_t exact = version ? ask(dlvsym) : 0;
-    if (!exact || exact == any) return any;
-    // dlvsym passes over an interposer that has no versions, which the loader would take.
-    return any && !ElfModule::at(exact).holds(any) ? any : exact;
-  }
-
-  const uint8_t* epilogue_ = nullptr;
-  bool is_known_;
-};
 
 // An address in the library that a call counts as going into, or 0 if it is not to be timed.
 uintptr_t home_of(uintptr_t target, const char* name, bool is_chosen, const ElfModule& caller) {
@@ -86,6 +33,18 @@ uintptr_t home_of(uintptr_t target, const char* name, bool is_chosen, const ElfM
     library = ElfModule::at(target);
   }
   return !caller.holds(target) && (is_chosen || is_chosen_library(library)) ? target : 0;
+}
+
+// Zero if the slot has to be left to the loader.
+uintptr_t lazy_target(const ElfModule& module, const Slot& slot, const Scope& scope,
+                      bool is_chosen) {
+  const Binding binding = scope.bind(module, slot);
+  if (binding.target) return binding.target;
+  bool is_missed = is_chosen && ELF64_ST_BIND(slot.symbol->st_info) != STB_WEAK;
+  for (const uintptr_t rival : Span<uintptr_t>{binding.rivals, binding.rival_count})
+    is_missed = is_missed || home_of(rival, slot.name, is_chosen, module);
+  if (is_missed) note_left_alone(slot.name);
+  return 0;
 }
 
 void redirect(const ElfModule& module, const Scope& scope) {
@@ -106,10 +65,7 @@ void redirect(const ElfModule& module, const Scope& scope) {
     if (!is_chosen && !has_exports()) return;
     // Until its first call, a lazy slot leads back into the module's own PLT.
     const bool is_lazy = slot.is_for_calls && module.holds(*slot.place);
-    const uintptr_t target =
-        is_lazy ? scope.resolve(slot.name, module.version_of(slot)) : *slot.place;
-    if (!target && is_lazy && is_chosen && ELF64_ST_BIND(slot.symbol->st_info) != STB_WEAK)
-      note_left_alone(slot.name);
+    const uintptr_t target = is_lazy ? lazy_target(module, slot, scope, is_chosen) : *slot.place;
     const uintptr_t home = target ? home_of(target, slot.name, is_chosen, module) : 0;
     if (home && (needs_its_caller(slot.name) || !stubs.add(slot, target, home)))
       note_left_alone(slot.name);

@@ -1,4 +1,5 @@
 """What is recorded of malloc, operator new and custom allocators, and what that leaves alone."""
+import platform
 import re
 from pathlib import Path
 
@@ -101,6 +102,30 @@ def test_libunwind_keeps_off_the_programs_descriptors(workspace):
     assert "interrupted" in workspace.check("ticktree leaks").stdout
     assert (workspace.check(f"ticktree run --memory {program} first-descriptor").stdout
             == workspace.check(f"{program} first-descriptor").stdout)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+@pytest.mark.parametrize("flags", ["", "-Wl,--no-as-needed -lunwind"])
+def test_a_programs_own_use_of_libunwind_is_unchanged(workspace, flags):
+    program = workspace.build(PROGRAMS / "own_unwinder.c", f"-D_GNU_SOURCE -ldl {flags}", "gcc")
+    (workspace / "data").write_text("the program's own")
+    alone = workspace.check(program).stdout
+    assert alone.startswith("1 0 0 0 ")
+    assert workspace.check(f"ticktree run --memory {program}").stdout == alone
+    assert (workspace / "data").read_text() == "the program's own"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+def test_stacks_pass_a_table_without_augmentation_even_without_libunwind(workspace):
+    workspace.add(PROGRAMS / "plain_table.S")
+    (workspace / "main.c").write_text("""
+        void *malloc(unsigned long), *volatile block, relay(void (*)(void));
+        void keep(void) { block = malloc(5); }
+        int main(void) { relay(keep); }""")
+    workspace.check("gcc -g -no-pie main.c plain_table.S -o main && "
+                    "gcc -shared -xc /dev/null -o libunwind.so.8")
+    workspace.check("ticktree run --memory ./main", LD_LIBRARY_PATH=str(workspace.folder))
+    assert re.search(r"keep .*\n +relay\b.*\n +main ", workspace.check("ticktree leaks").stdout)
 
 
 def test_libunwind_does_not_take_over_thread_exit_and_cancellation(workspace):

@@ -3,11 +3,13 @@
 #if __has_include(<libunwind-x86_64.h>) && defined(__x86_64__)
 #define UNW_LOCAL_ONLY
 #include <dlfcn.h>
+#include <errno.h>
 #include <libunwind-x86_64.h>
-#include <sys/stat.h>
+#include <sys/resource.h>
 
 #include "runtime/heap_bridge.h"
 #include "runtime/os/linux/syscall.h"
+#include "runtime/os/os.h"
 
 #define TICKTREE_QUOTE(name) #name
 #define TICKTREE_SYMBOL(library, name) \
@@ -22,20 +24,23 @@ decltype(&unw_init_local) init_local;
 decltype(&unw_step) step;
 decltype(&unw_get_reg) get_reg;
 decltype(&unw_is_signal_frame) is_signal_frame;
+decltype(unw_accessors_t::access_mem) usual_access;
+TICKTREE_THREAD_LOCAL bool is_our_walk;
 
 // libunwind's own tests an address by writing it to a pipe, whose descriptors the program may have
-// closed and reused for its files.
-int read_memory(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* value, int is_write,
-                void* /*argument*/) {
+// closed and reused for its files. A program that uses libunwind too shares this, and keeps that.
+int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t* value, int is_write,
+                  void* argument) {
+  if (!is_our_walk || is_write) return usual_access(space, address, value, is_write, argument);
   constexpr long kBadAddress = -14;
-  if (is_write || address < 4096 ||
+  if (address < 4096 ||
       system_call(SYS_rt_sigprocmask, -1, address, nullptr, sizeof *value) == kBadAddress)
     return -UNW_EINVAL;
   *value = *reinterpret_cast<const unw_word_t*>(address);
   return 0;
 }
 
-bool step_out(arch::Registers& at) {
+bool step_with_libunwind(arch::Registers& at) {
   unw_context_t context = {};
   context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(at.pc);
   context.uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(at.sp);
@@ -56,10 +61,28 @@ bool step_out(arch::Registers& at) {
   return true;
 }
 
-void close_if_pipe(int file) {
-  struct stat status = {};
-  if (system_call(SYS_fstat, file, &status) == 0 && S_ISFIFO(status.st_mode))
-    system_call(SYS_close, file);
+bool step_out(arch::Registers& at) {
+  const bool was_ours = is_our_walk;
+  is_our_walk = true;
+  const bool has_stepped = step_with_libunwind(at);
+  is_our_walk = was_ours;
+  return has_stepped;
+}
+
+// libunwind's first call opens the pipe. Closing it would leave libunwind with numbers that become
+// the program's files. But if it cannot be opened, libunwind tries again when it needs one.
+unw_accessors_t* start_without_pipe(decltype(&unw_get_accessors) start, unw_addr_space_t space) {
+  // The limit is the whole process's, so beside another thread the pipe is the lesser harm.
+  const auto* const is_alone =
+      static_cast<const char*>(dlsym(RTLD_DEFAULT, "__libc_single_threaded"));
+  rlimit usual = {};
+  if ((is_alone && !*is_alone) || system_call(SYS_getrlimit, RLIMIT_NOFILE, &usual) != 0)
+    return start(space);
+  const rlimit none = {0, usual.rlim_max};
+  system_call(SYS_setrlimit, RLIMIT_NOFILE, &none);
+  unw_accessors_t* const accessors = start(space);
+  system_call(SYS_setrlimit, RLIMIT_NOFILE, &usual);
+  return accessors;
 }
 
 }  // namespace
@@ -74,16 +97,15 @@ void load_libunwind() {
   is_signal_frame = TICKTREE_SYMBOL(library, unw_is_signal_frame);
   const auto get_accessors = TICKTREE_SYMBOL(library, unw_get_accessors);
   const auto* const space = TICKTREE_SYMBOL(library, unw_local_addr_space);
-  int next_files[2] = {};
-  if (!init_local || !step || !get_reg || !is_signal_frame || !get_accessors || !space ||
-      system_call(SYS_pipe2, next_files, O_CLOEXEC) != 0)
-    return static_cast<void>(dlerror());
-
-  // Its first call opens the pipe, on the descriptors that ours has just shown to be next.
-  for (const int file : next_files) system_call(SYS_close, file);
-  get_accessors(*space)->access_mem = read_memory;
-  for (const int file : next_files) close_if_pipe(file);
-  runtime::ticktree_set_hard_step_(step_out);
+  if (init_local && step && get_reg && is_signal_frame && get_accessors && space) {
+    const int error = errno;
+    unw_accessors_t* const accessors = start_without_pipe(get_accessors, *space);
+    errno = error;
+    usual_access = accessors->access_mem;
+    arch::store(accessors->access_mem, &access_memory);
+    runtime::ticktree_set_hard_step_(step_out);
+  }
+  dlerror();
 }
 
 }  // namespace ticktree::heap

@@ -4,7 +4,7 @@
 
 namespace ticktree::heap {
 
-// Hands it to the core, if it is installed. At load, while no other thread opens files.
+// Hands it to the core, if it is installed. At load. The program's own use of it is unchanged.
 void load_libunwind();
 
 }  // namespace ticktree::heap

@@ -68,6 +68,7 @@ struct Entry {
   uint64_t return_register;
   uint8_t encoding;
   bool is_signal;
+  bool has_data;  // The augmentation starts with `z`, so both records have a block of its data.
   const uint8_t* programs[2][2];  // The start and end of the CIE's, then of the FDE's.
 };
 
@@ -82,12 +83,13 @@ bool read_common(Cursor in, Entry& entry) {
   entry.code_factor = in.unsigned_leb();
   entry.data_factor = in.signed_leb();
   entry.return_register = version == 1 ? in.fixed<uint8_t>() : in.unsigned_leb();
-  if (*letter != 'z' || size == ~0U) return false;
-  const uint64_t data_size = in.unsigned_leb();
+  entry.has_data = *letter == 'z';
+  if ((*letter && !entry.has_data) || size == ~0U) return false;
+  const uint64_t data_size = entry.has_data ? in.unsigned_leb() : 0;
   entry.programs[0][0] = in.at + data_size;
   entry.encoding = 0;
   entry.is_signal = false;
-  while (*++letter) {
+  for (; *letter; ++letter) {
     if (*letter == 'R') entry.encoding = in.fixed<uint8_t>();
     if (*letter == 'L') in.fixed<uint8_t>();
     if (*letter == 'P') in.pointer(in.fixed<uint8_t>());
@@ -123,7 +125,7 @@ bool find_entry(const uint8_t* header, uintptr_t address, Entry& entry) {
   if (size == ~0U || !read_common(Cursor(body - fde.fixed<uint32_t>()), entry)) return false;
   entry.start = fde.pointer(entry.encoding);
   entry.end = entry.start + fde.pointer(entry.encoding & 0x0F);
-  fde.skip_block();
+  if (entry.has_data) fde.skip_block();
   entry.programs[1][0] = fde.at;
   entry.programs[1][1] = body + size;
   return true;

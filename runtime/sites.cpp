@@ -159,7 +159,8 @@ void note_hook_user(const Call& call) {
 }
 
 void describe_foreign(const Call& call, const Foreign& foreign, Site& site) {
-  const format::Text name = text_of(foreign.name, format::kMaxNameBytes);
+  const format::Text name =
+      cut_to(text_of(foreign.name, format::kMaxNameBytes + 1), format::kMaxNameBytes);
   const uint32_t effect = region_effect(name);
   // A rule may name an import by its module, or demangled, which only readers can tell.
   const bool may_be_named = foreign.kind == SiteKind::kImport && settings.has_rules;
@@ -201,7 +202,7 @@ void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, 
 void describe_name(const Call& call, const SiteRequest& request, Site& site) {
   format::Text name = request.name;
   if (name.size > format::kMaxNameBytes) {
-    name.size = format::kMaxNameBytes;
+    name = cut_to(name, format::kMaxNameBytes);
     count(Diagnostic::kCutNames);
   }
   const uint32_t effect = request.kind == SiteKind::kRegion ? region_effect(name) : 0;

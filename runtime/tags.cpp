@@ -30,7 +30,7 @@ uint32_t named_site(SiteKind kind, uint32_t parent, const char* text) {
   uint32_t site = 0;
   protect([&](Thread& /*thread*/) {
     if (name.size > format::kMaxNameBytes) {
-      name.size = format::kMaxNameBytes;
+      name = cut_to(name, format::kMaxNameBytes);
       count(Diagnostic::kCutNames);
     }
     const Lock lock(gate.sites_lock);

@@ -14,6 +14,14 @@ inline Text text_of(const char* string, size_t limit = SIZE_MAX) {
   return {string, size};
 }
 
+// At most `limit` bytes, and no part of a UTF-8 character.
+inline Text cut_to(Text text, size_t limit) {
+  if (text.size <= limit) return text;
+  size_t size = limit;
+  while (size && limit - size < 3 && (text.data[size] & 0xC0) == 0x80) --size;
+  return {text.data, size};
+}
+
 inline bool starts_with(Text text, Text prefix) {
   if (text.size < prefix.size) return false;
   for (size_t i = 0; i < prefix.size; ++i) {

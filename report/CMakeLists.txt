@@ -16,7 +16,7 @@ add_custom_command(OUTPUT page.inc
 target_sources(ticktree_report PRIVATE
   gzip.cpp weights.cpp
   exports/callgrind.cpp exports/dot.cpp exports/folded.cpp exports/perfetto.cpp exports/pprof.cpp
-  exports/stacks.cpp
+  exports/stacks.cpp exports/utf8.cpp
   html/data.cpp html/machine_code.cpp html/page.cpp html/sources.cpp html/timeline.cpp
   html/memory.cpp html/trees.cpp html/waits.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
 target_include_directories(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "report/exports/exports.h"
+#include "report/exports/utf8.h"
 #include "report/labels.h"
 #include "report/program.h"
 #include "report/units.h"
@@ -28,12 +29,22 @@ constexpr std::size_t kLongestName = 36;
 // For the inside of a quoted label, in which Graphviz expands both backslashes and entities.
 std::string escaped(std::string_view text) {
   std::string result;
-  for (const char c : text) {
+  for (const char c : valid_utf8(text)) {
     if (c == '"' || c == '\\') result += '\\';
     result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
     if (c == '&') result += "amp;";
   }
   return result;
+}
+
+// In a tooltip it expands backslashes twice.
+std::string escaped_tooltip(std::string_view text) {
+  std::string once;
+  for (const char c : text) {
+    once += c;
+    if (c == '\\') once += c;
+  }
+  return escaped(once);
 }
 
 std::string clipped(const std::string& name, std::size_t length) {
@@ -156,7 +167,7 @@ class Graph {
         "fillcolor=\"0.06 {:.2f} 0.98\", "
         "tooltip=\"{}\", calls={}, self={}, total={}];\n",
         id, escaped(label), amount(amounts.total), 100 * share(amounts.total), amount(amounts.self),
-        100 * share(amounts.self), 11 + 9 * heat, 0.7 * heat, escaped(clipped(name, 1000)),
+        100 * share(amounts.self), 11 + 9 * heat, 0.7 * heat, escaped_tooltip(clipped(name, 1000)),
         amounts.calls, amounts.self, amounts.total);
   }
 

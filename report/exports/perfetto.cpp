@@ -1,6 +1,7 @@
 // Perfetto's native trace: track events, with one packet sequence for each thread.
 #include <fmt/core.h>
 
+#include <iostream>
 #include <map>
 #include <set>
 #include <utility>
@@ -17,6 +18,10 @@ namespace {
 
 using callgraph::FunctionId;
 using callgraph::Nanoseconds;
+
+// Perfetto drops a slice below its 512th level, and lets that slice's end close another. Instants
+// take a level too, so the last is kept for them.
+constexpr std::size_t kDeepestSlice = 511;
 
 // Field numbers, and the values of enumerations.
 constexpr unsigned kTracePacket = 1;
@@ -68,6 +73,7 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
                     const callgraph::ThreadInfo& thread) override {
     process_ = &process;
     open_.assign(1, {});
+    depth_ = 0;
     ++sequence_;
     named_.clear();
     const std::uint64_t track = ++tracks_;
@@ -86,17 +92,23 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
   }
 
   void enter(const callgraph::Call& call) override {
+    open_.push_back({.is_collected = call.function != callgraph::FunctionTable::kUncollected});
+    if (!descend()) return;
     start_named(Event::kBegin, call.function);
     if (call.is_resumed) event_.text(Event::kCategory, "resumed");
     emit_event(call.begin_ns);
-    open_.push_back({.is_collected = call.function != callgraph::FunctionTable::kUncollected});
   }
 
   void leave(const callgraph::Call& call) override {
     end_line(call.end_ns);
-    start(Event::kEnd);
     const Open ended = open_.back();
     open_.pop_back();
+    if (!ascend()) {
+      open_.back().blocked_ns += ended.blocked_ns;
+      open_.back().preempted_ns += ended.preempted_ns;
+      return;
+    }
+    start(Event::kEnd);
     if (ended.blocked_ns) annotate("self_blocked_ns", ended.blocked_ns);
     if (ended.preempted_ns) annotate("self_preempted_ns", ended.preempted_ns);
     emit_event(call.end_ns);
@@ -181,6 +193,8 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     trace_.clear();
   }
 
+  std::uint64_t too_deep() const { return too_deep_; }
+
  private:
   struct Open {
     bool is_collected = false;
@@ -189,9 +203,18 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     std::uint64_t preempted_ns = 0;
   };
 
+  // Both say whether the slice is written.
+  bool descend() {
+    if (++depth_ > kDeepestSlice) ++too_deep_;
+    return depth_ <= kDeepestSlice;
+  }
+  bool ascend() { return depth_-- <= kDeepestSlice; }
+
   // A block is a slice inside its call, and around the calls that it makes.
   void begin_line(std::uint32_t site, Nanoseconds at) {
     end_line(at);
+    open_.back().is_on_line = true;
+    if (!descend()) return;
     start_interned(Event::kBegin, 2 * std::uint64_t{site} + 2, [&] {
       return place_of({.module = "(no line known)",
                        .file = process_->call_file(site),
@@ -199,11 +222,10 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     });
     event_.text(Event::kCategory, "line");
     emit_event(at);
-    open_.back().is_on_line = true;
   }
 
   void end_line(Nanoseconds at) {
-    if (!std::exchange(open_.back().is_on_line, false)) return;
+    if (!std::exchange(open_.back().is_on_line, false) || !ascend()) return;
     start(Event::kEnd);
     emit_event(at);
   }
@@ -255,6 +277,8 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
   const callgraph::Profile& profile_;
   const callgraph::LoadedProcess* process_ = nullptr;
   std::vector<Open> open_;  // The thread itself, and then its calls.
+  std::size_t depth_ = 0;   // In slices, of calls and of lines.
+  std::uint64_t too_deep_ = 0;
   std::ostream& out_;
   Message trace_, packet_, event_;  // Reused, as there are two events for every call.
   std::uint32_t sequence_ = 1;
@@ -275,6 +299,10 @@ void write_perfetto(const Job& job, std::ostream& out) {
   callgraph::replay(job.recording, job.query, writer);
   if (job.profile.heap) writer.count_heap(*job.profile.heap);
   writer.flush();
+  if (!writer.too_deep()) return;
+  trace::Diagnostics left_out;
+  left_out.add(format::Diagnostic::kSlicesTooDeep, writer.too_deep());
+  write_diagnostics(left_out, job.options.terminal, std::cerr);
 }
 
 }  // namespace ticktree::report

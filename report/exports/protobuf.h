@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "report/exports/utf8.h"
+
 namespace ticktree::report {
 
 class Message {
@@ -23,13 +25,9 @@ class Message {
       bytes_.push_back(static_cast<char>(bits >> shift));
     return *this;
   }
-  Message& text(unsigned field, std::string_view value) {
-    varint(field << 3 | 2);
-    varint(value.size());
-    bytes_.append(value);
-    return *this;
-  }
-  Message& message(unsigned field, const Message& value) { return text(field, value.bytes_); }
+  // Readers refuse a whole file for one string that is not UTF-8.
+  Message& text(unsigned field, std::string_view value) { return block(field, valid_utf8(value)); }
+  Message& message(unsigned field, const Message& value) { return block(field, value.bytes_); }
   Message& packed(unsigned field, const std::vector<std::uint64_t>& values) {
     Message list;
     for (const std::uint64_t value : values) list.varint(value);
@@ -43,6 +41,12 @@ class Message {
   }
 
  private:
+  Message& block(unsigned field, std::string_view value) {
+    varint(field << 3 | 2);
+    varint(value.size());
+    bytes_.append(value);
+    return *this;
+  }
   void varint(std::uint64_t value) {
     for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
     bytes_.push_back(static_cast<char>(value));

@@ -1,5 +1,6 @@
 """Each export, read by a program that is not Ticktree, has the totals of the JSON report."""
 import ast
+import gzip
 import json
 import platform
 import re
@@ -13,6 +14,7 @@ import pytest
 from harness.profile import Profile
 
 REGION = '</script><img src=x onerror="document.title=1">;\\n&amp;\nend'
+PROGRAMS = Path(__file__).parent / "programs"
 FILTERS = ["", "--skip load", "--thread '<b>helper'"]
 
 
@@ -210,3 +212,60 @@ def test_perfetto_has_lines_between_a_call_and_its_callees(workspace):
             stack.pop()
     assert not stack
     assert (paths["main branches.c:10"], paths["main branches.c:14 callee"]) == (100, 1)
+
+
+def record_names(workspace, *names, options=""):
+    (workspace / "names.txt").write_bytes(b"\0".join(names))
+    workspace.check(f"xargs -0 ticktree run {options} {workspace.build(PROGRAMS / 'names.c')} "
+                    "< names.txt")
+
+
+def test_no_folded_name_ends_in_what_reads_as_a_count(workspace):
+    names = {"pass 1": "pass_1", "pass 2": "pass_2", "at \t2.5": "at__2.5", "line\n3.": "line_3.",
+             "pass 1a": "pass 1a", "v 1.2.3": "v 1.2.3", "a .5": "a .5", "7": "7", "end ": "end "}
+    record_names(workspace, *map(str.encode, names))
+    calls, _ = read_folded(workspace.check("ticktree report --format folded --weight calls").stdout)
+    assert set(calls) == {"main", *names.values()}
+
+
+def test_svg_tooltips_show_names_as_text(workspace):
+    names = ["C:\\new\\Lib\\\\G\\", '"q" &amp; &lt; & <b>']
+    record_names(workspace, *map(str.encode, names))
+    workspace.check("ticktree report -o out.svg")
+    links = ElementTree.parse(workspace / "out.svg").findall(".//{*}a")
+    assert {link.get("{http://www.w3.org/1999/xlink}title") for link in links} == {"main", *names}
+
+
+def test_bytes_that_are_not_utf8_are_replaced(workspace):
+    name = b"caf\xe9 \x80 \xc0\xaf \xe0\x80\x80 \xed\xa0\x80 \xf4\x90\x80\x80 " + "é€😀".encode()
+    name += b"\xf0\x9f\x98"
+    record_names(workspace, name)
+    for file, read in ("out.pprof", gzip.decompress), ("out.pftrace", bytes), ("out.dot", bytes):
+        workspace.check(f"ticktree report -o {file}")
+        content = read((workspace / file).read_bytes())
+        assert name.decode(errors="replace").encode() in content and b"caf\xe9" not in content
+
+
+def test_a_long_name_is_cut_between_characters(workspace):
+    names = ["x" * pad + "😀" * 300 for pad in range(4)]
+    record_names(workspace, *map(str.encode, names), options="--memory")
+    cut = {name.encode()[:1024].decode(errors="ignore") for name in names}
+    profile = profile_of(workspace)
+    assert set(costs(profile, "calls")) == {"main", *cut}
+    assert {tag["name"] for tag in profile.json["memory_tags"]} >= cut
+
+
+@pytest.mark.parametrize("lines", ["", "--lines deep.c"])
+def test_perfetto_gets_no_slice_deeper_than_it_keeps(workspace, lines):
+    if lines and platform.machine() != "x86_64":
+        pytest.skip("needs Linux on x86-64")
+    workspace.record(workspace.build(PROGRAMS / "deep.c", "-O0", f"ticktree cc {lines} gcc"))
+    warning = " ".join(workspace.check("ticktree report -o out.pftrace").stderr.split())
+    depth, begins, markers = 0, [], []
+    for packet in read_perfetto(workspace):
+        depth += {"BEGIN": 1, "END": -1}.get(packet.get("type"), 0)
+        assert depth >= 0
+        {"BEGIN": begins, "INSTANT": markers}.get(packet.get("type"), []).append(depth)
+    assert (depth, max(begins), markers) == (0, 511, [511, 4 if lines else 2])
+    assert "slices are nested deeper than Perfetto" in warning
+    assert lines or (len(begins) == 512 and "90 slices" in warning)

@@ -96,7 +96,9 @@
   ROW(kRepeatedProcesses, "repeated_processes", kNote, \
       "{} {process is|processes are} in more than one of the traces, and {counts|count} once") \
   ROW(kPartlyMeasured, "partly_measured", kNote, \
-      "{} {process was|processes were} recorded without the --memory or --waits that others had, so {its|their} allocations or waits count as none")
+      "{} {process was|processes were} recorded without the --memory or --waits that others had, so {its|their} allocations or waits count as none") \
+  ROW(kSlicesTooDeep, "slices_too_deep", kLoss, \
+      "{} {slice is|slices are} nested deeper than Perfetto can show, and left out of this export; the other formats have every call")
 // clang-format on
 
 namespace ticktree::format {

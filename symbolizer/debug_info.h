@@ -27,7 +27,9 @@ class DebugInfo {
 };
 
 // Reads nothing until it is asked, and then only the units that it is asked about.
+// `shared` is dwz's file, or null.
 std::unique_ptr<DebugInfo> open_dwarf(std::shared_ptr<const Image> image,
+                                      std::shared_ptr<const Image> shared,
                                       const SearchPaths& search);
 
 struct Pdb {

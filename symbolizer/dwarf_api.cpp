@@ -74,6 +74,12 @@ struct Attribute {
   Dwarf_Half form = 0;  // Zero if there is no such attribute.
 };
 
+// The forms that lead into dwz's file: GNU's, and DWARF 5's.
+bool is_shared(unsigned form) {
+  return form == DW_FORM_GNU_strp_alt || form == DW_FORM_GNU_ref_alt || form == DW_FORM_strp_sup ||
+         form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
+}
+
 Session::Sections& sections_of(void* object) { return *static_cast<Session::Sections*>(object); }
 
 template <typename Index>
@@ -236,7 +242,7 @@ std::optional<std::uint64_t> Die::number(unsigned attribute) const {
 
 std::string_view Die::text(unsigned attribute) const {
   const Attribute found(session_->debug_, die_, attribute);
-  if (found.form == 0 || (found.form == DW_FORM_GNU_strp_alt && session_->shared_ == nullptr)) {
+  if (found.form == 0 || (is_shared(found.form) && session_->shared_ == nullptr)) {
     return {};
   }
   char* text = nullptr;
@@ -245,10 +251,15 @@ std::string_view Die::text(unsigned attribute) const {
 
 Die Die::follow(unsigned attribute) const {
   const Attribute found(session_->debug_, die_, attribute);
-  Session* target = found.form == DW_FORM_GNU_ref_alt ? session_->shared_ : session_;
+  Session* target = is_shared(found.form) ? session_->shared_ : session_;
   Dwarf_Off offset = 0;
-  if (found.form == 0 || found.form == DW_FORM_ref_sig8 || target == nullptr ||
-      !call(session_->debug_, dwarf_global_formref, found.handle, &offset)) {
+  if (found.form == 0 || found.form == DW_FORM_ref_sig8 || target == nullptr) return {};
+  if (found.form == DW_FORM_ref_sup4 || found.form == DW_FORM_ref_sup8) {
+    // The old dwarf_global_formref rejects these.
+    if (!call(session_->debug_, dwarf_attr_offset, die_, found.handle, &offset)) return {};
+    offset = Cursor(session_->section(".debug_info"), offset)
+                 .number(found.form == DW_FORM_ref_sup4 ? 4 : 8);
+  } else if (!call(session_->debug_, dwarf_global_formref, found.handle, &offset)) {
     return {};
   }
   return target->die_at(offset);

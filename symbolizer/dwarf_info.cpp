@@ -25,8 +25,9 @@ Die origin_of(const Die& die) {
 
 class DwarfInfo final : public DebugInfo {
  public:
-  DwarfInfo(std::shared_ptr<const Image> image, SearchPaths search)
-      : image_(std::move(image)), search_(std::move(search)) {}
+  DwarfInfo(std::shared_ptr<const Image> image, std::shared_ptr<const Image> shared,
+            SearchPaths search)
+      : image_(std::move(image)), shared_(std::move(shared)), search_(std::move(search)) {}
 
   Definition definition_at(std::uint64_t function_start) override {
     const std::uint64_t address = function_start + image_->image_base;
@@ -70,9 +71,7 @@ class DwarfInfo final : public DebugInfo {
   // Reads each unit's root alone. .debug_aranges would do, but clang writes none.
   void index_units() {
     main_ = &open(image_, false);
-    if (auto shared = locate_shared_dwarf(*image_, search_)) {
-      main_->share_with(open(std::move(shared), false));
-    }
+    if (shared_) main_->share_with(open(shared_, false));
     sections_ = {main_->section(".debug_addr"), main_->section(".debug_rnglists"),
                  main_->section(".debug_ranges")};
     std::vector<Range> ranges;
@@ -188,6 +187,7 @@ class DwarfInfo final : public DebugInfo {
   }
 
   std::shared_ptr<const Image> image_;
+  std::shared_ptr<const Image> shared_;
   SearchPaths search_;
   std::vector<std::unique_ptr<Session>> sessions_;  // Before the units, whose entries they own.
   Session* main_ = nullptr;
@@ -202,8 +202,9 @@ class DwarfInfo final : public DebugInfo {
 }  // namespace dwarf
 
 std::unique_ptr<DebugInfo> open_dwarf(std::shared_ptr<const Image> image,
+                                      std::shared_ptr<const Image> shared,
                                       const SearchPaths& search) {
-  return std::make_unique<dwarf::DwarfInfo>(std::move(image), search);
+  return std::make_unique<dwarf::DwarfInfo>(std::move(image), std::move(shared), search);
 }
 
 }  // namespace ticktree::symbolizer

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "symbolizer/cursor.h"
+#include "symbolizer/paths.h"
 
 namespace ticktree::symbolizer::dwarf {
 namespace {
@@ -14,6 +15,8 @@ struct LineHeader {
   unsigned line_range = 0;  // Zero if the header is damaged.
   unsigned opcode_base = 0;
   std::string_view operand_counts;
+  unsigned offset_size = 4;
+  std::string_view tables;  // Of directories and files.
   std::string_view program;
 };
 
@@ -33,11 +36,92 @@ LineHeader read_line_header(std::string_view bytes) {
   header.line_range = in.u8();
   header.opcode_base = in.u8();
   header.operand_counts = in.take(header.opcode_base - 1);
+  header.offset_size = offset_size;
+  header.tables = in.rest();
   if (!in.ok() || header.version < 2 || header.version > 5) header.line_range = 0;
   return header;
 }
 
+struct PathEntry {
+  std::string_view path;
+  std::uint64_t directory = 0;
+};
+
+// Reads one field into `text` or `number`. Every form that it knows takes a byte or more.
+bool read_field(Cursor& in, std::uint64_t form, unsigned offset_size,
+                const StringSections& sections, std::string_view& text, std::uint64_t& number) {
+  switch (form) {
+    case DW_FORM_string:
+      text = string_at(in.rest(), 0);
+      in.skip(text.size() + 1);
+      break;
+    case DW_FORM_strp:
+    case DW_FORM_line_strp:
+      text = string_at(form == DW_FORM_strp ? sections.strings : sections.line_strings,
+                       in.number(offset_size));
+      break;
+    case DW_FORM_udata:
+      number = in.uleb();
+      break;
+    case DW_FORM_data1:
+      number = in.u8();
+      break;
+    case DW_FORM_data2:
+      number = in.u16();
+      break;
+    case DW_FORM_data16:
+      in.skip(16);
+      break;
+    default:
+      return false;
+  }
+  return in.ok();
+}
+
+bool read_entries(Cursor& in, unsigned offset_size, const StringSections& sections,
+                  std::vector<PathEntry>& entries) {
+  const unsigned fields = in.u8();
+  const Cursor layout = in;
+  for (unsigned i = 0; i < 2 * fields; ++i) in.uleb();
+  for (std::uint64_t left = in.uleb(); left > 0 && fields > 0; --left) {
+    PathEntry& entry = entries.emplace_back();
+    Cursor field = layout;
+    for (unsigned i = 0; i < fields; ++i) {
+      const std::uint64_t content = field.uleb();
+      std::string_view text;
+      std::uint64_t number = 0;
+      if (!read_field(in, field.uleb(), offset_size, sections, text, number)) return false;
+      if (content == DW_LNCT_path) entry.path = text;
+      if (content == DW_LNCT_directory_index) entry.directory = number;
+    }
+  }
+  return in.ok();
+}
+
 }  // namespace
+
+std::optional<std::vector<std::string>> read_file_table(std::string_view program,
+                                                        std::string_view unit_folder,
+                                                        const StringSections& sections) {
+  const LineHeader header = read_line_header(program);
+  Cursor in(header.tables);
+  std::vector<PathEntry> folders;
+  std::vector<PathEntry> files;
+  if (header.version != 5 || !read_entries(in, header.offset_size, sections, folders) ||
+      !read_entries(in, header.offset_size, sections, files)) {
+    return std::nullopt;
+  }
+  std::vector<std::string> paths;
+  for (const PathEntry& file : files) {
+    if (file.directory >= folders.size()) return std::nullopt;
+    const std::string_view base = unit_folder.empty() ? folders[0].path : unit_folder;
+    const std::string_view folder = folders[file.directory].path;
+    // Some assemblers put an ordinary directory first.
+    const bool is_base = file.directory == 0 && folder == base;
+    paths.push_back(resolve(is_base ? std::string(base) : resolve(base, folder), file.path));
+  }
+  return paths;
+}
 
 std::uint64_t AddressSpace::indexed_address(std::uint64_t index) const {
   return Cursor(addresses, index * word_size).number(word_size);

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +30,16 @@ struct AddressSpace {
 };
 
 inline bool is_live(Range range) { return range.begin > 1 && range.begin < range.end; }
+
+// The paths in a version 5 line table, whose directory 0 is `unit_folder` itself: libdwarf joins
+// the two. `program` is as below. Empty for another version, an unusual form, or damage.
+struct StringSections {
+  std::string_view strings;
+  std::string_view line_strings;
+};
+std::optional<std::vector<std::string>> read_file_table(std::string_view program,
+                                                        std::string_view unit_folder,
+                                                        const StringSections& sections);
 
 class LineTable {
  public:

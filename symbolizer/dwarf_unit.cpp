@@ -74,7 +74,10 @@ std::string_view Unit::line_program() const {
 
 SourceLine Unit::position(std::uint64_t file, std::uint64_t line) {
   if (!files_) {
-    files_ = root_.source_files();
+    Session& session = root_.session();
+    files_ = read_file_table(line_program(), root_.text(DW_AT_comp_dir),
+                             {session.section(".debug_str"), session.section(".debug_line_str")});
+    if (!files_) files_ = root_.source_files();
     for (std::string& path : *files_) path = normalize(path);
     if (LineTable::version_of(line_program()) < 5) files_->emplace(files_->begin());
   }

@@ -2,7 +2,9 @@
 
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -16,26 +18,43 @@ namespace {
 constexpr std::uint32_t kZlib = 1;
 constexpr std::uint32_t kZstd = 2;
 constexpr std::uint64_t kMaxSectionBytes = 0xffff'ffff;
-constexpr std::uint64_t kMaxCompressionRatio = 2000;
+// The most that each format can do.
+constexpr std::uint64_t kMaxZlibRatio = 1032;
+constexpr std::uint64_t kMaxZstdRatio = 32768;
+
+using Buffer = std::shared_ptr<void>;
+
+Buffer expand_zlib(std::string_view packed, std::uint64_t size) {
+  if (size / kMaxZlibRatio > packed.size()) return nullptr;
+  const Buffer buffer(std::malloc(size), std::free);
+  auto written = static_cast<uLongf>(size);
+  const bool whole = buffer &&
+                     uncompress(static_cast<Bytef*>(buffer.get()), &written,
+                                reinterpret_cast<const Bytef*>(packed.data()),
+                                static_cast<uLong>(packed.size())) == Z_OK &&
+                     written == size;
+  return whole ? buffer : nullptr;
+}
+
+// A damaged header can claim gigabytes, so an unusual size is believed only as the data bears it
+// out.
+Buffer expand_zstd(std::string_view packed, std::uint64_t size) {
+  if (size / kMaxZstdRatio > packed.size()) return nullptr;
+  for (std::uint64_t room = (packed.size() + 1) * kMaxZlibRatio;; room *= 4) {
+    room = std::min(room, size);
+    Buffer buffer(std::malloc(room), std::free);
+    if (!buffer) return nullptr;
+    const std::size_t result = ZSTD_decompress(buffer.get(), room, packed.data(), packed.size());
+    if (result == size) return buffer;
+    if (room == size || ZSTD_getErrorCode(result) != ZSTD_error_dstSize_tooSmall) return nullptr;
+  }
+}
 
 std::string_view decompress(std::uint32_t method, std::string_view packed, std::uint64_t size,
                             std::vector<std::shared_ptr<const void>>& storage) {
-  if (size == 0 || size > kMaxSectionBytes || size / kMaxCompressionRatio > packed.size()) {
-    return {};
-  }
-  const std::shared_ptr<void> buffer(std::malloc(size), std::free);
+  if (size == 0 || size > kMaxSectionBytes || (method != kZlib && method != kZstd)) return {};
+  const Buffer buffer = method == kZlib ? expand_zlib(packed, size) : expand_zstd(packed, size);
   if (!buffer) return {};
-  bool whole = false;
-  if (method == kZlib) {
-    auto written = static_cast<uLongf>(size);
-    whole = uncompress(static_cast<Bytef*>(buffer.get()), &written,
-                       reinterpret_cast<const Bytef*>(packed.data()),
-                       static_cast<uLong>(packed.size())) == Z_OK &&
-            written == size;
-  } else if (method == kZstd) {
-    whole = ZSTD_decompress(buffer.get(), size, packed.data(), packed.size()) == size;
-  }
-  if (!whole) return {};
   storage.push_back(buffer);
   return {static_cast<const char*>(buffer.get()), size};
 }

@@ -81,13 +81,19 @@ std::vector<std::string> debug_folders(const SearchPaths& search) {
   return folders;
 }
 
-std::shared_ptr<const Image> by_build_id(std::string_view build_id, const SearchPaths& search) {
-  if (build_id.size() < 2) return nullptr;
+std::vector<std::string> build_id_paths(std::string_view build_id, const SearchPaths& search) {
+  if (build_id.size() < 2) return {};
   std::string name;
   for (const char byte : build_id) name += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  for (const std::string& folder : debug_folders(search)) {
-    auto image =
-        open_image(fmt::format("{}/.build-id/{:.2}/{}.debug", folder, name, name.substr(2)));
+  std::vector<std::string> paths = debug_folders(search);
+  for (std::string& path : paths)
+    path += fmt::format("/.build-id/{:.2}/{}.debug", name, name.substr(2));
+  return paths;
+}
+
+std::shared_ptr<const Image> by_build_id(std::string_view build_id, const SearchPaths& search) {
+  for (const std::string& path : build_id_paths(build_id, search)) {
+    auto image = open_image(path);
     if (image && image->build_id == build_id) return image;
   }
   return nullptr;
@@ -96,6 +102,22 @@ std::shared_ptr<const Image> by_build_id(std::string_view build_id, const Search
 std::uint32_t checksum(std::string_view bytes) {
   return static_cast<std::uint32_t>(
       crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+// DWARF 5's link between a debug file and its supplement. Both have the section, and one id.
+struct Supplement {
+  bool is_this_file = false;
+  std::string name;
+  std::string id;
+};
+
+Supplement supplement_of(const Image& image) {
+  std::vector<std::shared_ptr<const void>> storage;
+  Cursor in(image.debug_bytes(".debug_sup", storage), 2);
+  Supplement link{in.u8() != 0, std::string(string_at(in.rest(), 0))};
+  in.skip(link.name.size() + 1);
+  link.id = in.take(in.uleb());
+  return link;
 }
 
 }  // namespace
@@ -157,17 +179,31 @@ std::shared_ptr<const Image> locate_debug_file(const Image& image, const std::st
   return nullptr;
 }
 
-std::shared_ptr<const Image> locate_shared_dwarf(const Image& image, const SearchPaths& search) {
-  const Section* link = image.section(".gnu_debugaltlink");
-  if (link == nullptr) return nullptr;
-  const std::string name(string_at(link->bytes, 0));
-  const std::string_view build_id = Cursor(link->bytes, name.size() + 1).rest();
-  for (const std::string& path :
-       companion_paths(image, resolve(folder_of(real_path(image.path)), name), search)) {
-    auto found = open_image(path);
-    if (found && found->build_id == build_id) return found;
+Located locate_shared_dwarf(const Image& image, const SearchPaths& search) {
+  Supplement link = supplement_of(image);
+  const Section* gnu_link = image.section(".gnu_debugaltlink");
+  if (gnu_link != nullptr) {
+    link.name = string_at(gnu_link->bytes, 0);
+    link.id = Cursor(gnu_link->bytes, link.name.size() + 1).rest();
+  } else if (link.name.empty()) {
+    return {};
   }
-  return by_build_id(build_id, search);
+  std::vector<std::string> paths =
+      companion_paths(image, resolve(folder_of(real_path(image.path)), link.name), search);
+  for (std::string& path : build_id_paths(link.id, search)) paths.push_back(std::move(path));
+  for (const std::string& path : paths) {
+    auto found = open_image(path);
+    if (!found) continue;
+    const Supplement own = supplement_of(*found);
+    if (gnu_link != nullptr ? found->build_id == link.id : own.is_this_file && own.id == link.id) {
+      return {std::move(found)};
+    }
+  }
+  return {nullptr, Problem::kNoLines,
+          fmt::format("{} keeps part of its debug data in {}, which is missing or from another "
+                      "build, so some lines and inlined functions are unknown: name its folder "
+                      "with --debug-dir",
+                      image.path, link.name)};
 }
 
 std::vector<std::string> companion_paths(const Image& image, const std::string& path,

@@ -23,8 +23,8 @@ Located locate_module(const ModuleIdentity& identity, const SearchPaths& search)
 std::shared_ptr<const Image> locate_debug_file(const Image& image, const std::string& recorded_path,
                                                const SearchPaths& search);
 
-// The file in which dwz has put what several debug files share. May be null.
-std::shared_ptr<const Image> locate_shared_dwarf(const Image& image, const SearchPaths& search);
+// The file in which dwz has put what several debug files share. Empty if `image` has none.
+Located locate_shared_dwarf(const Image& image, const SearchPaths& search);
 
 // Where a file that `image` refers to as `path`, such as a .dwo or a .pdb, might be now.
 std::vector<std::string> companion_paths(const Image& image, const std::string& path,

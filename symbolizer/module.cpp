@@ -49,12 +49,12 @@ Module::Module(const ModuleIdentity& identity, const SearchPaths& search)
   // Beside a PDB that describes functions, DWARF is only what mingw's start-up code brought along.
   const bool has_procedures =
       std::ranges::any_of(pdb.symbols, [](const Symbol& symbol) { return !symbol.size_is_bound; });
-  if (!has_procedures && image.has_dwarf()) {
+  const auto& dwarf = image.has_dwarf() ? state.image : state.debug_file;
+  Located shared;
+  if (!has_procedures && dwarf && dwarf->has_dwarf()) {
     pdb = {};
-    state.debug_info = open_dwarf(state.image, search);
-  } else if (!has_procedures && state.debug_file && state.debug_file->has_dwarf()) {
-    pdb = {};
-    state.debug_info = open_dwarf(state.debug_file, search);
+    shared = locate_shared_dwarf(*dwarf, search);
+    state.debug_info = open_dwarf(dwarf, shared.image, search);
   } else {
     state.debug_info = std::move(pdb.lines);
     state.pdb_names = std::move(pdb.names);
@@ -83,6 +83,9 @@ Module::Module(const ModuleIdentity& identity, const SearchPaths& search)
         "{} has no debug data, so files and lines are unknown: compile with -g, or name its debug "
         "file's folder with --debug-dir",
         image.path);
+  } else {
+    state.problem = shared.problem;
+    state.explanation = shared.explanation;
   }
   // DWARF makes up for a PDB only if there are names too.
   if (!pdb_failure.empty() && (!has_names || !pdb.failure.empty())) state.explanation = pdb_failure;

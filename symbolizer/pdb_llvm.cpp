@@ -86,13 +86,19 @@ class LlvmLines final : public DebugInfo {
 };
 
 PdbContents::Status check_identity(const Image& image, const std::string& path) {
-  Tool dump({"llvm-pdbutil", "dump", "--summary", path});
+  Tool dump({"llvm-pdbutil", "pdb2yaml", "-pdb-stream", "-dbi-stream", path});
   if (!dump.started()) return PdbContents::Status::kNoReader;
   std::string guid;
   std::uint32_t age = 0;
+  // The image has the DBI stream's age. The other one rises with any edit, such as source indexing.
+  bool is_in_dbi = false;
   for (std::string line; dump.read_line(line);) {
-    if (line.starts_with("  GUID: ")) guid = after(line, "{").substr(0, 36);
-    if (line.starts_with("  Age: ")) age = number_after(line, ": ");
+    if (!line.starts_with(' ')) is_in_dbi = line.starts_with("DbiStream:");
+    if (line.starts_with("  Guid: ")) guid = after(line, "{").substr(0, 36);
+    if (is_in_dbi && line.starts_with("  Age: ")) {
+      std::erase(line, ' ');
+      age = number_after(line, ":");
+    }
   }
   if (guid.empty()) return PdbContents::Status::kUnreadable;
   // An incremental link keeps the GUID and raises the age.

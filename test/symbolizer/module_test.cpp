@@ -106,11 +106,15 @@ constexpr Recipe kRecipes[] = {
     {"Lto", "gcc", "LINK=-rdynamic; build gcc -g -flto"},
     {"Zlib", "gcc", "build gcc -g -gz"},
     {"Zstd", "gcc", "build gcc -g; objcopy --compress-debug-sections=zstd prog"},
+    {"ZstdOfGreatRatio", "gcc",
+     "build gcc -g; objcopy --dump-section .debug_str=text prog; truncate -s 16M text;"
+     "objcopy --update-section .debug_str=text prog; objcopy --compress-debug-sections=zstd prog"},
     {"GccSplit", "gcc", "build gcc -g -gsplit-dwarf -gz"},
     {"GccSplit4", "gcc", "build gcc -gdwarf-4 -gsplit-dwarf"},
     {"ClangSplit", "clang", "build clang -g -gsplit-dwarf"},
     {"Package", "llvm-dwp", "build clang -g -gsplit-dwarf; llvm-dwp *.dwo -o prog.dwp; rm *.dwo"},
     {"Dwz", "dwz", "build gcc -g; cp prog twin; dwz -m shared prog twin"},
+    {"Dwz5", "dwz", "build gcc -g; cp prog twin; dwz --dwarf-5 -m shared prog twin"},
     {"Debuglink", "gcc",
      "LINK=-Wl,--build-id=none; build gcc -g; objcopy --only-keep-debug prog p.dbg;"
      "objcopy -S --add-gnu-debuglink=p.dbg prog"},
@@ -178,6 +182,50 @@ TEST_F(Built, AnotherBuildsPdbIsRefusedAndExportsRemain) {
   EXPECT_THAT(module.explanation(), HasSubstr("another build"));
   EXPECT_EQ(named(module, "f").size(), 1U);
   EXPECT_TRUE(named(module, "step").empty());
+}
+
+TEST_F(Built, OnlyThePdbsDbiAgeHasToMatch) {
+  if (!has("llvm-pdbutil")) GTEST_SKIP() << "LLVM is not installed";
+  ASSERT_EQ(shell("msvc"), 0);
+  const auto raise_age = [&](const std::string& landmark, int distance) {
+    std::fstream pdb(path("prog.pdb"), std::ios::binary | std::ios::in | std::ios::out);
+    const std::size_t at = std::string(std::istreambuf_iterator<char>(pdb), {}).find(landmark);
+    ASSERT_NE(at, std::string::npos);
+    pdb.seekp(static_cast<std::streamoff>(at) + distance).put(2);
+  };
+  raise_age(identity().build_id.substr(0, 16), -4);  // The info stream's comes before the GUID.
+  EXPECT_EQ(Module(identity(), {}).problem(), Problem::kNone);
+  raise_age("\xFF\xFF\xFF\xFF\x77\x09\x31\x01", 8);  // The DBI stream's signature and version.
+  EXPECT_THAT(Module(identity(), {}).explanation(), HasSubstr("another build"));
+}
+
+TEST_F(Built, ARelativeCompilationFolderCountsOnce) {
+  for (const std::string compiler : {"gcc -gdwarf-5", "clang -gdwarf-5", "gcc -gdwarf-4"}) {
+    ASSERT_EQ(shell(R"(mkdir -p src; echo 'void inner(void) {}' >src/inner.h
+      printf '#include "src/inner.h"\nint main(void) {}' >outer.c
+      )" + compiler +
+                    R"( -fdebug-prefix-map="$PWD"=./src outer.c -o prog)"),
+              0);
+    Module module(identity(), {});
+    EXPECT_EQ(named(module, "main").at(0).defined_at.file, "src/outer.c") << compiler;
+    EXPECT_EQ(named(module, "inner").at(0).defined_at.file, "src/src/inner.h") << compiler;
+  }
+}
+
+TEST_F(Built, AnotherBuildsDwzFileIsRefusedAndNamed) {
+  if (!has("dwz")) GTEST_SKIP() << "dwz is not installed";
+  for (const std::string dwz : {"dwz", "dwz --dwarf-5"}) {
+    ASSERT_EQ(shell("for s in right left; do gcc -g -shared -fPIC \"$F/$s/side.c\" -o prog;"
+                    "cp prog twin; " +
+                    dwz +
+                    " -m common prog twin; mkdir -p $s; mv common $s; done;"
+                    "mv right/common ."),
+              0);
+    const Module module(identity(), {});
+    EXPECT_EQ(module.problem(), Problem::kNoLines);
+    EXPECT_THAT(module.explanation(), HasSubstr("in common, which is missing"));
+    EXPECT_EQ(Module(identity(), {{path("left")}}).problem(), Problem::kNone);
+  }
 }
 
 TEST_F(Built, DamageSpoilsSomeAnswersAndNothingElse) {

@@ -3,6 +3,7 @@
 #include "runtime/heap/live_blocks.h"
 
 #include "runtime/heap/pages.h"
+#include "runtime/os/os.h"
 
 namespace ticktree::heap {
 namespace {
@@ -26,12 +27,15 @@ struct Table {
 
 struct alignas(64) Latch {
   uint32_t is_held;
+  uint32_t is_closing;
+  int32_t moves;
 };
 
 Table* tables[kShards];
 Latch* latches;
 size_t latches_taken;
 bool has_dropped;
+TICKTREE_THREAD_LOCAL bool is_latching;
 
 uint64_t hash_of(uintptr_t address) { return (address >> 4) * 0x9E3779B97F4A7C15; }
 // Neighbours share a shard, so that each thread mostly keeps to its own.
@@ -40,6 +44,27 @@ size_t shard_of(uintptr_t address) { return hash_of(address >> 12) >> 58; }
 bool take(Latch& latch, unsigned attempts) {
   for (unsigned attempt = 0; arch::load(latch.is_held) || arch::exchange(latch.is_held, 1);) {
     if (++attempt == attempts) return false;
+    wait_a_little(attempt);
+  }
+  return true;
+}
+
+// A signal handler, or the exit that it calls, must not wait for the code that it interrupted.
+template <typename Work>
+void with_table_of(uintptr_t address, const Work& work) {
+  if (arch::load(is_latching)) return arch::store(has_dropped, true);
+  const size_t shard = shard_of(address);
+  arch::store(is_latching, true);
+  take(latches[shard], 0);
+  work(tables[shard]);
+  arch::store(latches[shard].is_held, 0);
+  arch::store(is_latching, false);
+}
+
+bool await_moves(Latch& latch) {
+  arch::exchange(latch.is_closing, 1);
+  for (unsigned attempt = 0; arch::load(latch.moves) > 0; ++attempt) {
+    if (attempt == kAttemptsAtExit) return false;
     wait_a_little(attempt);
   }
   return true;
@@ -98,42 +123,48 @@ bool open_live_blocks() {
 }
 
 void remember(uintptr_t address, size_t size) {
-  const size_t shard = shard_of(address);
-  take(latches[shard], 0);
-  if (make_room(tables[shard])) {
-    Table& table = *tables[shard];
-    Entry& entry = table.entries()[place_of(table, address)];
-    table.used += !entry.hidden_address;
+  with_table_of(address, [=](Table*& table) {
+    if (!make_room(table)) return arch::store(has_dropped, true);
+    Entry& entry = table->entries()[place_of(*table, address)];
+    table->used += !entry.hidden_address;
     write(entry, {~address, ~size});
-  } else {
-    has_dropped = true;
-  }
-  arch::store(latches[shard].is_held, 0);
+  });
 }
 
 size_t forget(uintptr_t address) {
-  const size_t shard = shard_of(address);
   size_t size = 0;
-  take(latches[shard], 0);
-  if (Table* const table = tables[shard]) {
-    const size_t at = place_of(*table, address);
-    if (table->entries()[at].hidden_address) {
-      size = ~table->entries()[at].hidden_size;
-      erase(*table, at);
-    }
-  }
-  arch::store(latches[shard].is_held, 0);
+  with_table_of(address, [&](Table* table) {
+    const size_t at = table ? place_of(*table, address) : 0;
+    if (!table || !table->entries()[at].hidden_address) return;
+    size = ~table->entries()[at].hidden_size;
+    erase(*table, at);
+  });
   return size;
 }
 
-// A handler that calls exit may have interrupted a holder, so this does not wait for ever.
+int32_t* Move::begin(uintptr_t address) {
+  Latch& latch = latches[shard_of(address)];
+  for (unsigned attempt = 0;;) {
+    arch::fetch_add(latch.moves, 1);
+    if (!arch::load(latch.is_closing)) return &latch.moves;
+    arch::fetch_add(latch.moves, -1);
+    while (arch::load(latch.is_closing)) wait_a_little(++attempt);
+  }
+}
+
+// A holder may be stuck in a signal handler, so this does not wait for ever.
 bool lock_live_blocks() {
+  if (arch::load(is_latching)) return false;
+  for (size_t shard = 0; shard < kShards; ++shard) {
+    if (!await_moves(latches[shard])) return false;
+  }
   while (latches_taken < kShards && take(latches[latches_taken], kAttemptsAtExit)) ++latches_taken;
-  return latches_taken == kShards && !has_dropped;
+  return latches_taken == kShards && !arch::load(has_dropped);
 }
 
 void unlock_live_blocks() {
   while (latches_taken) arch::store(latches[--latches_taken].is_held, 0);
+  for (size_t shard = 0; shard < kShards; ++shard) arch::store(latches[shard].is_closing, 0);
 }
 
 size_t live_block_limit() {

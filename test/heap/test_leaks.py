@@ -6,7 +6,7 @@ import pytest
 from harness.installation import REPOSITORY
 
 PROGRAMS = Path(__file__).parent / "programs"
-LOST = {"lost_list": 200, "lost_cycle": 400, "lost_large": 1 << 20, "lost_by_ended_thread": 300,
+LOST = {"lost_list": 200, "lost_cycle": 400, "lost_large": 132 << 10, "lost_by_ended_thread": 300,
         "lost_at_the_top": 100008}
 
 
@@ -21,6 +21,13 @@ def test_tells_lost_blocks_from_those_held_anywhere(workspace):
     assert workspace.check(f"ticktree run --leaks {program}").stdout == "1\n"
     rows = workspace.report().json["functions"]
     assert {row["name"]: row["lost_bytes"] for row in rows if row["lost_bytes"]} == LOST
+
+
+@pytest.mark.parametrize("way", ["usable", "unmap", "move", "handler"])
+def test_the_scan_harms_no_program_and_blames_none_whatever_it_is_doing(workspace, way):
+    program = workspace.build(PROGRAMS / "busy_exit.c")
+    for _ in range(1 if way == "usable" else 8):
+        assert not workspace.record(f"{program} {way}", "--leaks").json["memory"].get("lost_bytes")
 
 
 def test_a_block_that_exits_caller_still_holds_is_not_lost(workspace):

@@ -117,6 +117,8 @@ void prepare() {
   find_next(next.posix_memalign, "posix_memalign");
   find_next(next.valloc, "valloc");
   find_next(next.pvalloc, "pvalloc");
+  find_next(next.usable_size, "malloc_usable_size");
+  if (module_of(next.usable_size) != module_of(next.malloc)) next.usable_size = nullptr;
   const bool wants_scan = runtime::ticktree_flag_("TICKTREE_LEAKS", false);
   if (wants_scan || runtime::ticktree_flag_("TICKTREE_MEMORY", true)) {
     is_obstructed = is_replaced("malloc") || has_sanitizer();

@@ -20,6 +20,7 @@ struct Allocator {
   int (*posix_memalign)(void**, size_t, size_t);
   void* (*valloc)(size_t);
   void* (*pvalloc)(size_t);
+  size_t (*usable_size)(void*);  // May be null.
 
   bool is_ready;
   bool is_followed;

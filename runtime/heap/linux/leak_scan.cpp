@@ -40,6 +40,8 @@ struct Mapping : Range {
 Range* holes;  // What is no root.
 size_t hole_count;
 long page_map = -1;
+long memory_file = -1;
+char* page_copy;
 
 void add_hole(uintptr_t start, uintptr_t end) {
   if (hole_count < kMostRanges) holes[hole_count++] = {start, end};
@@ -49,23 +51,39 @@ bool is_readable(uintptr_t address) {
   return system_call(SYS_rt_sigprocmask, -1, address, nullptr, sizeof(uint64_t)) != -14;  // EFAULT
 }
 
+// Where the bytes of one page can be read until the next call, or 0. Through the kernel if that is
+// allowed: a thread that could not be held may unmap the page at any moment.
+uintptr_t fetch(uintptr_t start, size_t size) {
+  if (!is_readable(start & ~(kPage - 1))) return 0;
+  if (memory_file < 0) return start;
+  char* const copy = page_copy + start % kPage;
+  return system_call(SYS_pread64, memory_file, copy, size, start) == static_cast<long>(size)
+             ? reinterpret_cast<uintptr_t>(copy)
+             : 0;
+}
+
 // Skips guard pages, and pages that were never touched: a reservation may span terabytes.
-void read_range(Marker& marker, uintptr_t start, uintptr_t end) {
+void read_pages(Marker& marker, uintptr_t start, uintptr_t end) {
   constexpr size_t kBatch = 256;
   constexpr uint64_t kPresentOrSwapped = uint64_t{3} << 62;
-  if (end - start < kPage) return marker.scan(start, end);
   while (start < end) {
     uint64_t pages[kBatch];
     const bool is_known =
         end - start > 16 * kPage && system_call(SYS_pread64, page_map, pages, sizeof pages,
                                                 start / kPage * sizeof *pages) == sizeof pages;
     for (size_t i = 0; i < kBatch && start < end; ++i) {
-      const uintptr_t page = start & ~(kPage - 1);
-      if ((!is_known || (pages[i] & kPresentOrSwapped)) && is_readable(page))
-        marker.scan(start, page + kPage < end ? page + kPage : end);
-      start = page + kPage;
+      const uintptr_t next = (start & ~(kPage - 1)) + kPage;
+      const size_t size = (next < end ? next : end) - start;
+      const uintptr_t bytes = !is_known || (pages[i] & kPresentOrSwapped) ? fetch(start, size) : 0;
+      if (bytes) marker.scan(bytes, bytes + size);
+      start = next;
     }
   }
+}
+
+// No thread can free a listed block meanwhile.
+void read_block(Marker& marker, uintptr_t start, uintptr_t end) {
+  end - start < kPage ? marker.scan(start, end) : read_pages(marker, start, end);
 }
 
 template <typename Visit>
@@ -104,8 +122,9 @@ const uintptr_t* words_at(uintptr_t address) { return reinterpret_cast<const uin
 // glibc's further arenas start on a boundary, with a header whose fourth word is their extent.
 void leave_out_arenas(const Mapping& mapping) {
   for (uintptr_t at = (mapping.start + kArenaAlignment - 1) & ~(kArenaAlignment - 1);
-       at < mapping.end && is_readable(at); at += kArenaAlignment) {
-    const uintptr_t* const header = words_at(at);
+       at < mapping.end; at += kArenaAlignment) {
+    const uintptr_t* const header = words_at(fetch(at, 4 * kWord));
+    if (!header) return;
     if (header[0] && header[0] % kArenaAlignment < kPage && header[2] && header[2] <= header[3] &&
         header[3] % kPage == 0 && header[3] <= kArenaAlignment)
       add_hole(at, at + header[3]);
@@ -114,10 +133,13 @@ void leave_out_arenas(const Mapping& mapping) {
 
 // A thread's stack ends in a header that points to itself twice. 0 if there is none.
 uintptr_t thread_header_in(const Mapping& mapping) {
+  uintptr_t page = 0;
   for (uintptr_t at = mapping.end - 64;
        at > mapping.start && mapping.end - at < kLargestThreadHeader; at -= 64) {
-    if (at % kPage == kPage - 64 && !is_readable(at)) return 0;
-    if (words_at(at)[0] == at && words_at(at)[2] == at) return at;
+    if (at % kPage == kPage - 64) page = fetch(at & ~(kPage - 1), kPage);
+    if (!page) return 0;
+    const uintptr_t* const words = words_at(page + at % kPage);
+    if (words[0] == at && words[2] == at) return at;
   }
   return 0;
 }
@@ -135,9 +157,10 @@ void leave_out_unused_stack(const Mapping& mapping, bool is_guarded, const HeldT
   if (lowest != mapping.end) return add_hole(mapping.start, lowest);
   // glibc keeps the stacks of ended threads. A thread that is on a fiber has not cleared its id.
   constexpr size_t kIdOffset = 0x2D0;
-  if (header && threads.has_all && header + kIdOffset < mapping.end &&
-      *reinterpret_cast<const int32_t*>(header + kIdOffset) <= 0)
-    add_hole(mapping.start, header);
+  const uintptr_t id = header && threads.has_all && header + kIdOffset < mapping.end
+                           ? fetch(header + kIdOffset, sizeof(int32_t))
+                           : 0;
+  if (id && *reinterpret_cast<const int32_t*>(id) <= 0) add_hole(mapping.start, header);
 }
 
 void find_holes(Text maps, const Marker& marker, const HeldThreads& threads,
@@ -163,10 +186,10 @@ void scan_around_blocks(Marker& marker, uintptr_t start, uintptr_t end) {
   for (size_t index = marker.first_ending_after(start);
        index < marker.size() && marker.block(index).address < end; ++index) {
     const LiveBlock& block = marker.block(index);
-    if (block.address > start) read_range(marker, start, block.address);
+    if (block.address > start) read_pages(marker, start, block.address);
     start = block.address + block.size;
   }
-  if (start < end) read_range(marker, start, end);
+  read_pages(marker, start, end);
 }
 
 void scan_roots(Text maps, Marker& marker, Range allocator) {
@@ -214,19 +237,30 @@ void scan_for_leaks(const arch::Registers& at, uintptr_t allocator, bool is_glib
   const Range allocator_module = is_glibc ? module_around(allocator) : Range{};
   const Pages<char> maps(kMostMapsBytes);
   const Pages<Range> ranges(kMostRanges);
-  if (!lock_live_blocks() || !maps.get() || !ranges.get()) return unlock_live_blocks();
+  const Pages<char> copy(kPage);
+  if (!lock_live_blocks() || !maps.get() || !ranges.get() || !copy.get())
+    return unlock_live_blocks();
 
   const HeldThreads threads = hold_other_threads();
-  Marker marker(read_range);
+  Marker marker(read_block);
   const Text mappings = {maps.get(), read_maps(maps.get())};
   if (marker.has_memory() && mappings.size) {
     holes = ranges.get();
     add_hole(reinterpret_cast<uintptr_t>(holes), reinterpret_cast<uintptr_t>(holes + kMostRanges));
+    page_copy = copy.get();
+    add_hole(reinterpret_cast<uintptr_t>(page_copy),
+             reinterpret_cast<uintptr_t>(page_copy + kPage));
     page_map = os::open_file("/proc/thread-self/pagemap", O_RDONLY);
+    memory_file = os::open_file("/proc/thread-self/mem", O_RDONLY);
+    if (!fetch(reinterpret_cast<uintptr_t>(&memory_file), kWord)) {
+      system_call(SYS_close, memory_file);
+      memory_file = -1;
+    }
     find_holes(mappings, marker, threads, stack_pointer, is_glibc);
     scan_roots(mappings, marker, allocator_module);
     marker.finish();
     system_call(SYS_close, page_map);
+    system_call(SYS_close, memory_file);
     for (size_t i = 0; i < marker.size(); ++i) {
       if (marker.state(i) != Marker::kReachable) {
         runtime::ticktree_note_block_(at, format::kLost, marker.block(i).address,

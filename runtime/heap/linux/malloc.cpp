@@ -18,9 +18,10 @@ TICKTREE_ALWAYS_INLINE void* reallocate(const arch::Registers& at, void* old, si
     return block;
   }
   if (!is_following()) return next.realloc(old, size);
+  const Move move(next.keeps_blocks ? reinterpret_cast<uintptr_t>(old) : 0);
   const size_t old_size = old ? note_free(at, old) : 0;
-  // Of a block that we never saw, everything has to be kept.
-  const size_t kept = old && !old_size ? size : old_size;
+  // A program may use all of a block's usable size. Of one that we never saw, all has to be kept.
+  const size_t kept = !old ? 0 : old_size && next.usable_size ? next.usable_size(old) : size;
   void* const block = allocate(at, size, 0, kept, [=] { return next.realloc(old, size); });
   if (block || !old || !size) return block;
   runtime::ticktree_note_block_(at, format::kKeep, reinterpret_cast<uintptr_t>(old), 0);

@@ -1,10 +1,12 @@
 /* Blocks that are held in every kind of place, and blocks that are lost in several ways. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -14,6 +16,7 @@ static void* volatile global;
 static void* volatile scratch;
 static __thread void* volatile local;
 static sem_t ready;
+static int newest;
 
 NOINLINE void held_by_global(void) { *(void* volatile*)(global = malloc(100)) = malloc(101); }
 NOINLINE void held_by_thread_local(void) { local = malloc(102); }
@@ -28,9 +31,20 @@ NOINLINE void* held_by_waiting_thread(void* blocks_signals) {
   sigfillset(&all);
   if (blocks_signals) pthread_sigmask(SIG_BLOCK, &all, NULL);
   void* volatile block = malloc(104);
+  newest = (int)syscall(SYS_gettid);
   sem_post(&ready);
   if (pause() != 0) puts("interrupted");
   return block;
+}
+
+/* Only then can a thread that blocks signals be seen into. */
+static int is_paused(int thread) {
+  char text[64];
+  snprintf(text, sizeof text, "/proc/self/task/%d/syscall", thread);
+  const int file = open(text, O_RDONLY);
+  const ssize_t size = read(file, text, sizeof text - 1);
+  close(file);
+  return size <= 0 || (text[size] = 0, atoi(text) == SYS_pause);
 }
 
 NOINLINE void lost_list(void) {
@@ -49,7 +63,7 @@ NOINLINE void lost_cycle(void) {
   *second = (void*)first;
 }
 
-NOINLINE void lost_large(void) { scratch = malloc(1 << 20), scratch = NULL; }
+NOINLINE void lost_large(void) { scratch = malloc(132 << 10), scratch = NULL; }
 
 NOINLINE void* lost_by_ended_thread(void* unused) {
   void* volatile block = malloc(300);
@@ -64,6 +78,7 @@ int main(void) {
   for (long i = 0; i < 2; ++i) {
     pthread_create(&thread, NULL, held_by_waiting_thread, (void*)i);
     sem_wait(&ready);
+    while (!is_paused(newest)) usleep(100);
   }
   pthread_create(&thread, NULL, lost_by_ended_thread, NULL);
   pthread_join(thread, NULL);

@@ -3,6 +3,7 @@
 // A mutex may change hands many times during one wait. So it is the holders that speak: whoever
 // releases a mutex that someone waits for records how long it was held.
 #include <errno.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -85,8 +86,12 @@ TICKTREE_ALWAYS_INLINE int take(const Foreign& node, const void* lock, int tried
 
 template <typename Wait>
 TICKTREE_ALWAYS_INLINE int lock_mutex(pthread_mutex_t* mutex, const Wait& wait) {
-  return take(kMutexWait, mutex, TICKTREE_NEXT(pthread_mutex_trylock)(mutex), mutex->__data.__owner,
-              wait);
+  // glibc's trylock leaves an unrecoverable robust mutex locked, so such a one is only looked at.
+  constexpr int kRobust = 16;
+  const int tried = !(mutex->__data.__kind & kRobust) ? TICKTREE_NEXT(pthread_mutex_trylock)(mutex)
+                    : arch::load(mutex->__data.__lock) & FUTEX_TID_MASK ? EBUSY
+                                                                        : wait();
+  return take(kMutexWait, mutex, tried, mutex->__data.__owner, wait);
 }
 
 template <typename Wait>

@@ -104,6 +104,10 @@ def test_cancellation_passes_through_a_wait(workspace, program):
     assert profile.edges["await_forever", "clean_up"] == 1
 
 
+def test_a_robust_mutex_answers_as_it_would_have(workspace, program):
+    assert record(workspace, f"{program} robust").calls["main"] == 1
+
+
 def test_a_forked_child_is_followed_too(workspace, program):
     assert record(workspace, f"{program} fork").function("(sleep)")["blocked_ns"] > 110 * MS
 

@@ -149,6 +149,19 @@ NOINLINE void load() {
   if (open("missing", O_RDONLY) != -1 || errno != ENOENT) std::abort();
 }
 
+// The owner dies, and the next one does not repair it.
+bool stays_unrecoverable() {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+  pthread_mutex_t mutex;
+  pthread_mutex_init(&mutex, &attributes);
+  std::thread([&mutex] { pthread_mutex_lock(&mutex); }).join();
+  return pthread_mutex_lock(&mutex) == EOWNERDEAD && pthread_mutex_unlock(&mutex) == 0 &&
+         pthread_mutex_lock(&mutex) == ENOTRECOVERABLE &&
+         pthread_mutex_lock(&mutex) == ENOTRECOVERABLE;
+}
+
 int main(int, char** argv) {
   const std::string way = argv[1];
   if (way == "split") split();
@@ -158,6 +171,7 @@ int main(int, char** argv) {
     for (int i = 0; i < 100; ++i) doze();
     fidget();
   }
+  if (way == "robust") return !stays_unrecoverable();
   if (way == "cancel") cancel();
   if (way == "files") save(), log_lines(), load();
   if (way == "fork") {

@@ -12,16 +12,9 @@ namespace {
 
 bool timeline_has_stopped;
 
-bool overwrite_oldest(format::Ring& ring, uint32_t size) {
-  const uint64_t slot = take_slot(0, false);
-  if (!slot) return false;
-  const bool written = write_slot(slot, prepare_outgoing(ring, size, format::kFillsBlock));
-  release_slot(slot);
-  return written;
-}
-
 bool dispose(Thread& thread, uint32_t size) {
-  if (settings.mode == format::Mode::kFlight) return overwrite_oldest(*thread.ring, size);
+  if (settings.mode == format::Mode::kFlight)
+    return overwrite_oldest_slot(prepare_outgoing(*thread.ring, size, format::kFillsBlock));
   if (!is_summarizing(thread)) {
     // A short thread's last words are no reason to set megabytes aside.
     if (size > format::kRingWords / 2) keep_spare_slots();

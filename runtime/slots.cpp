@@ -18,6 +18,7 @@ Map<Slot> slots;
 uint64_t oldest_free;
 uint64_t newest_free;
 size_t free_count;
+size_t being_overwritten;
 uint64_t appended_chunks;
 
 bool is_flight() { return settings.mode == format::Mode::kFlight; }
@@ -63,7 +64,7 @@ void add_free(uint64_t count) {
 
 void open_slots() {
   slots = {};
-  free_count = 0;
+  free_count = being_overwritten = 0;
   appended_chunks = 0;
   if (is_flight()) add_free(settings.max_size / kBlockBytes - 1);
 }
@@ -117,6 +118,22 @@ bool write_slot(uint64_t slot, const format::ChunkHeader& chunk) {
     os::back_off(attempt);
   }
   return write_chunk_at(slot, chunk);
+}
+
+bool overwrite_oldest_slot(const format::ChunkHeader& chunk) {
+  uint64_t slot = 0;
+  for (unsigned attempt = 0; !slot; ++attempt) {
+    if (attempt) os::back_off(attempt);
+    const Lock lock(gate.slots_lock);
+    slot = pop_free(0);
+    if (!slot && (!being_overwritten || os::others_were_killed())) return false;
+    being_overwritten += slot != 0;
+  }
+  const bool written = write_slot(slot, chunk);
+  const Lock lock(gate.slots_lock);
+  --being_overwritten;
+  push_free(slot);
+  return written;
 }
 
 }  // namespace ticktree::runtime

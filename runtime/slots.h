@@ -26,5 +26,7 @@ void release_slot(uint64_t slot);
 
 // Waits a while if somebody is copying the file.
 bool write_slot(uint64_t slot, const format::ChunkHeader& chunk);
+// Also waits if other threads are writing every slot that is shared.
+bool overwrite_oldest_slot(const format::ChunkHeader& chunk);
 
 }  // namespace ticktree::runtime

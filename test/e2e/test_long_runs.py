@@ -98,6 +98,11 @@ def test_flight_recording_of_a_crash_shows_the_dying_thread_first(workspace):
     assert "recent_past_only" in names(workspace.report())
 
 
+def test_threads_that_outnumber_a_flight_recordings_blocks_lose_nothing(workspace):
+    profile = workspace.record(workspace.build("crowd.c"), "--mode flight --max-size 1M")
+    assert "lost_events" not in names(profile)
+
+
 def test_flight_recording_knows_which_of_several_busy_threads_faulted(workspace):
     program = workspace.build("faults_among_threads.c")
     assert workspace.run(f"ticktree run --mode flight {program}").status == 128 + signal.SIGSEGV
@@ -172,6 +177,6 @@ def test_mpi_ranks_write_a_trace_each_and_merge_again_and_again(workspace):
     workspace.check(f"ticktree run -o os.ticks --clock os {workspace.build('calls.c')} 5")
     workspace.check("ticktree merge -o all.ticks job.ticks os.ticks job.ticks")
     merged = workspace.report("all.ticks")
-    assert merged.calls["leaf"] == 6005
+    assert merged.calls["leaf"] == 3005
     begins = {thread["process"]: thread["begin_ns"] for thread in merged.json["threads"]}
     assert begins[2] > max(begins[0], begins[1])

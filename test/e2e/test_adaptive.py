@@ -2,6 +2,7 @@
 import pytest
 
 from harness.installation import REPOSITORY
+from harness.workspace import with_muted
 
 PLUGINS = REPOSITORY / "test/scenarios/programs/dlopen-address-reuse"
 BUILDS = [("gcc", ""), ("clang", ""), ("--every-function gcc", ""),
@@ -59,9 +60,7 @@ def test_main_loop_is_never_muted(workspace):
 
 def test_being_preempted_is_not_running_long(workspace):
     program = workspace.build("preempted.c")
-    # A page fault that blocks in the same ring hides the preemption, so there are a few tries.
-    profiles = (workspace.record(program, "--adaptive") for _ in range(5))
-    profile = next(found for found in profiles if found.function("is_preempted").get("muted"))
+    profile = with_muted("is_preempted", lambda: workspace.record(program, "--adaptive"))
     assert "muted" not in profile.function("sleeps")
 
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from harness.workspace import Workspace, wait_until
+from harness.workspace import Workspace, wait_until, with_muted
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_a_merge_says_what_some_processes_did_not_measure(workspace, run):
 
 def test_diff_compares_a_muted_function_within_its_caller(workspace, run):
     run("frames 400", "-o plain.ticks")
-    run("frames 400", "--adaptive -o muted.ticks")
+    with_muted("get", lambda: workspace.record("./mishaps frames 400", "--adaptive"))
     report = json.loads(workspace.check("ticktree diff --format json *.ticks").stdout)
     changes = {change["name"]: change for change in report["changes"]}
     assert changes["get"]["muted"] and not changes["get"]["confident"]

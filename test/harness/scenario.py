@@ -31,12 +31,20 @@ def field_faults(case: Case, profile: Profile) -> Iterator[str]:
             for field, wanted in fields.items():
                 low, high = wanted if isinstance(wanted, list) else (wanted, wanted)
                 found = [row[field] for row in profile.rows(name, table) if field in row]
-                if not found or not low <= sum(found) <= high:
+                if not found or sum(found) < low or (high is not None and sum(found) > high):
                     yield f"{name}: {field} is {sum(found) if found else 'missing'}, not {wanted}"
 
 
+def time_faults(profile: Profile) -> Iterator[str]:
+    """No time counts twice. An upper bound in seconds would say so too, but fail in a stall."""
+    rows, whole = profile.json["functions"], profile.json["total_ns"]
+    if sum(row["self_ns"] for row in rows) != whole:
+        yield "the self times do not add up to the whole"
+    yield from (f"{row['name']} outlasts the whole" for row in rows if row["total_ns"] > whole)
+
+
 def assert_right(case: Case, profile: Profile) -> None:
-    faults = [*graph_faults(case, profile), *field_faults(case, profile)]
+    faults = [*graph_faults(case, profile), *field_faults(case, profile), *time_faults(profile)]
     edges = ", ".join(f"{caller[:40]} -> {callee[:40]} {count}"
                       for (caller, callee), count in profile.edges.most_common(30))
     assert not faults, "\n".join([case["about"], *faults, f"Edges: {edges}",

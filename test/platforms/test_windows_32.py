@@ -2,6 +2,7 @@
 import pytest
 
 from harness.windows import CASES, PROGRAMS, build, check_heap, check_scenario, check_win32
+from harness.workspace import with_muted
 
 TOOLCHAINS = ["mingw32", "clang-mingw32"]
 BUILDS = [(toolchain, shape) for toolchain in TOOLCHAINS for shape in ("cyg", "Gh-GH")]
@@ -36,9 +37,12 @@ def test_fibers_plugins_and_structured_exceptions_survive_termination(workspace,
 def test_muted_calls_are_counted(workspace, windows):
     windows("mingw32")
     build(workspace, "calls.c")
-    workspace.check("$WINE prog.exe", TICKTREE_ADAPTIVE="1")
-    profile = workspace.report("*.ticks")
-    assert profile.calls["leaf"] == 1000000 and "muted_functions" in str(profile.diagnostics)
+
+    def record():
+        workspace.check("TICKTREE_OUTPUT=t.ticks $WINE prog.exe", TICKTREE_ADAPTIVE="1")
+        return workspace.report("t.ticks")
+
+    assert with_muted("leaf", record).calls["leaf"] == 1000000
 
 
 def test_the_heap_is_followed(workspace, windows):

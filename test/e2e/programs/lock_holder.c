@@ -8,6 +8,7 @@ static sem_t rebuilding;
 
 __attribute__((noinline)) void rebuild(void) {
   sem_post(&rebuilding);
+  while (__atomic_load_n(&lock.__data.__lock, __ATOMIC_RELAXED) < 2) usleep(100);  // A waiter.
   usleep(400000);
 }
 

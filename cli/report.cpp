@@ -75,9 +75,10 @@ class Report : public Command {
     write_output(output_, [&](std::ostream& out) {
       const callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
       report::require_sort_key(profile, view.sort);
-      format.write({reading.recording, reading.query, profile, view}, out);
-      if (!format.shows_diagnostics)
-        report::write_diagnostics(profile.diagnostics, standard_error(), std::cerr);
+      trace::Diagnostics untold =
+          format.shows_diagnostics ? trace::Diagnostics() : profile.diagnostics;
+      format.write({reading.recording, reading.query, profile, view, &untold}, out);
+      report::write_diagnostics(untold, standard_error(), std::cerr);
     });
     return 0;
   }

@@ -174,7 +174,7 @@ void write_diff_json(const Comparison& comparison, std::ostream& out) {
                  {"verdict", verdict_of(change)},
                  {"confident", change.is_confident}};
     if (change.is_muted) json["muted"] = true;
-    if (change.is_undercounted) json["calls_are_lower_bounds"] = true;
+    if (change.is_undercounted) json["calls_are_lower_bound"] = true;
     if (change.has_muted_callees) json["with_muted_callees"] = true;
     if (change.before.is_present) json["before"] = side(change.before);
     if (change.after.is_present) json["after"] = side(change.after);

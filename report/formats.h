@@ -16,6 +16,7 @@ struct Job {
   const callgraph::Query& query;
   const callgraph::Profile& profile;  // Of that query, with all threads merged.
   const ViewOptions& options;
+  trace::Diagnostics* left_out = nullptr;  // If set, told what the format has no room for.
 };
 
 struct Format {

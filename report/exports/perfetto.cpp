@@ -1,7 +1,6 @@
 // Perfetto's native trace: track events, with one packet sequence for each thread.
 #include <fmt/core.h>
 
-#include <iostream>
 #include <map>
 #include <set>
 #include <utility>
@@ -299,10 +298,7 @@ void write_perfetto(const Job& job, std::ostream& out) {
   callgraph::replay(job.recording, job.query, writer);
   if (job.profile.heap) writer.count_heap(*job.profile.heap);
   writer.flush();
-  if (!writer.too_deep()) return;
-  trace::Diagnostics left_out;
-  left_out.add(format::Diagnostic::kSlicesTooDeep, writer.too_deep());
-  write_diagnostics(left_out, job.options.terminal, std::cerr);
+  if (job.left_out) job.left_out->add(format::Diagnostic::kSlicesTooDeep, writer.too_deep());
 }
 
 }  // namespace ticktree::report

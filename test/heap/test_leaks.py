@@ -27,7 +27,9 @@ def test_tells_lost_blocks_from_those_held_anywhere(workspace):
 def test_the_scan_harms_no_program_and_blames_none_whatever_it_is_doing(workspace, way):
     program = workspace.build(PROGRAMS / "busy_exit.c")
     for _ in range(1 if way == "usable" else 8):
-        assert not workspace.record(f"{program} {way}", "--leaks").json["memory"].get("lost_bytes")
+        profile = workspace.record(f"{program} {way}", "--leaks")
+        is_skipped = way == "handler" and profile.rows("scan_skipped", "diagnostics")
+        assert is_skipped or profile.json["memory"]["lost_bytes"] == 0
 
 
 def test_a_block_that_exits_caller_still_holds_is_not_lost(workspace):

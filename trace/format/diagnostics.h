@@ -98,7 +98,9 @@
   ROW(kPartlyMeasured, "partly_measured", kNote, \
       "{} {process was|processes were} recorded without the --memory or --waits that others had, so {its|their} allocations or waits count as none") \
   ROW(kSlicesTooDeep, "slices_too_deep", kLoss, \
-      "{} {slice is|slices are} nested deeper than Perfetto can show, and left out of this export; the other formats have every call")
+      "{} {slice is|slices are} nested deeper than Perfetto can show, and left out of this export; the other formats have every call") \
+  ROW(kScanSkipped, "scan_skipped", kLoss, \
+      "{} {process|processes} could not be scanned for leaks: a signal handler had interrupted the allocator, or memory or /proc was not to be had")
 // clang-format on
 
 namespace ticktree::format {

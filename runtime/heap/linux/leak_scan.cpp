@@ -238,8 +238,10 @@ void scan_for_leaks(const arch::Registers& at, uintptr_t allocator, bool is_glib
   const Pages<char> maps(kMostMapsBytes);
   const Pages<Range> ranges(kMostRanges);
   const Pages<char> copy(kPage);
-  if (!lock_live_blocks() || !maps.get() || !ranges.get() || !copy.get())
+  if (!lock_live_blocks() || !maps.get() || !ranges.get() || !copy.get()) {
+    runtime::ticktree_note_trouble_(format::Diagnostic::kScanSkipped);
     return unlock_live_blocks();
+  }
 
   const HeldThreads threads = hold_other_threads();
   Marker marker(read_block);
@@ -268,6 +270,8 @@ void scan_for_leaks(const arch::Registers& at, uintptr_t allocator, bool is_glib
       }
     }
     runtime::ticktree_note_block_(at, format::kScanned, 0, 0);
+  } else {
+    runtime::ticktree_note_trouble_(format::Diagnostic::kScanSkipped);
   }
   unlock_live_blocks();
   release_other_threads();

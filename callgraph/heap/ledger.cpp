@@ -140,12 +140,12 @@ void Ledger::nest(Block& block) {
 }
 
 void Ledger::add(const Block& block) {
-  Blocks& blocks = blocks_[block.heap];
+  Blocks& blocks = blocks_of(block.heap);
   auto [entry, is_new] = blocks.try_emplace(block.address, block);
   if (!is_new) {
     // Its free bypassed us.
     if (is_in_window_) diagnostics.add(Diagnostic::kUnseenFrees);
-    remove(entry->second, {}, true);
+    remove(blocks, entry, {}, true);
     entry = blocks.try_emplace(block.address, block).first;
   }
   if (has_custom_heaps_) nest(entry->second);
@@ -153,7 +153,8 @@ void Ledger::add(const Block& block) {
 }
 
 // The blocks inside it go with it.
-void Ledger::remove(Block& block, Place place, bool forgives) {
+void Ledger::remove(Blocks& blocks, Blocks::iterator entry, Place place, bool forgives) {
+  Block& block = entry->second;
   const auto listed = nesting_.find({block.address, block.depth});
   if (listed != nesting_.end() && listed->second == &block) {
     std::vector<Block*> inside;
@@ -161,7 +162,10 @@ void Ledger::remove(Block& block, Place place, bool forgives) {
          next != nesting_.end() && next->first.first - block.address < block.size; ++next) {
       if (next->second->container == &block) inside.push_back(next->second);
     }
-    for (Block* inner : inside) remove(*inner, place, true);
+    for (const Block* inner : inside) {
+      Blocks& others = blocks_of(inner->heap);
+      remove(others, others.find(inner->address), place, true);
+    }
     nesting_.erase(listed);
   }
   change(block.source, 0 - block.size);
@@ -169,8 +173,9 @@ void Ledger::remove(Block& block, Place place, bool forgives) {
     block.container->carved -= block.size;
     change(block.container->source, block.size);
   }
-  const Freed& freed = freed_slot(block.heap, block.address) = {block, place, forgives};
-  blocks_[freed.block.heap].erase(freed.block.address);
+  freed_slot(block.heap, block.address) = {block.heap,   block.address, block.size,
+                                           block.source, place,         forgives};
+  blocks.erase(entry);
 }
 
 void Ledger::allocate(const Operation& operation) {
@@ -192,41 +197,41 @@ void Ledger::free(const Operation& operation) {
   const std::uint64_t address = operation.fields[1];
   const std::uint64_t heap = operation.fields[2];
   Freed& freed = freed_slot(heap, address);
-  Blocks& blocks = blocks_[heap];
+  Blocks& blocks = blocks_of(heap);
   if (const auto found = blocks.find(address); found != blocks.end()) {
     const bool is_temporary =
         std::exchange(latest_[operation.stream], {}) == std::pair(heap, address);
     sources[found->second.source].costs.temporaries += is_temporary;
-    remove(found->second, operation.place, false);
+    remove(blocks, found, operation.place, false);
     freed.was_temporary = is_temporary;
     return;
   }
 
-  const bool is_double = address && freed.block.heap == heap && freed.block.address == address;
+  const bool is_double = address && freed.heap == heap && freed.address == address;
   if (is_double && std::exchange(freed.forgives, false)) return;
   if ((!is_double && has_inherited_) || !is_in_window_ || !selected_[operation.stream]) return;
   diagnostics.add(is_double ? Diagnostic::kDoubleFrees : Diagnostic::kUnknownFrees);
   const Misuse misuse =
-      is_double ? Misuse{operation.place, sources[freed.block.source].key.place, freed.place, true}
+      is_double ? Misuse{operation.place, sources[freed.source].key.place, freed.place, true}
                 : Misuse{operation.place};
   if (misuses.size() >= kMostMisuses && !misuses.contains(misuse)) return;
   Amount& seen = misuses[misuse];
-  seen = {seen.blocks + 1, is_double ? freed.block.size : 0};
+  seen = {seen.blocks + 1, is_double ? freed.size : 0};
 }
 
 void Ledger::keep(std::uint64_t address) {
   const Freed freed = std::exchange(freed_slot(0, address), {});
-  if (!address || freed.block.heap || freed.block.address != address) return;
-  sources[freed.block.source].costs.temporaries -= freed.was_temporary;
-  add({.address = address, .size = freed.block.size, .source = freed.block.source});
+  if (!address || freed.heap || freed.address != address) return;
+  sources[freed.source].costs.temporaries -= freed.was_temporary;
+  add({.address = address, .size = freed.size, .source = freed.source});
 }
 
 bool Ledger::is_early(const Operation& operation) {
   const format::Fields& fields = operation.fields;
   // The free of an inherited block would wait, and then take the next block at its address.
   if (operation.code == format::kFree)
-    return !has_inherited_ && !blocks_[fields[2]].contains(fields[1]);
-  return operation.code == format::kAllocate && blocks_[fields[4]].contains(fields[2]);
+    return !has_inherited_ && !blocks_of(fields[2]).contains(fields[1]);
+  return operation.code == format::kAllocate && blocks_of(fields[4]).contains(fields[2]);
 }
 
 void Ledger::take(const Operation& operation) {
@@ -244,15 +249,15 @@ void Ledger::take(const Operation& operation) {
       keep(first);
       break;
     case format::kDestroyHeap:
-      for (Blocks& blocks = blocks_[first]; !blocks.empty();)
-        remove(blocks.begin()->second, operation.place, false);
-      blocks_.erase(first);
+      for (Blocks& blocks = blocks_of(first); !blocks.empty();)
+        remove(blocks, blocks.begin(), operation.place, false);
+      if (first) blocks_.erase(first);
       break;
     case format::kResident:
       if (is_in_window_) resident_.add({now_, first});
       return;
     case format::kLost:
-      if (const auto found = blocks_[0].find(first); found != blocks_[0].end())
+      if (const auto found = malloc_blocks_.find(first); found != malloc_blocks_.end())
         found->second.fate = operation.fields[2] ? Fate::kLostIndirectly : Fate::kLost;
       return;
     default:

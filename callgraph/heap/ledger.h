@@ -71,7 +71,10 @@ class Ledger {
     Fate fate = Fate::kUnknown;
   };
   struct Freed {
-    Block block;
+    std::uint64_t heap = 0;
+    std::uint64_t address = 0;
+    std::uint64_t size = 0;
+    std::uint32_t source = 0;
     Place place;
     bool forgives = false;  // One more free than is due.
     bool was_temporary = false;
@@ -81,6 +84,7 @@ class Ledger {
   };
   using Blocks = std::unordered_map<std::uint64_t, Block>;
 
+  Blocks& blocks_of(std::uint64_t heap) { return heap ? blocks_[heap] : malloc_blocks_; }
   std::uint32_t source_of(const Operation& operation);
   void change(std::uint32_t source, std::uint64_t amount);
   void note_live_bytes();
@@ -88,7 +92,7 @@ class Ledger {
   void allocate(const Operation& operation);
   void add(const Block& block);
   void nest(Block& block);
-  void remove(Block& block, Place place, bool forgives);
+  void remove(Blocks& blocks, Blocks::iterator entry, Place place, bool forgives);
   void free(const Operation& operation);
   void keep(std::uint64_t address);
   Freed& freed_slot(std::uint64_t heap, std::uint64_t address);
@@ -100,6 +104,7 @@ class Ledger {
   std::vector<std::pair<std::uint64_t, std::uint64_t>> latest_;  // By stream: heap and address.
   std::unordered_map<SourceKey, std::uint32_t, KeyHash> source_index_;
   std::unordered_map<std::uint64_t, Blocks> blocks_;  // By heap.
+  Blocks& malloc_blocks_ = blocks_[0];
   // By address and depth, and only in a process with custom heaps.
   std::map<std::pair<std::uint64_t, unsigned>, Block*> nesting_;
   std::vector<Freed> freed_;  // Recent ones, to tell a double free from an unknown one.

@@ -1,6 +1,9 @@
 // The call tree as an outline, with logged values and markers where they happened.
 
-/** @typedef {Branch | {func: number, depth: number, note: Note}} TreeLine */
+/**
+ * @typedef {{func: number, depth: number, parent: Branch, note: Note}} NoteLine
+ * @typedef {Branch | NoteLine} TreeLine
+ */
 
 /** Opens the heavy branches, until they fill about a screen. @param {Branch} root */
 function openHeavyBranches(root) {
@@ -33,9 +36,22 @@ function openPathsTo(model, wanted, limit) {
   });
 }
 
+/** @type {WeakMap<Branch, NoteLine[]>} Kept, since the table knows its cursor by identity. */
+const noteLines = new WeakMap();
+
 /** @param {Branch} branch */
 function notesOf(branch) {
-  return branch.origins ? [] : mergeNotes(branch.nodes[0].notes ?? []);
+  const {origins, nodes: [{notes}], depth} = branch;
+  if (origins || !notes) return [];
+  const lines = noteLines.get(branch) ??
+      mergeNotes(notes).map((note) => ({func: note.func, depth: depth + 1, parent: branch, note}));
+  noteLines.set(branch, lines);
+  return lines;
+}
+
+/** @param {Branch} branch */
+function canOpen(branch) {
+  return branch.hasChildren() || notesOf(branch).length > 0;
 }
 
 /** @param {Branch} root */
@@ -47,9 +63,7 @@ function visibleLines(root) {
     if (branch.origins && branch.depth === 1 && !matchesSearch(branch.func)) continue;
     if (branch !== root) lines.push(branch);
     if (!branch.isOpen) continue;
-    for (const note of notesOf(branch)) {
-      lines.push({func: note.func, depth: branch.depth + 1, note});
-    }
+    for (const line of notesOf(branch)) lines.push(line);
     const children = branch.children(state.weight);
     for (let i = children.length; i--;) pending.push(children[i]);
   }
@@ -59,7 +73,7 @@ function visibleLines(root) {
 /** @param {TreeLine} line */
 function outlineCell(line) {
   const twist = element('span', 'twist');
-  if (line instanceof Branch && (line.hasChildren() || notesOf(line).length)) {
+  if (line instanceof Branch && canOpen(line)) {
     twist.classList.add(line.isOpen ? 'open' : 'closed');
     twist.onclick = (event) => {
       event.stopPropagation();
@@ -97,17 +111,17 @@ function treeView() {
   const tools = element('div', 'tools');
   /** @type {Table<TreeLine>} */
   const table = new Table('Call tree');
-  /** @type {{root?: Branch, search?: string}} */
+  /** @type {{root?: Branch, search?: string, func?: number}} */
   let shown = {};
 
   table.pane.addEventListener('keydown', (event) => {
     const line = table.cursor;
-    if (!(line instanceof Branch)) return;
-    if (event.key === 'ArrowRight') line.isOpen = true;
-    else if (event.key === '*') openHeavyBranches(line);
+    const branch = line instanceof Branch ? line : undefined;
+    if (branch && event.key === 'ArrowRight') branch.isOpen = true;
+    else if (branch && event.key === '*') openHeavyBranches(branch);
     else if (event.key !== 'ArrowLeft') return;
-    else if (line.isOpen && line.hasChildren()) line.isOpen = false;
-    else if (line.parent?.parent) table.pick(line.parent);
+    else if (branch?.isOpen && canOpen(branch)) branch.isOpen = false;
+    else if (line?.parent?.parent) table.pick(line.parent);
     event.preventDefault();
     render();
   });
@@ -121,12 +135,13 @@ function treeView() {
       if (state.search && (isNew || shown.search !== state.search)) {
         openPathsTo(model, matchesSearch, 50);
       }
-      if (isNew || table.cursor?.func !== state.func) {
+      // Only for a new selection: the reader may have closed the way to this one.
+      if (isNew || (shown.func !== state.func && table.cursor?.func !== state.func)) {
         [table.cursor] = openPathsTo(model, (func) => func === state.func, 1);
       }
     }
     const moved = shown.root !== root || !table.body.querySelector('.selected');
-    shown = {root, search: state.search};
+    shown = {root, search: state.search, func: state.func};
     fill(tools, directionChoice(), weightChoice(), hint(state.inverted ?
         'Each function\'s own cost, split by who called it.' : 'Callers above their callees.'));
     const top = table.pane.scrollTop;

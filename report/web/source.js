@@ -97,11 +97,20 @@ function codeListing(code) {
   }));
 }
 
-/** @param {SourceFile | undefined} file */
-function whyNoSource(file) {
+/** @param {Func} func @param {SourceFile | undefined} file */
+function whyNoSource({kind, name}, file) {
   if (!report.hasSource) return 'This report was made with --no-source.';
-  if (!file) return 'No source file is known for it. Build with -g.';
-  return `${file.path} is not in this report: it is a system file, or could not be read.`;
+  if (kind === 'root') return 'There are no calls in what is selected.';
+  if (file) return `${file.path} is not in this report: it is a system file, or could not be read.`;
+  if (kind === 'function') return 'No source file is known for it. Build with -g.';
+  return `${name} is not a function, and has no source. The call tree shows where it occurs.`;
+}
+
+/** The heaviest that has source, or failing that the heaviest function. @param {Model} model */
+function defaultSource(model) {
+  const funcs = rowsBySelf(model, state.weight).map(({func}) => func);
+  return funcs.find((func) => report.functions[func].lastLine) ??
+      funcs.find((func) => report.functions[func].kind === 'function') ?? funcs.at(0) ?? 0;
 }
 
 /** @returns {View} */
@@ -111,7 +120,7 @@ function sourceView() {
   let shown = '';
   const update = () => {
     const model = currentModel();
-    const id = state.func < 0 ? rowInFocus(model)?.func ?? 0 : state.func;
+    const id = state.func < 0 ? defaultSource(model) : state.func;
     const func = report.functions[id];
     const file = report.files[func.file ?? -1];
     fill(tools, choice(['Source', 'With machine code'], Number(state.code),
@@ -125,11 +134,11 @@ function sourceView() {
         element('div', {tabIndex: 0}, ...func.lastLine ?
             [sourceListing(func, file, state.code),
               costsBesideLines(model.rows.get(id), func, file)] :
-            [element('p', 'empty', whyNoSource(file))]),
+            [element('p', 'empty', whyNoSource(func, file))]),
         state.code && element('div', {tabIndex: 0}, func.code ? codeListing(func.code) :
             element('p', 'empty', report.hasSource ? 'Machine code is kept for the heaviest ' +
                 'functions, if objdump is installed and the program has not been rebuilt.' :
-                whyNoSource(file))));
+                whyNoSource(func, file))));
   };
   return {parts: [tools, panes], update};
 }

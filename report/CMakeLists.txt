@@ -18,7 +18,7 @@ target_sources(ticktree_report PRIVATE
   exports/callgrind.cpp exports/dot.cpp exports/folded.cpp exports/perfetto.cpp exports/pprof.cpp
   exports/stacks.cpp exports/utf8.cpp
   html/data.cpp html/machine_code.cpp html/page.cpp html/sources.cpp html/timeline.cpp
-  html/memory.cpp html/trees.cpp html/waits.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
+  html/gaps.cpp html/memory.cpp html/trees.cpp html/waits.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
 target_include_directories(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 find_package(ZLIB REQUIRED)
 target_link_libraries(ticktree_report PRIVATE ZLIB::ZLIB)

@@ -277,6 +277,9 @@ Json track_json(const Track& track, const PrunedTree& tree, bool has_allocations
   });
   spans["depth"] = column(track.spans, &Span::depth);
   spans["func"] = column(track.spans, &Span::function);
+  json["gaps"] = column(track.gaps, [](const Gap& gap) {
+    return Json::array({gap.begin_ns, gap.end_ns});
+  });
   Json& cells = json["cells"];
   cells["begin"] = begin_differences(track.cells);
   cells["node"] = column(track.cells, [&](const Cell& cell) { return tree.new_id[cell.node]; });

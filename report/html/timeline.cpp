@@ -148,7 +148,7 @@ class Sampler : public ThreadVisitor {
     for (auto& [name, points] : timeline_.plots) std::ranges::stable_sort(points, {}, &Point::at);
     for (std::size_t thread = 0; thread < threads_.size(); ++thread) {
       merge_cells(timeline_.tracks[thread].cells);
-      correct(timeline_.tracks[thread].cells, threads_[thread].tree);
+      correct(timeline_.tracks[thread], threads_[thread].tree);
     }
   }
 
@@ -243,8 +243,9 @@ class Sampler : public ThreadVisitor {
   }
 
   // Takes the profiler's cost out of each node's cells in proportion, so that they add up to the
-  // node's self time. They stay below it where the timeline stopped before the thread did.
-  static void correct(std::vector<Cell>& cells, const callgraph::CallTree& tree) {
+  // node's self time. They stay below it where gaps hold some of that time.
+  static void correct(Track& track, const callgraph::CallTree& tree) {
+    std::vector<Cell>& cells = track.cells;
     std::vector<double> whole(tree.nodes.size()), so_far(tree.nodes.size());
     for (const Cell& each : cells) whole[each.node] += static_cast<double>(each.time);
     for (Cell& each : cells) {
@@ -252,8 +253,8 @@ class Sampler : public ThreadVisitor {
       const callgraph::Costs& self = tree.nodes[each.node].self;
       const auto time = static_cast<double>(self.time);
       const double measured = time + static_cast<double>(self.correction);
-      const double factor =
-          time / (whole[each.node] < 0.9 * measured ? measured : whole[each.node]);
+      const bool is_partial = whole[each.node] < (track.gaps.empty() ? 0.9 : 1) * measured;
+      const double factor = time / (is_partial ? measured : whole[each.node]);
       const Nanoseconds before = std::llround(so_far[each.node]);
       so_far[each.node] += factor * static_cast<double>(each.time);
       each.time = std::llround(so_far[each.node]) - before;
@@ -290,7 +291,15 @@ SampledTimeline sample_timeline(callgraph::Recording& recording, const callgraph
     finder.finish();
   }
   Sampler sampler(timeline, threads, profile.begin_ns, length);
-  callgraph::replay(recording, query, sampler);
+  const bool has_damage =
+      callgraph::replay(recording, query, sampler).count(trace::Diagnostic::kDamagedChunks) != 0;
+  std::optional<callgraph::LoadedProcess> process;
+  for (std::size_t i = 0; i < threads.size(); ++i) {
+    const callgraph::ThreadInfo& thread = threads[i].threads[0];
+    if (!process || process->index != thread.process)
+      process.emplace(recording, query, thread.process);
+    timeline.tracks[i].gaps = find_gaps(*process, thread, profile, has_damage);
+  }
   sampler.finish();
   return timeline;
 }

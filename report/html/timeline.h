@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "callgraph/recording.h"
+#include "report/html/gaps.h"
 
 namespace ticktree::report {
 
@@ -36,6 +37,7 @@ struct Cell {
 struct Track {
   std::vector<Span> spans;  // In order of entry.
   std::vector<Cell> cells;  // By slice.
+  std::vector<Gap> gaps;    // These have neither.
 };
 
 struct Point {

@@ -12,7 +12,7 @@ class Surface {
     this.width = 0;
     this.height = 0;
     this.frame = 0;
-    this.colors = {text: '', muted: '', line: '', panel: '', accent: '', wash: ''};
+    this.colors = {text: '', muted: '', line: '', panel: '', accent: '', wash: '', loss: ''};
     this.pane.onscroll = () => this.redraw();
     this.canvas.onpointerleave = hideTooltip;
     new ResizeObserver(() => this.redraw()).observe(this.pane);

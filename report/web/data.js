@@ -111,6 +111,7 @@
  * @property {{begin: number[], length: number[], overhead: number[], depth: number[],
  *             func: number[]}} spans In order of entry. `begin` is stored as differences.
  * @property {{begin: number[], node: number[], self: number[][]}} cells Likewise, by slice.
+ * @property {Gap[]} gaps In order. They have no spans and no cells.
  */
 
 const TIME = 0;

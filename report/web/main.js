@@ -30,6 +30,7 @@ const frame = {
   filters: element('div', 'filters'),
   search: element('input', {type: 'search', placeholder: 'Search functions', ariaLabel: 'Search'}),
   threads: element('details', 'menu'),
+  warning: element('div', 'warning'),
   main: element('main'),
   footer: element('footer'),
   help: element('dialog', '', element('h2', '', 'Keys'), ...KEYS.map(([keys, effect]) =>
@@ -128,6 +129,7 @@ function render() {
   }, label)));
   renderFilters();
   renderSelection();
+  fill(frame.warning, current.key !== 'memory' && gapWarning(currentModel()));
 
   const fresh = !madeViews.has(current.key) && current.make();
   if (fresh) {
@@ -201,7 +203,7 @@ function buildFrame() {
           frame.filters, frame.threads, frame.search,
           element('button', {onclick: toggleTheme, ariaLabel: 'Light or dark'}, '◐'),
           element('button', {onclick: () => frame.help.showModal(), ariaLabel: 'Keys'}, '?')),
-      frame.tabs, frame.main, frame.footer, frame.help, tooltip);
+      frame.tabs, frame.warning, frame.main, frame.footer, frame.help, tooltip);
 }
 
 async function start() {

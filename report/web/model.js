@@ -13,6 +13,7 @@
  * @property {Map<number, Row>} rows Totals count recursion once.
  * @property {Map<number, number[]>} threadTotals
  * @property {boolean} isWhole Durations and lines, known for the whole report only, apply.
+ * @property {number} inGaps How much of the range lacks calls.
  */
 
 function noCosts() {
@@ -144,7 +145,8 @@ function currentModel() {
   const root = {func: 0, children: [], self: noCosts(), total: noCosts()};
   const isWhole = !state.range.length && pickedThreads().length === report.threads.length;
   /** @type {Model} */
-  const model = {root, nodes: [root], rows: new Map(), threadTotals: new Map(), isWhole};
+  const model = {root, nodes: [root], rows: new Map(), threadTotals: new Map(), isWhole,
+    inGaps: timeInGaps()};
   for (const index of pickedThreads()) {
     const tree = {...report.threads[index], self: costsInRange(index)};
     model.threadTotals.set(index, mergeTree(model, tree));

@@ -60,15 +60,16 @@ function notesCard(model) {
 }
 
 /** @param {Model} model */
-function overviewFigures({root, rows, threadTotals, isWhole}) {
+function overviewFigures({root, rows, threadTotals, isWhole, inGaps}) {
   const folded = report.calls - root.total[CALLS];
   const [begin, end] = state.range.length ? state.range : [report.begin, report.end];
   return element('div', 'figures',
       figure('Elapsed', formatTime(end - begin), 'by the wall clock'),
       figure('Time in calls', formatTime(root.total[TIME]),
           `over ${plural(threadTotals.size, 'thread')}`),
-      figure('Calls', formatCount(root.total[CALLS]), isWhole && folded > 0 ?
-          `and ${formatCount(folded)} folded away` : `of ${plural(rows.size, 'function')}`),
+      figure('Calls', formatCount(root.total[CALLS]) + (inGaps ? '+' : ''),
+          isWhole && folded > 0 ? `and ${formatCount(folded)} folded away` :
+                                  `of ${plural(rows.size, 'function')}`),
       report.raw ? figure('Profiler\'s cost', 'included', 'these times are raw') :
                    figure('Profiler\'s cost', formatTime(report.correction),
                        isWhole ? 'already subtracted' : 'of the whole report, subtracted'),
@@ -98,7 +99,8 @@ function overviewView() {
         rows.length ? element('h1', '', element('code', '', clipName(shortName(rows[0].func), 70)),
             ` took the most time: ${formatTime(rows[0].self[TIME])}, or ` +
             `${formatShare(rows[0].self[TIME], whole)} of the total.`) :
-                      element('h1', '', 'No calls were recorded here.'),
+                      element('h1', '', model.inGaps ? 'The calls made here were not kept.' :
+                                                       'No calls were recorded here.'),
         overviewFigures(model), ...notices,
         element('div', 'cards',
             card('Where the time went', 'self time, without callees',

@@ -56,18 +56,22 @@ function shortName(func) {
   return report.functions[func].label ?? report.functions[func].name;
 }
 
+/** @param {number} func */
+function isUndercounted(func) {
+  return report.functions[func].undercounted || currentModel().inGaps > 0;
+}
+
 /** A function's cost, with ~ before a rough time and + after a count that is a lower bound.
  * @param {number} func @param {number} value @param {number} weight @param {boolean} [isTotal] */
 function formatCost(func, value, weight, isTotal = false) {
-  const {rough, roughTotal, undercounted} = report.functions[func];
+  const {rough, roughTotal} = report.functions[func];
   return (weight === TIME && (isTotal ? roughTotal : rough) ? '~' : '') +
-      formatWeight(value, weight) + (weight === CALLS && undercounted ? '+' : '');
+      formatWeight(value, weight) + (weight === CALLS && isUndercounted(func) ? '+' : '');
 }
 
 /** @param {number} func @param {number} count */
 function formatCalls(func, count) {
-  return report.functions[func].undercounted ? `${formatCount(count)}+ calls` :
-                                               plural(count, 'call');
+  return isUndercounted(func) ? `${formatCount(count)}+ calls` : plural(count, 'call');
 }
 
 /** Drops a name's outer scopes, and then its end. @param {string} text @param {number} length */

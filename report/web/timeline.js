@@ -21,8 +21,10 @@ function snappedRange(data, one, other) {
 /** What the page could not hold, in words. @param {Timeline} data */
 function timelineOmissions({grain, calls, tracks, pointsLeftOut, markersLeftOut}) {
   const kept = tracks.reduce((sum, {spans}) => sum + spans.begin.length, 0);
+  const hasGaps = tracks.some(({gaps}) => gaps.length);
   const parts = [
-    grain > 0 && `Showing ${formatCount(kept)} of ${plural(calls, 'call')}: all that last ` +
+    grain > 0 && `Showing ${formatCount(kept)} of ${plural(calls, 'call')}` +
+        `${hasGaps ? ' outside gaps' : ''}: all that last ` +
         `${formatTime(grain)} or more, and a sample of the shorter ones. Profiles count them all.`,
     pointsLeftOut > 0 &&
         `Plots keep their extremes, and leave out ${plural(pointsLeftOut, 'point')}.`,
@@ -45,7 +47,7 @@ function rangeSummary() {
   return shown.map((weight) => card(`${report.weights[weight].label} in this range`,
       `${formatWeight(model.root.total[weight], weight)}; the other views show it too`,
       ...rowsBySelf(model, weight).slice(0, 5).filter(({self}) => self[weight])
-          .map(({func, self}) => functionLine(func, numberCell(plural(self[CALLS], 'call')),
+          .map(({func, self}) => functionLine(func, numberCell(formatCalls(func, self[CALLS])),
               numberCell(formatWeight(self[weight], weight)),
               shareBar(self[weight], model.root.total[weight])))));
 }
@@ -241,8 +243,9 @@ class TimelineView {
   describeOmissions() {
     const text = timelineOmissions(this.data);
     const offers = Boolean(text) && state.zoom.length > 0;
-    fill(this.omissions, text, offers && ' For more of this part: ',
-        offers && rangeCommand(state.zoom));
+    const gaps = describeGaps(this.data);
+    fill(this.omissions, gaps && text ? `${gaps} ${text}` : gaps || text,
+        offers && ' For more of this part: ', offers && rangeCommand(state.zoom));
   }
 
   update() {

@@ -177,11 +177,16 @@ function paintAxis({colors, height}, pen, scale, markers) {
  * @param {Timeline} data @param {Band[]} bands @param {number[]} range */
 function paintTimeline(surface, pen, scale, data, bands, range) {
   const {colors, width, height} = surface;
+  const allGaps = gapsOf(data, [...data.tracks.keys()]);
   for (const {top, height: size, title, plot, thread = 0, lanes = []} of bands) {
     const y = top - surface.pane.scrollTop;
     if (y > height || y + size < 0) continue;
     pen.fillStyle = colors.line;
     pen.fillRect(0, y + size - 1, width, 1);
+    // Any thread may have logged what a plot lacks. The heap's curves are drawn only if whole.
+    const gaps = !plot ? data.tracks[thread].gaps : data.plots.includes(plot) ? allGaps : [];
+    paintGaps(surface, pen, scale, gaps, y + (lanes.length ? TRACK_TITLE_HEIGHT : 0), y + size - 1,
+        !plot);
     pen.fillStyle = colors.text;
     if (plot) paintPlot(surface, pen, scale, plot, y, size - 1);
     else pen.fillText(title, 8, y + TRACK_TITLE_HEIGHT / 2 + 1);

@@ -1,8 +1,10 @@
 // Uses the page as a reader would. test_page.py makes the reports, in the current folder.
 import assert from 'node:assert/strict';
+import {Buffer} from 'node:buffer';
 import {readFileSync, writeFileSync} from 'node:fs';
 import {after, test} from 'node:test';
-import {pathToFileURL} from 'node:url';
+import {URLSearchParams, fileURLToPath, pathToFileURL} from 'node:url';
+import {gunzipSync} from 'node:zlib';
 import {launchChromium} from './browser.mjs';
 
 const browser = await launchChromium();
@@ -13,7 +15,7 @@ function pageTest(title, file, use) {
   test(title, async () => {
     const page = await browser.newPage({viewport: {width: 1400, height: 900}, offline: true});
     const problems = [];
-    page.setDefaultTimeout(20000);
+    page.setDefaultTimeout(60000);
     page.on('pageerror', (error) => problems.push(error));
     page.on('console', (message) => problems.push(message.text()));
     page.on('request', (request) => request.isNavigationRequest() || problems.push(request.url()));
@@ -26,7 +28,8 @@ function pageTest(title, file, use) {
   });
 }
 
-// Tests of order go by calls, since a busy machine can reorder times.
+// A busy machine can stall the recorded program anywhere. So order, and which branches start open,
+// go by calls, and what follows from times is compared with the report's own data.
 const BY_CALLS = 'weight=1';
 
 const shown = (page) => page.locator('.view:not([hidden])');
@@ -56,18 +59,20 @@ function assertTime(text, ns) {
   assert.ok(Math.abs(read - ns) <= 0.006 * ns + 5, `${text} is not ${ns} ns`);
 }
 
+/** What the page was given: its 'report' or its 'timeline'. */
+function dataOf(page, name) {
+  const text = readFileSync(fileURLToPath(page.url()), 'utf8');
+  const [, block] = text.match(`id="${name}-data">([^<]*)<`);
+  return JSON.parse(gunzipSync(Buffer.from(block, 'base64')));
+}
+
+const follow = (page, hash) => page.goto(`${page.url().split('#')[0]}#${hash}`);
+
 /** Clicks the two markers, by zooming so that they are a quarter from each edge. */
 async function selectBetweenMarkers(page) {
-  const [first, second] = await page.evaluate(async () => {
-    const block = document.getElementById('timeline-data').textContent;
-    const bytes = Uint8Array.from(globalThis.atob(block), (c) => c.charCodeAt(0));
-    const stream = new globalThis.Response(bytes).body
-        .pipeThrough(new globalThis.DecompressionStream('gzip'));
-    return (await new globalThis.Response(stream).json()).markers.map(({at}) => at);
-  });
+  const [first, second] = dataOf(page, 'timeline').markers.map(({at}) => at);
   const half = (second - first) / 2;
-  const [file] = page.url().split('#');
-  await page.goto(`${file}#view=timeline&zoom=${first - half}_${second + half}`);
+  await follow(page, `view=timeline&zoom=${first - half}_${second + half}`);
   const canvas = page.getByRole('img', {name: 'Timeline'});
   const {width} = await canvas.boundingBox();
   for (const share of [0.25, 0.75]) await canvas.click({position: {x: share * width + 3, y: 35}});
@@ -139,12 +144,47 @@ pageTest('a link made for another report still opens', 'small.html#view=x&func=9
   assert.equal((await callsOf(page)).spin, '116');
 });
 
-pageTest('the tree shows values in place, and inverts', 'small.html#view=tree', async (page) => {
+const SMALL_TREE = `small.html#view=tree&${BY_CALLS}`;
+const namesOf = async (page) => (await rowsOf(page)).map((row) => row.Function);
+
+pageTest('the tree shows values in place, and inverts', SMALL_TREE, async (page) => {
   assert.match(await shown(page).textContent(), /free memoryvalue700 \(700 to 1000, 2 times\)/);
   await page.getByRole('button', {name: 'Inverted'}).click();
-  await page.getByRole('button', {name: 'Calls', exact: true}).click();
   assert.deepEqual((await rowsOf(page)).slice(0, 2).map((row) => [row.Function[0], row.Self]),
       [['s', '116'], ['<', '100']]);
+});
+
+pageTest('arrows pass a value that is logged in two places', 'capped.html',
+    async (page) => {
+      const quiet = dataOf(page, 'report').threads.findIndex(({notes}) => notes.length);
+      await follow(page, `threads=${quiet}&${BY_CALLS}`);
+      await go(page, 'Call tree');
+      const names = await namesOf(page);
+      assert.equal(names.filter((name) => name === 'queue').length, 2);
+      const cursor = () => shown(page).locator('.rows .row').evaluateAll((rows) =>
+        rows.findIndex((row) => row.ariaSelected === 'true'));
+      for (const index of names.keys()) {
+        await page.keyboard.press('ArrowDown');
+        assert.equal(await cursor(), index);
+      }
+      await shown(page).getByText('queue').last().click();
+      await page.keyboard.press('ArrowLeft');
+      assert.equal(await cursor(), names.lastIndexOf('queue') - 1);
+      await page.keyboard.press('ArrowLeft');
+      assert.equal((await namesOf(page)).length, names.length - 1);
+    });
+
+pageTest('a branch stays closed over the selection', SMALL_TREE, async (page) => {
+  const row = (name) => shown(page).getByRole('row').filter({has: page.getByText(name,
+      {exact: true})});
+  await row('load').click();
+  await row('main').locator('.twist').click();
+  await page.keyboard.press('t');  // Anything that draws the page again.
+  assert.ok(!(await namesOf(page)).includes('load'));
+  assert.equal(await selection(page), 'load');
+  await page.getByLabel('Search').fill('descend');
+  await page.keyboard.press('Enter');
+  assert.equal(await shown(page).locator('.selected .name').textContent(), 'descend');
 });
 
 pageTest('relations are walked, and Back returns', `small.html#${BY_CALLS}`, async (page) => {
@@ -193,9 +233,61 @@ pageTest('the timeline zooms to one call', 'small.html#view=timeline', async (pa
   await page.keyboard.press('Enter');
   await page.getByRole('button', {name: 'Slowest call'}).click();
   await page.getByRole('img', {name: 'Timeline'}).press('r');
-  const calls = await callsOf(page);
-  assert.ok('load' in calls && !('helper' in calls) && !('descend' in calls));
+  const {begin, end, functions} = dataOf(page, 'report');
+  const {tracks, slice} = dataOf(page, 'timeline');
+  const calls = tracks.flatMap(({spans}) => {
+    let at = 0;
+    return spans.func.map((func, i) =>
+      ({name: functions[func].name, at: at += spans.begin[i], length: spans.length[i]}));
+  });
+  const given = new URLSearchParams(page.url().split('#')[1]);
+  const ends = (key) => given.get(key)?.split('_').map(Number);
+  const zoom = ends('zoom') ?? [begin, end];
+  const range = ends('range');
+  const {at, length} = calls.find(({name}) => name === 'load');
+  assert.ok(zoom[0] <= at && at + length <= zoom[1]);
+  assert.ok(Math.abs(zoom[1] - zoom[0] - Math.min(1.2 * length, end - begin)) < 1);
+  assert.ok(range.every((edge, i) => Math.abs(edge - zoom[i]) <= slice + 1));
+
+  await page.getByLabel('Search').fill('');
+  const counted = await callsOf(page);
+  assert.ok('load' in counted);
+  for (const name of ['load', 'spin', 'helper', 'descend']) {
+    const inside = calls.filter((call) =>
+      call.name === name && range[0] <= call.at && call.at < range[1]);
+    assert.equal(Number(counted[name] ?? 0), inside.length, name);
+  }
 });
+
+pageTest('a gap is drawn and named, and a range over it warns', 'capped.html#view=timeline',
+    async (page) => {
+      const {tracks} = dataOf(page, 'timeline');
+      const busy = tracks.findIndex(({gaps}) => gaps.length);
+      const [from, to] = tracks[busy].gaps[0];
+      assert.match(await page.locator('.footnote').textContent(), /calls were not kept from \d/);
+      assert.equal((await callsOf(page)).leaf, '1,000,000');
+      await go(page, 'Timeline');
+      await page.getByRole('img', {name: 'Timeline'}).press('r');
+      assert.match((await callsOf(page)).leaf, /^\d+,\d+\+$/);
+      assert.match(await page.getByRole('alert').textContent(), /lies in a gap/);
+
+      const inside = `${from + 0.4 * (to - from)}_${from + 0.6 * (to - from)}`;
+      await follow(page, `threads=${busy}&range=${inside}`);
+      await page.getByText('The calls made here were not kept.').waitFor();
+      assert.match(await page.getByRole('alert').textContent(), /\(100.0%\)/);
+      for (const whole of [`threads=${1 - busy}&range=${inside}`, `range=0_${from}`]) {
+        await follow(page, `view=statistics&${whole}`);
+        await page.getByRole('tab', {name: 'Statistics', selected: true}).waitFor();
+        assert.equal(await page.getByRole('alert').count(), 0);
+        await go(page, 'Overview');
+      }
+
+      // Nothing but the gap's hatching and label is redder than it is blue.
+      await follow(page, `view=timeline&threads=${busy}&zoom=${inside}`);
+      assert.ok(await page.getByRole('img', {name: 'Timeline'}).evaluate((canvas) =>
+        canvas.getContext('2d').getImageData(0, 0, canvas.width, 300).data
+            .some((red, i, all) => i % 4 === 0 && red > all[i + 2] + 100 && all[i + 3] > 40)));
+    });
 
 for (const name of ['small', 'large']) {
   pageTest(`two markers select exactly the calls between them in the ${name} report`,
@@ -268,11 +360,24 @@ if (process.arch === 'x64') {
   pageTest('the overview names a lock\'s holder, and files by their own names', 'waits.html',
       async (page) => {
         const card = (title) => page.locator('.card', {hasText: title}).textContent();
+        const [{holder}] = JSON.parse(readFileSync('waits.json', 'utf8')).contention;
         assert.match(await card('Contended locks'),
-            /second_half.*kept victim waiting once, in hog/);
+            new RegExp(`doing${holder.name}.*kept victim waiting once, in hog`));
         assert.match(await card('main callers'),
             /a <b>\.txt \/.*2 opens, 2 reads \(30 B\), 3 writes \(30 B\), 1 sync/);
         assert.match(await card('main callers'), /missing .*1 open, 1 failed/);
+      });
+
+  // By calls a wait comes first, whatever the times were.
+  pageTest('source opens on a function, and a wait is not blamed on the build',
+      `waits.html#view=statistics&${BY_CALLS}`, async (page) => {
+        const [heaviest] = await namesOf(page);
+        assert.match(heaviest, /^\(.*\)$/);
+        await go(page, 'Source');
+        assert.equal(await shown(page).locator('.listing').count(), 1);
+        await page.getByLabel('Search').fill(heaviest);
+        await page.keyboard.press('Enter');
+        assert.match(await shown(page).locator('.empty').textContent(), /is not a function/);
       });
 }
 

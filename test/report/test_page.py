@@ -4,14 +4,30 @@ import gzip
 import json
 import platform
 import re
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import pytest
 
+# Most of it is Chromium's, which takes a minute, and several on a loaded machine.
+BROWSER_SECONDS = 900
+CASES = Path(__file__).with_name("page_cases.c")
 
-def data_of(page: Path):
-    block = re.search(r'id="report-data">([^<]*)<', page.read_text())
+
+def data_of(page: Path, name: str = "report-data"):
+    block = re.search(rf'id="{name}">([^<]*)<', page.read_text())
     return json.loads(gzip.decompress(base64.b64decode(block[1])))
+
+
+def make_muted_page(workspace):
+    """A function that was once stopped for long is never muted, so such a run is made again."""
+    program = workspace.build("calls.c")
+    for _ in range(5):
+        workspace.check(f"ticktree run --adaptive {program} 1000000")
+        report = json.loads(workspace.check("ticktree report --format json").stdout)
+        if any(each["name"] == "leaf" and each.get("muted") for each in report["functions"]):
+            break
+    workspace.check("ticktree report -o muted.html")
 
 
 def test_the_page_works_in_chromium(workspace):
@@ -26,15 +42,41 @@ def test_the_page_works_in_chromium(workspace):
     workspace.check("ticktree report -o collected.html --collect load small.ticks")
     workspace.check(f"ticktree run {workspace.build('stages.cpp', '-O0')}")
     workspace.check("ticktree report -o unfolded.html --no-fold")
-    workspace.check(f"ticktree run --adaptive {workspace.build('calls.c')} 1000000")
-    workspace.check("ticktree report -o muted.html")
+    make_muted_page(workspace)
+    workspace.check(f"ticktree run --max-size 2M {workspace.build(CASES)}")
+    workspace.check("ticktree report -o capped.html")
     if platform.machine() == "x86_64":
         waits = workspace.build(Path(__file__).parents[1] / "waits/programs/waits.cpp")
         workspace.check(f"ticktree run --waits sh -c '{waits} files; {waits} contend'")
-        workspace.check("ticktree report -o waits.html")
+        workspace.check("ticktree report -o waits.html && ticktree report -o waits.json")
     assert (workspace / "large.html").stat().st_size < 10_000_000
-    result = workspace.run(f"node '{Path(__file__).with_name('page.test.mjs')}'")
+    script = Path(__file__).with_name("page.test.mjs")
+    result = workspace.start(f"node '{script}'").wait(BROWSER_SECONDS)
     assert result.status == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("options", ["", "--max-size 2M", "--keep-slowest batch:2",
+                                     "--mode flight --max-size 1M"])
+def test_the_timeline_has_gaps_just_where_it_lacks_calls(workspace, options):
+    workspace.check(f"ticktree run {options} {workspace.build(CASES)}")
+    workspace.check("ticktree report -o out.html")
+    report = data_of(workspace / "out.html")
+    tracks = data_of(workspace / "out.html", "timeline-data")["tracks"]
+    assert len(tracks) == 2
+    for thread, track in zip(report["threads"], tracks, strict=True):
+        names = [report["functions"][func]["name"] for func in thread["func"]]
+        assert bool(track["gaps"]) == ("main" in names and options != "")
+        if "main" not in names:
+            continue
+        # Main is open throughout, so its stretches and the gaps follow on one another.
+        spans = track["spans"]
+        parts = sorted(track["gaps"] + [
+            [begin, begin + length] for begin, length, depth
+            in zip(accumulate(spans["begin"]), spans["length"], spans["depth"], strict=True)
+            if depth == 0])
+        assert all(abs(after[0] - before[1]) <= 2 for before, after in pairwise(parts)), parts
+        if "flight" in options:
+            assert track["gaps"][0][0] == report["begin"]
 
 
 def test_a_page_holds_only_the_source_that_it_should(workspace):

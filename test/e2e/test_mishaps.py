@@ -12,7 +12,7 @@ from harness.workspace import Workspace, wait_until, with_muted
 @pytest.fixture(scope="module")
 def built(installation, tmp_path_factory):
     scratch = Workspace(tmp_path_factory.mktemp("mishaps"), installation.environment)
-    return scratch / scratch.build("mishaps.cpp")
+    return scratch / scratch.build("mishaps.cpp", "-O0")
 
 
 @pytest.fixture

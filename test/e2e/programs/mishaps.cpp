@@ -7,32 +7,30 @@
 #include <cstdlib>
 #include <string_view>
 
-#define KEPT __attribute__((noipa))
-
 void* volatile block;
 volatile int sink;
 char* volatile pool;
 
 struct Vector {
-  KEPT int operator*(int factor) const { return sink * factor; }
-  KEPT int operator+(int milliseconds) const { return usleep(1000 * milliseconds); }
+  int operator*(int factor) const { return sink * factor; }
+  int operator+(int milliseconds) const { return usleep(1000 * milliseconds); }
 };
 
-KEPT void load(int milliseconds) {
+void load(int milliseconds) {
   block = malloc(1000);
   usleep(1000 * milliseconds);
 }
-KEPT void load(const char* milliseconds) { load(atoi(milliseconds)), sink = 1; }
+void load(const char* milliseconds) { load(atoi(milliseconds)); }
 
-KEPT int get(int index) { return index; }
-KEPT int get(const char* /*name*/) { return usleep(5000); }
+int get(int index) { return index; }
+int get(const char* /*name*/) { return usleep(5000); }
 
-KEPT void hang() {
+void hang() {
   fclose(fopen("hanging", "w"));
   pause();
 }
 
-KEPT void frame(bool is_slow) {
+void frame(bool is_slow) {
   TICKTREE_MARKER("frame");
   for (int i = 0; i < 2000; ++i) sink = get(i);
   if (is_slow) {
@@ -41,10 +39,10 @@ KEPT void frame(bool is_slow) {
   }
 }
 
-KEPT void die() { abort(); }
+void die() { abort(); }
 
-KEPT void grab() { pool = static_cast<char*>(malloc(10000)); }
-KEPT void carve() { ticktree_heap_alloc(ticktree_heap_create("pool"), pool, 4000, 0); }
+void grab() { pool = static_cast<char*>(malloc(10000)); }
+void carve() { ticktree_heap_alloc(ticktree_heap_create("pool"), pool, 4000, 0); }
 
 int main(int argc, char** argv) {
   const std::string_view way = argv[1];

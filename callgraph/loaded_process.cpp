@@ -242,7 +242,7 @@ std::optional<FunctionId> LoadedProcess::shown_as(std::uint32_t site, RuleState 
                                                   FunctionId above) const {
   const SiteView& view = sites_[site];
   const bool has_no_caller = above == FunctionTable::kRoot;
-  if (!is_collected(state) || (view.is_hidden && has_no_caller))
+  if (!is_collected(state))
     return above == FunctionTable::kUncollected ? std::nullopt
                                                 : std::optional(FunctionTable::kUncollected);
   if (view.is_hidden || (view.is_folded && !has_no_caller)) return std::nullopt;

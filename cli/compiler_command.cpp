@@ -33,9 +33,13 @@ std::string program_name(const std::string& path) {
 
 // How many words come before the compiler's arguments.
 size_t compiler_length(const Words& command) {
-  const Words launchers = {"ccache", "sccache", "distcc", "icecc", "buildcache"};
+  const Words launchers = {"ccache",     "sccache", "distcc", "icecc",
+                           "buildcache", "env",     "nice",   "time"};
+  const auto leads_on = [&launchers](const std::string& word) {
+    return contains(launchers, program_name(word)) || word.find('=') < word.find('/');
+  };
   size_t length = 1;
-  while (length < command.size() && contains(launchers, program_name(command[length - 1])) &&
+  while (length < command.size() && leads_on(command[length - 1]) &&
          !command[length].starts_with('-')) {
     ++length;
   }
@@ -100,24 +104,32 @@ Words gnu_command(Words command, size_t length, const Words& arguments,
                   const CompilerHost& host) {
   const DriverWork work = driver_work(arguments);
   const auto first_argument = static_cast<std::ptrdiff_t>(length);
+  const bool is_freestanding = work.link == LinkKind::kNone &&
+                               contains(arguments, "-ffreestanding") &&
+                               contains(arguments, "-nostdlib");
   Words front;
   Words back;
-  // Last in the search, so that other headers of the same prefix shadow nothing.
+
   if (work.preprocesses) back = {"-idirafter", paths.include_dir.string()};
 
-  if ((work.compiles || work.link != LinkKind::kNone) && work.link != LinkKind::kFreestanding) {
+  if ((work.compiles || work.link != LinkKind::kNone) && work.link != LinkKind::kFreestanding &&
+      !is_freestanding) {
     const Compiler compiler =
         identify({command.begin(), command.begin() + first_argument}, work, host);
+    // gcc writes the call of __fentry__ in AT&T syntax, whatever -masm says.
     const bool return_hooks = compiler.has_return_hook && !work.chooses_hooks &&
+                              !contains(arguments, "-masm=intel") &&
                               instrumentation == Instrumentation::kAfterInlining;
     if (return_hooks) {
       append(back, return_hook_flags());  // When linking too, or LTO drops every hook.
+      if (contains(arguments, "-foptimize-sibling-calls"))
+        std::erase(back, "-fno-optimize-sibling-calls");
     } else if (work.compiles && !work.chooses_hooks) {
       append(back, portable_hook_flags(compiler, instrumentation));
     }
 
     if (work.link == LinkKind::kStatic || work.link == LinkKind::kDynamic) {
-      back.push_back("-L" + paths.lib_dir.string());
+      if (compiler.makes_elf || !paths.is_elf) back.push_back("-L" + paths.lib_dir.string());
       if (compiler.makes_elf) {
         // An rpath crashes -static-pie. -Wl would split a path at its commas.
         if (work.link == LinkKind::kDynamic) {

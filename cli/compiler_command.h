@@ -22,6 +22,7 @@ enum class Instrumentation {
 struct InstallationPaths {
   std::filesystem::path include_dir;
   std::filesystem::path lib_dir;
+  bool is_elf = false;  // Its libraries are then no use to a Windows target.
 };
 
 // The same command with the hooks of basic blocks, if one of its sources matches a pattern: a glob

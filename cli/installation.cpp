@@ -7,16 +7,21 @@
 
 namespace ticktree::cli {
 
+static std::filesystem::path from_bin_dir(const char* folder) {
+  return std::filesystem::weakly_canonical(os::own_path().parent_path() / folder);
+}
+
+// cmake/install.cmake says why there is a folder of our own.
 InstallationPaths installation() {
-  const std::filesystem::path bin = os::own_path().parent_path();
-  return {std::filesystem::weakly_canonical(bin / TICKTREE_INCLUDEDIR_FROM_BINDIR),
-          std::filesystem::weakly_canonical(bin / TICKTREE_LIBDIR_FROM_BINDIR)};
+  const std::filesystem::path lib_dir = from_bin_dir(TICKTREE_LIBDIR_FROM_BINDIR);
+  if (os::kIsWindows) return {from_bin_dir(TICKTREE_INCLUDEDIR_FROM_BINDIR), lib_dir};
+  return {lib_dir / "ticktree/include", lib_dir / "ticktree", true};
 }
 
 static std::filesystem::path runtime_library(const char* name) {
   // On Windows the runtime is one library, beside the command.
   std::filesystem::path library = os::kIsWindows ? os::own_path().replace_filename("ticktree.dll")
-                                                 : installation().lib_dir / name;
+                                                 : from_bin_dir(TICKTREE_LIBDIR_FROM_BINDIR) / name;
   if (!std::filesystem::exists(library))
     throw Error(
         fmt::format("the runtime is missing from {}. Install Ticktree again.", library.string()));

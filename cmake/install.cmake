@@ -15,6 +15,23 @@ set_target_properties(${runtime_libraries} PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "$<1:${tree}/${TICKTREE_BINDIR}>")
 configure_file(runtime/include/ticktree.h "${tree}/${TICKTREE_INCLUDEDIR}/ticktree.h" COPYONLY)
 
+# A search path that names the prefix itself would change which headers and libraries a user's build
+# finds, so the flags that we add name a folder with nothing but ours.
+set(own_lib_dir "${TICKTREE_LIBDIR}")
+set(own_include_dir "${TICKTREE_INCLUDEDIR}")
+if(NOT WIN32)
+  set(own_lib_dir "${TICKTREE_LIBDIR}/ticktree")
+  set(own_include_dir "${own_lib_dir}/include")
+  configure_file(runtime/include/ticktree.h "${tree}/${own_include_dir}/ticktree.h" COPYONLY)
+  set(names libticktree.a libticktree.so libticktree.so.1)
+  if(TARGET ticktree_heap)
+    list(APPEND names libticktree_heap.so libticktree_heap.so.1)
+  endif()
+  foreach(name IN LISTS names)
+    file(CREATE_LINK "../${name}" "${tree}/${own_lib_dir}/${name}" SYMBOLIC)
+  endforeach()
+endif()
+
 if(TARGET ticktree_cli)
   set_target_properties(ticktree_cli PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "$<1:${tree}/${TICKTREE_BINDIR}>")
@@ -26,7 +43,7 @@ endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   include(cmake/package/ticktree-instrument.cmake)
-  _ticktree_import_runtime("${tree}/${TICKTREE_INCLUDEDIR}" "${tree}/${TICKTREE_LIBDIR}")
+  _ticktree_import_runtime("${tree}/${own_include_dir}" "${tree}/${own_lib_dir}")
   add_dependencies(ticktree::ticktree ${runtime_libraries})
   return()
 endif()
@@ -46,7 +63,7 @@ if(TARGET ticktree_heap)
 endif()
 configure_package_config_file(cmake/package/ticktree-config.cmake.in
   "${tree}/${package_dir}/ticktree-config.cmake"
-  INSTALL_DESTINATION "${package_dir}" PATH_VARS TICKTREE_INCLUDEDIR TICKTREE_LIBDIR
+  INSTALL_DESTINATION "${package_dir}" PATH_VARS own_include_dir own_lib_dir
   NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
 write_basic_package_version_file("${tree}/${package_dir}/ticktree-config-version.cmake"
   COMPATIBILITY SameMajorVersion)
@@ -73,6 +90,9 @@ if(TARGET ticktree_cli AND UNIX AND NOT CMAKE_CROSSCOMPILING)
   endwhile()
 endif()
 install(FILES runtime/include/ticktree.h DESTINATION "${TICKTREE_INCLUDEDIR}")
+if(NOT WIN32)
+  install(DIRECTORY "${tree}/${own_lib_dir}/" DESTINATION "${own_lib_dir}")
+endif()
 install(DIRECTORY "${tree}/${pkgconfig_dir}/" DESTINATION "${pkgconfig_dir}")
 install(DIRECTORY "${tree}/${package_dir}/" DESTINATION "${package_dir}")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")

@@ -9,6 +9,7 @@ namespace ticktree::runtime {
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 TICKTREE_EXPORT void __sanitizer_cov_trace_pc() {
+  if (is_too_early()) return;
   const NamedCall named(TICKTREE_CALLER_REGISTERS(), format::SiteKind::kBlock, "(block)", true);
   const auto is_unwanted = [](const Thread& thread) {
     return thread.is_paused || (thread.top()->ignores & kPlain);

@@ -75,6 +75,7 @@ HookShape shape_of(uintptr_t function) {
 
 TICKTREE_NOINLINE void leave_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function,
                                        bool is_tail) {
+  if (is_too_early()) return;
   const Call call = {{pc, sp, fp}, kExitKey, function};
   Thread* const thread = this_thread;
   if (get_in_order(thread) && try_leave(*thread, call, is_tail)) return;
@@ -120,6 +121,7 @@ bool try_commit(Thread& thread, State state, const Event& event, int frames) {
 }
 
 void enter_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t key, uintptr_t function) {
+  if (is_too_early()) return;
   const Call call = {{pc, sp, fp}, key, function};
   Thread* const thread = this_thread;
   if (get_in_order(thread) && try_enter(*thread, call)) return;

@@ -20,6 +20,11 @@ inline bool is_tallied(const Thread& thread, const Frame& top, const Site& site)
 void enter_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t key, uintptr_t function);
 void leave_unmatched(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function, bool is_tail);
 
+// Before `this_thread` is read, in a hook that may be the process's very first.
+TICKTREE_ALWAYS_INLINE bool is_too_early() {
+  return !arch::load(gate.started) && !os::has_thread_storage();
+}
+
 // Whether the thread may record without going protected first.
 TICKTREE_ALWAYS_INLINE bool is_in_order(const Thread* thread) {
   return arch::load(gate.recording) && thread->block.payload && !arch::load(thread->stolen_at) &&

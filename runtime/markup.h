@@ -7,11 +7,15 @@ namespace ticktree::runtime {
 
 uintptr_t key_of_name(const char* name);
 
-// A call with a name. Its site is known by the literal's address, or else by the name's content.
+// A call with a name. Its site is known by the literal's address, or else by the name's content,
+// and by its kind: calls that a function ends with become jumps, and share their return address.
 struct NamedCall {
   TICKTREE_ALWAYS_INLINE NamedCall(const arch::Registers& at, format::SiteKind site_kind,
                                    const char* text, bool is_literal)
-      : call{at, is_literal || !text ? reinterpret_cast<uintptr_t>(text) : key_of_name(text), 0},
+      : call{at,
+             (is_literal || !text ? reinterpret_cast<uintptr_t>(text) : key_of_name(text)) ^
+                 static_cast<uintptr_t>(static_cast<uint64_t>(site_kind) << kKindShift),
+             0},
         kind(site_kind),
         name(text) {}
   SiteRequest request() const;

@@ -322,7 +322,8 @@ bool is_needed_by_another(const Call& call) {
 void forget_sites(uintptr_t start, uintptr_t end) {
   for (size_t i = 0; i < size_of(site_table); ++i) {
     Site& site = entries_of(site_table)[i];
-    if ((site.pc >= start && site.pc < end) || (site.pc && site.key >= start && site.key < end))
+    const uint64_t key = site.key & ((uint64_t{1} << kKindShift) - 1);
+    if ((site.pc >= start && site.pc < end) || (site.pc && key >= start && key < end))
       arch::store(site.pc, kForgotten);
   }
 }

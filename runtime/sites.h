@@ -17,7 +17,8 @@ struct Call {
 };
 
 constexpr uintptr_t kExitKey = 1;
-constexpr uintptr_t kRuleKey = 2;  // Only the frame rule is wanted.
+constexpr unsigned kKindShift = 56;  // Above any address, a name's key has its SiteKind.
+constexpr uintptr_t kRuleKey = 2;    // Only the frame rule is wanted.
 
 enum SiteFlag : uint16_t {
   kPlain = 1,        // No rule names it, so it is dropped where collection is off.

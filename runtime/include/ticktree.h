@@ -46,9 +46,15 @@ typedef uint64_t ticktree_heap; /* NOLINT(modernize-use-using) */
 #define TICKTREE_CAST_(type, value) ((type)(value))
 #endif
 
+#ifdef __GNUC__
+#define TICKTREE_INLINE_ inline __attribute__((always_inline, no_instrument_function))
+#else
+#define TICKTREE_INLINE_ __forceinline
+#endif
+
 #ifdef TICKTREE_DISABLE
 
-#define TICKTREE_UNUSED_(value) TICKTREE_CAST_(void, sizeof(1 ? (value) : (value)))
+#define TICKTREE_UNUSED_(value) TICKTREE_CAST_(void, 0 ? (TICKTREE_CAST_(void, value), 0) : 0)
 #define TICKTREE_REGION(name) TICKTREE_UNUSED_(name)
 #define TICKTREE_REGION_BEGIN(name) TICKTREE_UNUSED_(name)
 #define TICKTREE_REGION_END() TICKTREE_CAST_(void, 0)
@@ -59,33 +65,36 @@ typedef uint64_t ticktree_heap; /* NOLINT(modernize-use-using) */
 #define TICKTREE_MEMORY_TAG_USE(tag) TICKTREE_UNUSED_(tag)
 #define TICKTREE_MEMORY_TAG_USE_BEGIN(tag) TICKTREE_UNUSED_(tag)
 #define TICKTREE_MEMORY_TAG_END() TICKTREE_CAST_(void, 0)
-#define ticktree_tag_register(parent, name) \
-  (TICKTREE_UNUSED_(parent), TICKTREE_UNUSED_(name), TICKTREE_NO_TAG)
-#define ticktree_heap_create(name) (TICKTREE_UNUSED_(name), TICKTREE_CAST_(ticktree_heap, 0))
-#define ticktree_heap_destroy(heap) TICKTREE_UNUSED_(heap)
-#define ticktree_heap_free(heap, block) (TICKTREE_UNUSED_(heap), TICKTREE_UNUSED_(block))
+
+/* These stand for functions, and so begin with a name: C++ may put :: before it. */
+static TICKTREE_INLINE_ void ticktree_nothing_(int zero) { TICKTREE_CAST_(void, zero); }
+static TICKTREE_INLINE_ ticktree_tag ticktree_no_tag_(ticktree_tag zero) { return zero; }
+static TICKTREE_INLINE_ ticktree_heap ticktree_no_heap_(ticktree_heap zero) { return zero; }
+static TICKTREE_INLINE_ int ticktree_no_snapshot_(int zero) { return zero; }
+#define TICKTREE_BOTH_(first, second) (TICKTREE_UNUSED_(first), TICKTREE_UNUSED_(second))
+#define ticktree_tag_register(parent, name) ticktree_no_tag_((TICKTREE_BOTH_(parent, name), 0U))
+#define ticktree_heap_create(name) ticktree_no_heap_((TICKTREE_UNUSED_(name), 0U))
+#define ticktree_heap_destroy(heap) ticktree_nothing_((TICKTREE_UNUSED_(heap), 0))
+#define ticktree_heap_free(heap, block) ticktree_nothing_((TICKTREE_BOTH_(heap, block), 0))
 #define ticktree_heap_alloc(heap, block, size, overhead) \
-  (ticktree_heap_free(heap, block), TICKTREE_UNUSED_(size), TICKTREE_UNUSED_(overhead))
+  ticktree_heap_free(TICKTREE_BOTH_(heap, block), TICKTREE_BOTH_(size, overhead))
 #define ticktree_heap_alloc_aligned(heap, block, size, alignment, overhead) \
-  (ticktree_heap_alloc(heap, block, size, overhead), TICKTREE_UNUSED_(alignment))
+  ticktree_heap_alloc(heap, block, size, TICKTREE_BOTH_(alignment, overhead))
 #define ticktree_heap_realloc(heap, old_block, block, size, overhead) \
-  (ticktree_heap_alloc(heap, block, size, overhead), TICKTREE_UNUSED_(old_block))
+  ticktree_heap_alloc(heap, TICKTREE_BOTH_(old_block, block), size, overhead)
 #define ticktree_heap_realloc_aligned(heap, old_block, block, size, alignment, overhead) \
-  (ticktree_heap_realloc(heap, old_block, block, size, overhead), TICKTREE_UNUSED_(alignment))
-#define ticktree_pause() TICKTREE_CAST_(void, 0)
-#define ticktree_resume() TICKTREE_CAST_(void, 0)
-#define ticktree_set_thread_name(name) TICKTREE_UNUSED_(name)
-#define ticktree_snapshot(path) ticktree_no_snapshot_(sizeof(1 ? (path) : (path)))
-static inline int ticktree_no_snapshot_(size_t unused) { return unused ? 0 : 1; }
+  ticktree_heap_realloc(heap, old_block, block, size, TICKTREE_BOTH_(alignment, overhead))
+#define ticktree_pause() ticktree_nothing_(0)
+#define ticktree_resume() ticktree_nothing_(0)
+#define ticktree_set_thread_name(name) ticktree_nothing_((TICKTREE_UNUSED_(name), 0))
+#define ticktree_snapshot(path) ticktree_no_snapshot_((TICKTREE_UNUSED_(path), 0))
 
 #else
 
 #ifdef __GNUC__
-#define TICKTREE_INLINE_ inline __attribute__((always_inline, no_instrument_function))
 /* A literal is known by its address, which saves reading it on each call. */
 #define TICKTREE_NAME_(name) (name), __builtin_constant_p(name)
 #else
-#define TICKTREE_INLINE_ __forceinline
 #define TICKTREE_NAME_(name) (name), 0
 #endif
 /* Or gcc warns that a new block is read before it is written. */
@@ -162,7 +171,7 @@ void ticktree_marker_(const char* name, int is_literal, uint32_t color);
 #define TICKTREE_MARKER_COLOR(name, color) ticktree_marker_(TICKTREE_NAME_(name), (color))
 
 /* Picks by the number's type, and evaluates it once. */
-#define TICKTREE_ONE_(number) (1 ? 1 : (number))
+#define TICKTREE_ONE_(number) (1 ? 1 : +(number))
 #define TICKTREE_VALUE(name, number)                                                      \
   (TICKTREE_ONE_(number) / 2 > 0                                                          \
        ? ticktree_value_float_(TICKTREE_NAME_(name), TICKTREE_CAST_(double, number))      \

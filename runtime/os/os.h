@@ -39,8 +39,11 @@ void back_off(unsigned attempt);
 #ifdef _WIN32
 // Windows kills the other threads, whatever locks they hold, before the last destructors run.
 bool others_were_killed();
+constexpr bool has_thread_storage() { return true; }
 constexpr bool kMarksHandledFaults = true;  // See windows/crash.h.
 #else
+// A static program runs its ifunc resolvers before it has any. Anywhere.
+bool has_thread_storage();
 constexpr bool kMarksHandledFaults = false;
 
 constexpr bool others_were_killed() { return false; }

@@ -105,6 +105,21 @@ TEST_F(CompilerCommand, ProbesThroughLaunchersWithTheFlagsThatChooseATarget) {
   EXPECT_EQ(probe, "/usr/bin/ccache distcc clang -target arm-linux -m32 -dM -E -x c -");
 }
 
+TEST_F(CompilerCommand, ProbesThroughEnvAndItsAssignments) {
+  wrap("nice env TMPDIR=/t clang -c a.c");
+  EXPECT_EQ(probe, "nice env TMPDIR=/t clang -dM -E -x c -");
+}
+
+TEST_F(CompilerCommand, KeepsTailCallsForThoseWhoAskForThem) {
+  EXPECT_THAT(added("gcc -foptimize-sibling-calls -c a.c"),
+              testing::AllOf(HasSubstr("-mfentry"), Not(HasSubstr("sibling"))));
+}
+
+TEST_F(CompilerCommand, AddsNoHookThatCouldNotBeAssembledOrLinked) {
+  EXPECT_THAT(added("gcc -masm=intel -c a.c"), StartsWith(kInclude + " -finstrument-functions"));
+  EXPECT_EQ(added("gcc -ffreestanding -nostdlib -c a.c"), kInclude);
+}
+
 TEST_F(CompilerCommand, LeavesQueriesAndIncompleteCommandsAlone) {
   for (const char* line :
        {"", "gcc", "gcc -v", "gcc --version a.c", "gcc -dumpmachine", "gcc -print-prog-name=ld",

@@ -37,6 +37,28 @@ def test_regions_need_no_instrumentation(workspace):
     assert not profile.diagnostics
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("flags", ["", "-DTICKTREE_DISABLE"])
+def test_the_same_code_compiles_with_and_without_the_header(workspace, compiler, flags):
+    workspace.check(workspace.build(
+        "odd_markup.cpp", f"-std=c++17 -Wall -Wextra -Werror {flags} $INCLUDES $LIBS", compiler))
+
+
+def test_macros_that_become_jumps_keep_their_kinds(workspace):
+    profile = workspace.record(workspace.build("odd_markup.cpp", "$INCLUDES $LIBS", "g++"))
+    assert profile.calls["load"] == profile.rows("load", "markers")[0]["count"] == 1
+    assert profile.rows("load", "values")[0]["count"] == 1
+
+
+def test_a_hidden_root_leaves_the_same_tree_while_recording_and_reporting(workspace):
+    program = workspace.build("calls.c")
+    recorded = workspace.record(program, "--hide main")
+    workspace.record(program)
+    reported = workspace.report("--hide main")
+    assert (reported.calls, reported.edges) == (recorded.calls, recorded.edges)
+    assert not reported.rows("(not collected)")
+
+
 def test_pause_drops_calls_but_keeps_callers_right(workspace):
     profile = workspace.record(workspace.build("markup.c"))
     assert (profile.calls["leaf"], profile.calls["resumes_inside"]) == (6, 0)

@@ -25,6 +25,22 @@ def test_pkg_config_gives_the_header_and_no_instrumentation(workspace):
     workspace.check("gcc -std=c99 -Wall -Wextra -pedantic -Werror $INCLUDES -c inlined.c")
 
 
+def test_nothing_else_in_the_prefix_takes_part_in_a_build(workspace, installation):
+    workspace.check(f"cp -a '{installation.prefix}' prefix")
+    (workspace / "prefix/include/errno.h").write_text("#error mine\n")
+    assert "mine" in workspace.run(
+        "echo '#include <errno.h>' | prefix/bin/ticktree cc gcc -I$PWD/prefix/include -E -").stderr
+    workspace.check("echo junk | tee $(dirname $(find prefix -type f -name libticktree.a))/libm.so")
+    workspace.check(workspace.build("calls.c", "-lm", "prefix/bin/ticktree cc gcc"))
+
+
+@pytest.mark.parametrize("flags", ["-static", "-static-pie", ""])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_an_instrumented_ifunc_resolver_does_no_harm(workspace, compiler, flags):
+    program = workspace.build("resolver.c", flags, f"ticktree cc {compiler}")
+    assert workspace.record(program).calls["chosen"] == 1
+
+
 def test_output_variable_names_the_trace(workspace):
     workspace.check(workspace.build("calls.c"), TICKTREE_OUTPUT="chosen.ticks")
     assert workspace.report("chosen.ticks").calls["leaf"] == 1000

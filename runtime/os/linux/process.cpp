@@ -99,6 +99,20 @@ void back_off(unsigned attempt) {
   system_call(SYS_nanosleep, &pause, nullptr);
 }
 
+bool has_thread_storage() {
+  static bool is_known;
+  if (arch::load(is_known)) return true;
+#ifdef __x86_64__
+  constexpr long kGetFs = 0x1003;
+  uintptr_t base = 1;  // As good as set, if the call is refused.
+  system_call(SYS_arch_prctl, kGetFs, &base);
+#else
+  const auto base = reinterpret_cast<uintptr_t>(arch::opaque(__builtin_thread_pointer()));
+#endif
+  if (base) arch::store(is_known, true);
+  return base;
+}
+
 uint64_t clock_ns() {
   timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);  // libc's, for the sake of the vDSO.

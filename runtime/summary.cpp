@@ -159,6 +159,7 @@ bool summarize(Thread& thread, uint32_t size) {
   const bool is_written = wants_events && write_events(summary, ring, size);
   const uint32_t sites = site_count();
   if (!summary.folder.prepare(sites, size)) return false;
+  summary.folder.set_cost(process->hook_cost);
   summary.header.decoder.decode(ring.words, ring.words + size, ring.header.start_ticks, !is_first,
                                 sites, summary.folder);
   summary.next_sequence = ring.header.sequence + 1;

@@ -60,6 +60,9 @@ class Folder {
       : host_(host), cost_(raw ? HookCost{} : cost), raw_(raw), max_nodes_(max_nodes) {
     failed_ = !nodes_.grow_to(1) || !durations_.start() || !index_.grow_to(64);
   }
+
+  // Between chunks, as calibration improves.
+  void set_cost(HookCost cost) { cost_ = cost; }
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
   ~Folder() {

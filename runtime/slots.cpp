@@ -122,8 +122,12 @@ bool write_slot(uint64_t slot, const format::ChunkHeader& chunk) {
 
 bool overwrite_oldest_slot(const format::ChunkHeader& chunk) {
   uint64_t slot = 0;
+  os::Patience patience;
   for (unsigned attempt = 0; !slot; ++attempt) {
-    if (attempt) os::back_off(attempt);
+    if (attempt) {
+      patience.give_up_if_hopeless();
+      os::back_off(attempt);
+    }
     const Lock lock(gate.slots_lock);
     slot = pop_free(0);
     if (!slot && (!being_overwritten || os::others_were_killed())) return false;

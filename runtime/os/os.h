@@ -41,9 +41,28 @@ void back_off(unsigned attempt);
 bool others_were_killed();
 constexpr bool has_thread_storage() { return true; }
 constexpr bool kMarksHandledFaults = true;  // See windows/crash.h.
+
+// For each turn of a loop that waits for another thread, which Windows may have stopped. Giving up
+// returns from `call_protected`, as `wait_while` may too; see windows/stopped_threads.h.
+class Patience {
+ public:
+  void give_up_if_hopeless();
+  uint64_t waited_ns();  // Since the first call.
+
+ private:
+  uint64_t last_ns_ = 0;
+  uint64_t waited_ns_ = 0;
+  unsigned looks_ = 0;
+  unsigned bad_looks_ = 0;  // The latest in a row that found a protected thread stopped.
+};
 #else
 // A static program runs its ifunc resolvers before it has any. Anywhere.
 bool has_thread_storage();
+
+struct Patience {
+  void give_up_if_hopeless() {}
+};
+
 constexpr bool kMarksHandledFaults = false;
 
 constexpr bool others_were_killed() { return false; }

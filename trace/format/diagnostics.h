@@ -100,7 +100,9 @@
   ROW(kSlicesTooDeep, "slices_too_deep", kLoss, \
       "{} {slice is|slices are} nested deeper than Perfetto can show, and left out of this export; the other formats have every call") \
   ROW(kScanSkipped, "scan_skipped", kLoss, \
-      "{} {process|processes} could not be scanned for leaks: a signal handler had interrupted the allocator, or memory or /proc was not to be had")
+      "{} {process|processes} could not be scanned for leaks: a signal handler had interrupted the allocator, or memory or /proc was not to be had") \
+  ROW(kStoppedThread, "stopped_thread", kLoss, \
+      "{} {process|processes} stopped recording early, because a thread was suspended, killed or stuck inside the runtime; stop threads with SuspendThread or TerminateThread, imported by name")
 // clang-format on
 
 namespace ticktree::format {

@@ -34,6 +34,16 @@ ModuleFile file;  // Under the lock: it is too large for a stack that is not our
 
 bool is_on() { return *chosen_imports || *chosen_exports; }
 
+template <typename Work>
+void under_lock(Work work) {
+  call_protected(
+      [](void* argument) {
+        const runtime::Lock lock(lock_word);
+        (*static_cast<Work*>(argument))();
+      },
+      &work, nullptr);
+}
+
 // Not from the table of modules, which may not have a new module's dependencies yet.
 Image image_with_code_at(uintptr_t address) {
   MEMORY_BASIC_INFORMATION region;
@@ -42,13 +52,6 @@ Image image_with_code_at(uintptr_t address) {
     return {};
   const Image image = {reinterpret_cast<uintptr_t>(region.AllocationBase)};
   return image.holds_code(address) ? image : Image{};
-}
-
-// The runtime itself calls through these.
-bool is_beneath_us(Image image) {
-  const char* const name = image.own_name();
-  return image.base == own_image().base || equals_ignoring_case(name, "ntdll.dll") ||
-         equals_ignoring_case(name, "kernel32.dll") || equals_ignoring_case(name, "kernelbase.dll");
 }
 
 bool is_part_of_program(Image image) {
@@ -131,16 +134,13 @@ FARPROC WINAPI get_proc_address(HMODULE module, const char* name) {
   const FARPROC found = GetProcAddress(module, name);
   const Image image = image_at(reinterpret_cast<uintptr_t>(TICKTREE_RETURN_ADDRESS()));
   if (!found || !module || !image.base) return found;
-  const DWORD error = GetLastError();
   uintptr_t stub = 0;
-  {
-    const runtime::Lock lock(lock_word);
+  under_lock([&] {
     stub = stub_for({image, is_part_of_program(image)},
                     Image{reinterpret_cast<uintptr_t>(module)}.own_name(),
                     IS_INTRESOURCE(name) ? nullptr : name, reinterpret_cast<uintptr_t>(found));
-  }
-  publish_untimed_imports();
-  SetLastError(error);
+    imports::publish_left_alone();
+  });
   return stub ? reinterpret_cast<FARPROC>(stub) : found;
 }
 
@@ -156,22 +156,21 @@ void read_import_choice() {
 
 void time_imports_of(Image image) {
   if (!is_on() || is_beneath_us(image)) return;
-  const runtime::Lock lock(lock_word);
-  const Caller caller = {image, is_part_of_program(image)};
-  if (!caller.is_program && !*chosen_exports) return;
-  image.for_each_import([&caller](const Import& entry) {
-    const uintptr_t stub = stub_for(caller, entry.library, entry.name, entry.slot);
-    if (stub && !entry.redirect(stub))
-      imports::note_left_alone(entry.name ? entry.name : entry.library);
-    if (text_of(entry.name) == text_of("GetProcAddress"))
-      entry.redirect(reinterpret_cast<uintptr_t>(get_proc_address));
+  under_lock([image] {
+    const Caller caller = {image, is_part_of_program(image)};
+    if (!caller.is_program && !*chosen_exports) return;
+    image.for_each_import([&caller](const Import& entry) {
+      const uintptr_t stub = stub_for(caller, entry.library, entry.name, entry.slot);
+      if (stub && !entry.redirect(stub))
+        imports::note_left_alone(entry.name ? entry.name : entry.library);
+      if (text_of(entry.name) == text_of("GetProcAddress"))
+        entry.redirect(reinterpret_cast<uintptr_t>(get_proc_address));
+    });
   });
 }
 
 void publish_untimed_imports() {
-  if (!is_on()) return;
-  const runtime::Lock lock(lock_word);
-  imports::publish_left_alone();
+  if (is_on()) under_lock(imports::publish_left_alone);
 }
 
 }  // namespace ticktree::os

@@ -5,6 +5,7 @@
 #include "runtime/os/windows/heap.h"
 #include "runtime/os/windows/imports.h"
 #include "runtime/os/windows/quick_path.h"
+#include "runtime/os/windows/stopped_threads.h"
 #include "runtime/os/windows/text.h"
 #include "runtime/text.h"
 #include "trace/format/checksum.h"
@@ -78,6 +79,7 @@ void add(const void* base, const UNICODE_STRING& path) {
                     static_cast<uint32_t>(format::checksum(words, sizeof words)) | 1};
   arch::store(entries[index].end, image.base + image.size());
   if (index == used) arch::store(used, used + 1);
+  defer_thread_stops_of(image);
   follow_heap_of(image);
   time_imports_of(image);
 }
@@ -120,6 +122,12 @@ void watch_modules(bool is_process_start) {
 uintptr_t program_base() { return reinterpret_cast<uintptr_t>(GetModuleHandleW(nullptr)); }
 
 Image own_image() { return {reinterpret_cast<uintptr_t>(&__ImageBase)}; }
+
+bool is_beneath_us(Image image) {
+  const char* const name = image.own_name();
+  return image.base == own_image().base || equals_ignoring_case(name, "ntdll.dll") ||
+         equals_ignoring_case(name, "kernel32.dll") || equals_ignoring_case(name, "kernelbase.dll");
+}
 
 Image image_at(uintptr_t address) {
   const Entry* const entry = entry_at(address);

@@ -8,6 +8,7 @@
 #include "runtime/os/windows/imports.h"
 #include "runtime/os/windows/loader.h"
 #include "runtime/os/windows/redirect.h"
+#include "runtime/os/windows/stopped_threads.h"
 #include "runtime/os/windows/text.h"
 #include "runtime/text.h"
 #include "trace/format/chunk.h"
@@ -42,6 +43,7 @@ void attach(HINSTANCE self, bool is_process_start) {
 #ifdef _WIN64
   prepare_redirection();
 #endif
+  prepare_thread_stops();
   read_import_choice();
   watch_modules(is_process_start);
   runtime::on_load();
@@ -56,18 +58,6 @@ void* Memory::allocate(size_t bytes) {
 }
 
 void Memory::release(void* block, size_t /*bytes*/) { VirtualFree(block, 0, MEM_RELEASE); }
-
-void call_protected(void (*function)(void*), void* argument, void* /*stack_top*/) {
-  const arch::VectorState vectors;
-  const DWORD error = GetLastError();
-  function(argument);
-  SetLastError(error);
-}
-
-// WaitOnAddress would outlast a holder that the process's exit has killed.
-void wait_while(uint32_t& /*word*/, uint32_t /*value*/) { Sleep(1); }
-
-void wake_one(uint32_t& /*word*/) {}
 
 void back_off(unsigned attempt) {
   if (attempt >= 200) Sleep(attempt < 220 ? 0 : 1);

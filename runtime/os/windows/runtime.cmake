@@ -1,6 +1,6 @@
 # The runtime on Windows: one DLL, so that a program and its plugins share one recording.
 
-set(parts crash file heap image loader process text)
+set(parts crash file heap image loader process stopped_threads text)
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   list(APPEND parts import_names import_stubs imports penter quick_path redirect unwind_table)
   list(APPEND sources foreign.cpp imports/names.cpp)
@@ -42,7 +42,8 @@ set_target_properties(ticktree_shared PROPERTIES
 target_compile_definitions(ticktree_shared PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
 target_link_libraries(ticktree_shared PRIVATE psapi)
 if(MSVC)
-  set(flags /O2 /GR- /GS- /Zc:threadSafeInit- /utf-8)
+  # C4611 is given for any setjmp in C++.
+  set(flags /O2 /GR- /GS- /Zc:threadSafeInit- /utf-8 /wd4611)
 else()
   # gcc takes the small offsets into the thread's block for null pointers.
   set(flags -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector

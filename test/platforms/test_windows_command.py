@@ -124,9 +124,9 @@ def test_a_crash_keeps_its_trace_and_is_named(workspace):
     assert "crash();  // still open" in threads[0]
 
 
-def start_server(workspace, options):
+def start_server(workspace, options, **variables):
     build(workspace, "server.c")
-    job = workspace.start(f"{EXE} run {options} prog")
+    job = workspace.start(f"{EXE} run {options} prog", **variables)
     wait_until((workspace / "serving").exists)
     return job, (workspace / "serving").read_text()
 
@@ -138,12 +138,14 @@ def stop(workspace, job):
 
 @pytest.mark.parametrize("mode", ["trace", "summary", "flight"])
 def test_a_running_program_can_be_read_and_snapshot(workspace, mode):
-    job, pid = start_server(workspace, f"--mode {mode}")
+    # A flight recording that moves on may be cut within a request at its start too, or have gaps.
+    rests = mode == "flight"
+    job, pid = start_server(workspace, f"--mode {mode}", LAST="1000" if rests else "-1")
     workspace.check(f"{EXE} snapshot -o snap.ticks {pid}")
     assert "another run" in workspace.check(f"{EXE} run prog 1").stderr
     for profile in (report(workspace, "snap.ticks"), report(workspace, "prog.ticks.raw")):
         assert profile.calls["handle"] > 1000 and "still_recording" in names(profile)
-        assert abs(profile.calls["leaf"] - 100 * profile.calls["handle"]) <= 100
+        assert abs(profile.calls["leaf"] - 100 * profile.calls["handle"]) <= (0 if rests else 100)
     stop(workspace, job)
 
 

@@ -1,5 +1,6 @@
 /* Serves as many requests as its argument says, or until the file "stop" appears. Variables choose
- * a request that stalls, one after which it takes a snapshot, and one in which it crashes. */
+ * a request that stalls, one after which it takes a snapshot, one in which it crashes, and one
+ * after which it only waits. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <ticktree.h>
@@ -35,11 +36,12 @@ int main(int argc, char** argv) {
   const long stalls = request_of("STALL");
   const long crashes = request_of("CRASH");
   const long snaps = request_of("SNAP");
+  const long last = request_of("LAST");
   const HANDLE started = CreateEventA(NULL, FALSE, FALSE, NULL);
   CreateThread(NULL, 0, idle, started, 0, NULL);
   WaitForSingleObject(started, INFINITE);
   for (long id = 0; id != count; ++id) {
-    handle(id, stalls, crashes);
+    if (last < 0 || id <= last) handle(id, stalls, crashes);
     if (id == snaps && ticktree_snapshot("snap.ticks") != 0) return 1;
     if (count >= 0 || id % 50) continue;
     if (id == 1000) {

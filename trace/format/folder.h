@@ -60,9 +60,6 @@ class Folder {
       : host_(host), cost_(raw ? HookCost{} : cost), raw_(raw), max_nodes_(max_nodes) {
     failed_ = !nodes_.grow_to(1) || !durations_.start() || !index_.grow_to(64);
   }
-
-  // Between chunks, as calibration improves.
-  void set_cost(HookCost cost) { cost_ = cost; }
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
   ~Folder() {
@@ -74,6 +71,9 @@ class Folder {
     frames_.release();
     durations_.release();
   }
+
+  // Between chunks, as calibration improves.
+  void set_cost(HookCost cost) { cost_ = cost; }
 
   // Makes room for a visit of so many sites and further frames. False if memory ran out, now or
   // earlier: the totals are then incomplete.

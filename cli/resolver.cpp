@@ -58,6 +58,14 @@ class Modules {
   std::map<std::tuple<std::string, std::string, std::int64_t, std::string>, KnownModule> known_;
 };
 
+SymbolTable::Module state_of(const symbolizer::Module& module) {
+  const Problem problem = module.problem();
+  return {problem == Problem::kNone      ? SymbolTable::Problem::kNone
+          : problem == Problem::kNoLines ? SymbolTable::Problem::kNoLines
+                                         : SymbolTable::Problem::kNoNames,
+          module.explanation()};
+}
+
 bool is_foreign(const trace::Site& site) {
   return site.kind == format::SiteKind::kWait || site.kind == format::SiteKind::kImport;
 }
@@ -94,6 +102,10 @@ class TableBuilder {
     for (std::uint32_t id = 0; id < journal_.sites.size(); ++id) {
       if (journal_.sites[id].is_defined) find_line(id);
     }
+    for (std::size_t id = 0; id < opened_.size(); ++id) {
+      if (const KnownModule* known = opened_[id].value_or(nullptr))
+        table_.modules[id] = state_of(known->module);
+    }
     return std::move(table_);
   }
 
@@ -103,17 +115,12 @@ class TableBuilder {
     std::optional<KnownModule*>& opened = opened_[id];
     if (opened) return *opened;
     opened = nullptr;
-    SymbolTable::Module& state = table_.modules[id];
+    const SymbolTable::Module& state = table_.modules[id];
     if (journal_.modules[id].path.empty() ||
         (is_embedded_ && state.problem == SymbolTable::Problem::kNone))
       return nullptr;
     KnownModule& known = modules_.open(journal_.modules[id], process_.path);
-    const Problem problem = known.module.problem();
-    const auto found = problem == Problem::kNone      ? SymbolTable::Problem::kNone
-                       : problem == Problem::kNoLines ? SymbolTable::Problem::kNoLines
-                                                      : SymbolTable::Problem::kNoNames;
-    if (is_embedded_ && found >= state.problem) return nullptr;
-    state = {found, known.module.explanation()};
+    if (is_embedded_ && state_of(known.module).problem >= state.problem) return nullptr;
     return *(opened = &known);
   }
 

@@ -24,6 +24,8 @@ class DebugInfo {
   virtual Definition definition_at(std::uint64_t function_start) = 0;
   // Innermost first. The last frame's name is left to the symbol table.
   virtual std::vector<InlineFrame> frames_at(std::uint64_t address) = 0;
+  // Why some of the answers so far may have been empty, with the fix. Empty if there is no cause.
+  virtual std::string failure() const { return {}; }
 };
 
 // Reads nothing until it is asked, and then only the units that it is asked about.

@@ -15,15 +15,22 @@ struct Session::Sections {
     std::optional<std::string_view> bytes;
   };
 
+  std::string_view read(std::string_view name) {
+    const std::string_view bytes = image->debug_bytes(name, storage);
+    if (bytes.empty() && unread.empty() && image->has_debug_section(name)) unread = name;
+    return bytes;
+  }
+
   std::string_view bytes(std::size_t index) {
     Entry& entry = entries[index];
-    if (!entry.bytes) entry.bytes = image->debug_bytes(entry.name, storage);
+    if (!entry.bytes) entry.bytes = read(entry.name);
     return *entry.bytes;
   }
 
   std::shared_ptr<const Image> image;
   std::vector<Entry> entries;
   std::vector<std::shared_ptr<const void>> storage;
+  std::string unread;
 #ifdef DW_LIBDWARF_VERSION_MAJOR
   Dwarf_Obj_Access_Methods_a methods{};
   Dwarf_Obj_Access_Interface_a access{this, &methods};
@@ -312,8 +319,10 @@ std::string_view Session::section(std::string_view name) {
   for (std::size_t i = 0; i < sections_->entries.size(); ++i) {
     if (sections_->entries[i].name == name) return sections_->bytes(i);
   }
-  return sections_->image->debug_bytes(name, sections_->storage);
+  return sections_->read(name);
 }
+
+const std::string& Session::unread_section() const { return sections_->unread; }
 
 void Session::share_with(Session& shared) {
   if (debug_ == nullptr || shared.debug_ == nullptr) return;

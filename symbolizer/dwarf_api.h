@@ -79,7 +79,8 @@ class Session {
 
   const Image& image() const;
   std::string_view section(std::string_view name);
-  void share_with(Session& shared);  // The file that dwz's references lead to.
+  const std::string& unread_section() const;  // The first that could not be decompressed, if any.
+  void share_with(Session& shared);           // The file that dwz's references lead to.
 
   Die next_unit();  // Empty after the last.
   Die split_unit(std::uint64_t id);

@@ -1,6 +1,7 @@
 // Answers from DWARF: finds the unit of an address, and follows references between units.
 
 #include <dwarf.h>
+#include <fmt/core.h>
 
 #include <map>
 #include <utility>
@@ -59,6 +60,17 @@ class DwarfInfo final : public DebugInfo {
     }
     frames.push_back({"", std::move(at)});
     return frames;
+  }
+
+  std::string failure() const override {
+    for (const auto& session : sessions_) {
+      if (session->unread_section().empty()) continue;
+      return fmt::format(
+          "{}'s compressed {} is damaged or over 4 GB, so files and lines are missing: link it "
+          "again, without compressing the debug sections",
+          session->image().path, session->unread_section());
+    }
+    return {};
   }
 
  private:

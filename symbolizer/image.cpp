@@ -59,6 +59,10 @@ std::string_view decompress(std::uint32_t method, std::string_view packed, std::
   return {static_cast<const char*>(buffer.get()), size};
 }
 
+std::string zlib_gnu_name(std::string_view name) {
+  return std::string(".z").append(name.substr(1));
+}
+
 }  // namespace
 
 const Section* Image::section(std::string_view name) const {
@@ -69,8 +73,8 @@ const Section* Image::section(std::string_view name) const {
   return nullptr;
 }
 
-bool Image::has_dwarf() const {
-  return section(".debug_info") != nullptr || section(".zdebug_info") != nullptr;
+bool Image::has_debug_section(std::string_view name) const {
+  return section(name) != nullptr || section(zlib_gnu_name(name)) != nullptr;
 }
 
 std::string_view Image::debug_bytes(std::string_view name,
@@ -82,7 +86,7 @@ std::string_view Image::debug_bytes(std::string_view name,
     const std::uint64_t size = header.number(word_size);
     return decompress(method, header.skip(word_size).rest(), size, storage);
   }
-  if (const Section* found = section(std::string(".z").append(name.substr(1)))) {
+  if (const Section* found = section(zlib_gnu_name(name))) {
     Cursor header(found->bytes);
     if (header.take(4) != "ZLIB") return {};
     std::uint64_t size = 0;

@@ -57,8 +57,10 @@ struct Image {
   bool has_symbol_table = false;  // A full one, beyond the exports.
 
   const Section* section(std::string_view name) const;
-  bool has_dwarf() const;
-  // A debug section's contents, decompressed. `storage` takes any memory that this needs.
+  bool has_debug_section(std::string_view name) const;
+  bool has_dwarf() const { return has_debug_section(".debug_info"); }
+  // A debug section's contents, decompressed, or nothing if that fails. `storage` takes any memory
+  // that this needs.
   std::string_view debug_bytes(std::string_view name,
                                std::vector<std::shared_ptr<const void>>& storage) const;
   void add_function_symbols(std::vector<Symbol>& symbols) const;

@@ -95,9 +95,14 @@ Module::Module(Module&&) noexcept = default;
 Module& Module::operator=(Module&&) noexcept = default;
 Module::~Module() = default;
 
-Problem Module::problem() const { return state_->problem; }
+Problem Module::problem() const {
+  if (state_->problem != Problem::kNone) return state_->problem;
+  return state_->debug_info->failure().empty() ? Problem::kNone : Problem::kNoLines;
+}
 
-std::string Module::explanation() const { return state_->explanation; }
+std::string Module::explanation() const {
+  return problem() == state_->problem ? state_->explanation : state_->debug_info->failure();
+}
 
 std::optional<Function> Module::function_at(std::uint64_t address) {
   SymbolTable& symbols = state_->symbols;

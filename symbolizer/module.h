@@ -59,7 +59,7 @@ class Module {
   Module& operator=(Module&&) noexcept;
   ~Module();
 
-  Problem problem() const;
+  Problem problem() const;          // Debug data is read on demand, so lookups may reveal one.
   std::string explanation() const;  // The problem's cause and fix, in one line.
 
   std::optional<Function> function_at(std::uint64_t address);

@@ -1,4 +1,6 @@
 """Names come from the binary that ran, wherever it now is, or not at all."""
+import re
+
 import pytest
 
 
@@ -57,6 +59,23 @@ def test_debug_dir_names_a_stripped_program(raw):
     assert raw.report("--debug-dir debug t.ticks").calls["leaf"] == 1000
     raw.check("ticktree seal --debug-dir debug t.ticks && rm -r debug")
     assert raw.report("t.ticks").calls["leaf"] == 1000
+
+
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
+def test_debug_data_that_cannot_be_expanded_is_named(raw, method):
+    raw.check(f"cp calls whole && objcopy --compress-debug-sections={method} calls")
+    assert "debug_info" not in str(raw.report("t.ticks").diagnostics)
+    headers = raw.check("readelf -SW calls").stdout
+    start, size = re.search(r"debug_info +\w+ +\w+ (\w+) (\w+)", headers).groups()
+    with open(raw / "calls", "r+b") as program:
+        program.seek(int(start, 16) + 24)
+        program.write(bytes(int(size, 16) - 24))
+    raw.check("ticktree seal t.ticks")
+    profile = raw.report("t.ticks")
+    assert profile.calls["leaf"] == 1000
+    assert "compressed .debug_info is damaged" in str(profile.diagnostics)
+    raw.check("mv whole calls")
+    assert raw.report("t.ticks").function("leaf")["line"] > 0
 
 
 def test_sysroot_names_a_program_from_another_machine(raw):

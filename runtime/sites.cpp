@@ -93,7 +93,10 @@ uint32_t define(format::Site site, format::Text name, uint32_t effect) {
   return id;
 }
 
-uint32_t id_of(format::Site site, format::Text name, uint32_t effect) {
+format::Text kept_part(format::Text name) { return cut_to(name, format::kMaxNameBytes); }
+
+uint32_t id_of(format::Site site, format::Text whole_name, uint32_t effect) {
+  const format::Text name = kept_part(whole_name);
   const uint64_t function_key = hash_of(site.kind, site.function.module, site.function.address,
                                         format::checksum(name.data, name.size));
   const uint64_t site_key = hash_of(function_key, site.hook.module, site.hook.address,
@@ -103,6 +106,7 @@ uint32_t id_of(format::Site site, format::Text name, uint32_t effect) {
     return id ? *id : 0;
   };
   if (const uint32_t known = recall(site_key)) return known;
+  if (name.size < whole_name.size) count(Diagnostic::kCutNames);
   site.first = recall(function_key);
   if (site.first && next_id >= kCallerLimit) return site.first;
   const uint32_t id = define(site, name, effect);
@@ -159,9 +163,8 @@ void note_hook_user(const Call& call) {
 }
 
 void describe_foreign(const Call& call, const Foreign& foreign, Site& site) {
-  const format::Text name =
-      cut_to(text_of(foreign.name, format::kMaxNameBytes + 1), format::kMaxNameBytes);
-  const uint32_t effect = region_effect(name);
+  const format::Text name = text_of(foreign.name, format::kMaxNameBytes + 1);
+  const uint32_t effect = region_effect(kept_part(name));
   // A rule may name an import by its module, or demangled, which only readers can tell.
   const bool may_be_named = foreign.kind == SiteKind::kImport && settings.has_rules;
   apply(may_be_named && !effect ? format::kCollects : effect, site);
@@ -200,12 +203,8 @@ void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, 
 }
 
 void describe_name(const Call& call, const SiteRequest& request, Site& site) {
-  format::Text name = request.name;
-  if (name.size > format::kMaxNameBytes) {
-    name = cut_to(name, format::kMaxNameBytes);
-    count(Diagnostic::kCutNames);
-  }
-  const uint32_t effect = request.kind == SiteKind::kRegion ? region_effect(name) : 0;
+  const format::Text name = request.name;
+  const uint32_t effect = request.kind == SiteKind::kRegion ? region_effect(kept_part(name)) : 0;
   apply(effect, site);
   if (request.kind == SiteKind::kRegion) site.flags |= kRegion;
   site.id = id_of({request.kind, 0, {}, code_address(call.at.pc), {}}, name, effect);

@@ -23,16 +23,12 @@ uint64_t last_heap;
 TICKTREE_THREAD_LOCAL os::PerThread<uint32_t> dropped_scopes;
 
 uint32_t named_site(SiteKind kind, uint32_t parent, const char* text) {
-  Text name = text_of(text && *text ? text : "(unnamed)", format::kMaxNameBytes + 1);
+  const Text name = text_of(text && *text ? text : "(unnamed)", format::kMaxNameBytes + 1);
   const uint64_t key = mix(format::checksum(name.data, name.size),
                            uint64_t{parent} << 8 | static_cast<uint8_t>(kind));
   if (const uint32_t* known = named_sites.find(key)) return *known;
   uint32_t site = 0;
   protect([&](Thread& /*thread*/) {
-    if (name.size > format::kMaxNameBytes) {
-      name = cut_to(name, format::kMaxNameBytes);
-      count(Diagnostic::kCutNames);
-    }
     const Lock lock(gate.sites_lock);
     site = define_site({kind, 0, {0, parent}, {}, {0, parent}}, name);
     named_sites.put(key, site);

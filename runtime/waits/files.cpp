@@ -31,7 +31,7 @@ TICKTREE_NOINLINE uint32_t name_file(int file, mode_t type) {
   if (S_ISSOCK(type)) return runtime::ticktree_site_of_path_("(sockets)");
   char link[48];
   TextBuilder(link) << "/proc/thread-self/fd/" << static_cast<uint32_t>(file);
-  char path[format::kMaxNameBytes];
+  char path[format::kMaxNameBytes + 2];  // One byte too many shows that it has to be cut.
   const long size = system_call(SYS_readlinkat, AT_FDCWD, link, path, sizeof path - 1);
   if (size <= 0) return runtime::ticktree_site_of_path_("(unknown)");
   path[size] = 0;

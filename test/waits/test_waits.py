@@ -130,6 +130,17 @@ def test_files_are_counted_by_path_and_caller_in_every_view(workspace, program):
     assert any(b"a <b>.txt" in zlib.decompress(base64.b64decode(block), 47) for block in blocks)
 
 
+@pytest.mark.parametrize("shift", ["a", "ab"])
+def test_a_long_path_is_cut_between_characters_and_counted(workspace, shift):
+    folder = workspace.folder.resolve().joinpath(shift, *["é" * 100 + "x"] * 6)
+    folder.mkdir(parents=True)
+    (folder / "file").write_text("text")
+    profile = record(workspace, f"cat '{folder}/file'")
+    [path] = [row["path"] for row in profile.json["files"] if "é" in row["path"]]
+    assert str(folder).startswith(path) and len(path.encode()) in (1023, 1024)
+    assert profile.rows("cut_names", "diagnostics")[0]["count"] == 1
+
+
 def test_the_servers_stall_and_sleep_are_explained(workspace):
     profile = record(workspace, workspace.build(REPOSITORY / "bench" / "workloads" / "server.cpp"))
     assert profile.edges["fetch_remote", "(sleep)"] == 1

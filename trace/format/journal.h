@@ -12,7 +12,7 @@
 namespace ticktree::format {
 
 constexpr size_t kMaxTextBytes = 96U << 10;    // A path, a command line or a rules file.
-constexpr size_t kMaxNameBytes = 1024;         // A region, value or marker; longer ones are cut.
+constexpr size_t kMaxNameBytes = 1024;         // A site's; longer ones are cut.
 constexpr size_t kMaxChoiceBytes = 16U << 10;  // All of --imports, or of --exports.
 
 struct RecordHeader {

@@ -13,6 +13,8 @@
 namespace ticktree::callgraph {
 namespace {
 
+using symbolizer::replace_all;
+
 constexpr auto kNone = std::string::npos;
 
 bool is_word(char letter) {

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "symbolizer/names.h"
 #include "trace/error.h"
 
 namespace ticktree::callgraph {
@@ -47,7 +48,7 @@ std::string normalized(std::string_view bytes, const std::string& source) {
        {"\xC2\xA0", " "},       // No-break space.
        {"\xE2\x80\x9C", "\""},  // Curly quotes.
        {"\xE2\x80\x9D", "\""}}};
-  for (const auto& [from, to] : kChanges) replace_all(text, from, to);
+  for (const auto& [from, to] : kChanges) symbolizer::replace_all(text, from, to);
   return text;
 }
 
@@ -106,15 +107,6 @@ std::string_view unquoted(std::string_view text) {
   const bool is_quoted =
       text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
   return is_quoted ? text.substr(1, text.size() - 2) : text;
-}
-
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  std::string changed;
-  std::size_t start = 0;
-  for (std::size_t at = 0; (at = text.find(from, start)) != std::string::npos;
-       start = at + from.size())
-    changed.append(text, start, at - start).append(to);
-  if (start) text = changed.append(text, start);
 }
 
 std::string lower_case(std::string_view text) {

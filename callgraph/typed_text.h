@@ -25,7 +25,6 @@ std::vector<TypedLine> typed_lines(std::string_view bytes, const std::string& so
 
 std::string_view trimmed(std::string_view text);
 std::string_view unquoted(std::string_view text);
-void replace_all(std::string& text, std::string_view from, std::string_view to);
 std::string lower_case(std::string_view text);
 
 }  // namespace ticktree::callgraph

@@ -53,18 +53,6 @@ std::string trimmed(std::string_view text, int depth) {
   return out;
 }
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  std::size_t at = text.find(from);
-  if (at == std::string::npos) return;
-  std::string out;
-  std::size_t copied = 0;
-  for (; at != std::string::npos; at = text.find(from, copied)) {
-    out.append(text, copied, at - copied).append(to);
-    copied = at + from.size();
-  }
-  text = std::move(out.append(text, copied));
-}
-
 // Spells names as programmers write them.
 std::string familiar(std::string text) {
   replace_all(text, "std::__cxx11::", "std::");
@@ -181,6 +169,18 @@ bool is_one_standard_name(std::string_view name) {
 }
 
 }  // namespace
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  std::size_t at = text.find(from);
+  if (at == std::string::npos) return;
+  std::string out;
+  std::size_t copied = 0;
+  for (; at != std::string::npos; at = text.find(from, copied)) {
+    out.append(text, copied, at - copied).append(to);
+    copied = at + from.size();
+  }
+  text = std::move(out.append(text, copied));
+}
 
 std::string without_template_arguments(std::string_view name) { return trimmed(name, 0); }
 

@@ -13,6 +13,8 @@ struct Name {
   std::string signature;  // "ns::Cache::lookup(int) const"
 };
 
+void replace_all(std::string& text, std::string_view from, std::string_view to);
+
 // A symbol that is not mangled comes back as it is, less its clone suffix.
 Name demangle(std::string_view symbol);
 

@@ -75,10 +75,12 @@ std::uint32_t Ledger::source_of(const Operation& operation) {
       static_cast<std::uint16_t>(std::bit_width(size - 1)),
       is_in_window_,
       selected_[operation.stream]};
+  std::uint32_t& recent = recent_sources_[(KeyHash()(key) >> 22) % recent_sources_.size()];
+  if (recent < sources.size() && sources[recent].key == key) return recent;
   const auto [entry, is_new] =
       source_index_.try_emplace(key, static_cast<std::uint32_t>(sources.size()));
   if (is_new) sources.push_back({key});
-  return entry->second;
+  return recent = entry->second;
 }
 
 void Ledger::change(std::uint32_t source, std::uint64_t amount) {
@@ -109,8 +111,7 @@ void Ledger::open_window() {
 
 Ledger::Freed& Ledger::freed_slot(std::uint64_t heap, std::uint64_t address) {
   // Neighbours stay near each other here too, and never collide.
-  const std::uint64_t region = ((address >> (kFreedBits + 4)) + heap) * kGolden >> 32;
-  return freed_[((address >> 4) + (address % 16) * 4099 + region) % freed_.size()];
+  return freed_[neighbourly_hash<kFreedBits + 4>(address, heap) % (1U << kFreedBits)];
 }
 
 void Ledger::nest(Block& block) {
@@ -139,70 +140,83 @@ void Ledger::nest(Block& block) {
   }
 }
 
-void Ledger::add(const Block& block) {
-  Blocks& blocks = blocks_of(block.heap);
-  auto [entry, is_new] = blocks.try_emplace(block.address, block);
+void Ledger::add(std::uint64_t heap, std::uint64_t address, std::uint64_t size,
+                 std::uint32_t source) {
+  auto [block, is_new] = blocks_of(heap).insert(address);
   if (!is_new) {
     // Its free bypassed us.
     if (is_in_window_) diagnostics.add(Diagnostic::kUnseenFrees);
-    remove(blocks, entry, {}, true);
-    entry = blocks.try_emplace(block.address, block).first;
+    remove(*block, {}, true);
+    block = blocks_of(heap).insert(address).first;
   }
-  if (has_custom_heaps_) nest(entry->second);
-  change(block.source, block.size);
+  *block = {.heap = heap, .address = address, .size = size, .source = source};
+  if (has_custom_heaps_) nest(*block);
+  change(source, size);
 }
 
-// The blocks inside it go with it.
-void Ledger::remove(Blocks& blocks, Blocks::iterator entry, Place place, bool forgives) {
-  Block& block = entry->second;
+void Ledger::remove_inner_blocks(const Block& block, Place place) {
   const auto listed = nesting_.find({block.address, block.depth});
-  if (listed != nesting_.end() && listed->second == &block) {
-    std::vector<Block*> inside;
-    for (auto next = std::next(listed);
-         next != nesting_.end() && next->first.first - block.address < block.size; ++next) {
-      if (next->second->container == &block) inside.push_back(next->second);
-    }
-    for (const Block* inner : inside) {
-      Blocks& others = blocks_of(inner->heap);
-      remove(others, others.find(inner->address), place, true);
-    }
-    nesting_.erase(listed);
+  if (listed == nesting_.end() || listed->second != &block) return;
+  std::vector<const Block*> inside;
+  for (auto next = std::next(listed);
+       next != nesting_.end() && next->first.first - block.address < block.size; ++next) {
+    if (next->second->container == &block) inside.push_back(next->second);
   }
+  for (const Block* inner : inside) remove(*inner, place, true);
+  nesting_.erase(listed);
+}
+
+void Ledger::remove(const Block& block, Place place, bool forgives) {
+  if (has_custom_heaps_) remove_inner_blocks(block, place);
   change(block.source, 0 - block.size);
   if (block.container) {
     block.container->carved -= block.size;
     change(block.container->source, block.size);
   }
-  freed_slot(block.heap, block.address) = {block.heap,   block.address, block.size,
-                                           block.source, place,         forgives};
-  blocks.erase(entry);
+  // Field by field: gcc would put a whole one together on the stack, and stall on reading it back.
+  Freed& freed = freed_slot(block.heap, block.address);
+  freed.heap = block.heap;
+  freed.address = block.address;
+  freed.size = block.size;
+  freed.source = block.source;
+  freed.place = place;
+  freed.forgives = forgives;
+  freed.was_temporary = false;
+  blocks_of(block.heap).erase(block.address);
+}
+
+void Ledger::destroy(std::uint64_t heap, Place place) {
+  std::vector<std::uint64_t> addresses;
+  blocks_of(heap).for_each([&](const Block& block) { addresses.push_back(block.address); });
+  for (const std::uint64_t address : addresses) {
+    // One may have gone with another heap's block that held it.
+    if (const Block* block = blocks_of(heap).find(address)) remove(*block, place, false);
+  }
+  if (heap) blocks_.erase(heap);
 }
 
 void Ledger::allocate(const Operation& operation) {
   const format::Fields& fields = operation.fields;
-  const Block block = {.heap = fields[4],
-                       .address = fields[2],
-                       .size = std::min(fields[1], kLargestBlock),
-                       .source = source_of(operation)};
-  Source& source = sources[block.source];
-  source.costs.allocated += {1, block.size};
+  const std::uint64_t size = std::min(fields[1], kLargestBlock);
+  const std::uint32_t index = source_of(operation);
+  Source& source = sources[index];
+  source.costs.allocated += {1, size};
   source.costs.overhead_bytes += fields[6];
   std::uint64_t& alignment = names_.heaps[source.key.heap].alignment;
   alignment = std::max(alignment, fields[5]);
-  latest_[operation.stream] = {block.heap, block.address};
-  add(block);
+  latest_[operation.stream] = {fields[4], fields[2]};
+  add(fields[4], fields[2], size, index);
 }
 
 void Ledger::free(const Operation& operation) {
   const std::uint64_t address = operation.fields[1];
   const std::uint64_t heap = operation.fields[2];
   Freed& freed = freed_slot(heap, address);
-  Blocks& blocks = blocks_of(heap);
-  if (const auto found = blocks.find(address); found != blocks.end()) {
+  if (const Block* block = blocks_of(heap).find(address)) {
     const bool is_temporary =
         std::exchange(latest_[operation.stream], {}) == std::pair(heap, address);
-    sources[found->second.source].costs.temporaries += is_temporary;
-    remove(blocks, found, operation.place, false);
+    sources[block->source].costs.temporaries += is_temporary;
+    remove(*block, operation.place, false);
     freed.was_temporary = is_temporary;
     return;
   }
@@ -223,15 +237,15 @@ void Ledger::keep(std::uint64_t address) {
   const Freed freed = std::exchange(freed_slot(0, address), {});
   if (!address || freed.heap || freed.address != address) return;
   sources[freed.source].costs.temporaries -= freed.was_temporary;
-  add({.address = address, .size = freed.size, .source = freed.source});
+  add(0, address, freed.size, freed.source);
 }
 
 bool Ledger::is_early(const Operation& operation) {
   const format::Fields& fields = operation.fields;
   // The free of an inherited block would wait, and then take the next block at its address.
   if (operation.code == format::kFree)
-    return !has_inherited_ && !blocks_of(fields[2]).contains(fields[1]);
-  return operation.code == format::kAllocate && blocks_of(fields[4]).contains(fields[2]);
+    return !has_inherited_ && !blocks_of(fields[2]).find(fields[1]);
+  return operation.code == format::kAllocate && blocks_of(fields[4]).find(fields[2]);
 }
 
 void Ledger::take(const Operation& operation) {
@@ -249,16 +263,14 @@ void Ledger::take(const Operation& operation) {
       keep(first);
       break;
     case format::kDestroyHeap:
-      for (Blocks& blocks = blocks_of(first); !blocks.empty();)
-        remove(blocks, blocks.begin(), operation.place, false);
-      if (first) blocks_.erase(first);
+      destroy(first, operation.place);
       break;
     case format::kResident:
       if (is_in_window_) resident_.add({now_, first});
       return;
     case format::kLost:
-      if (const auto found = malloc_blocks_.find(first); found != malloc_blocks_.end())
-        found->second.fate = operation.fields[2] ? Fate::kLostIndirectly : Fate::kLost;
+      if (Block* block = malloc_blocks_.find(first))
+        block->fate = operation.fields[2] ? Fate::kLostIndirectly : Fate::kLost;
       return;
     default:
       summary.is_scanned = true;
@@ -270,16 +282,16 @@ void Ledger::take(const Operation& operation) {
 void Ledger::close() {
   if (!is_in_window_) open_window();
   for (const auto& [heap, blocks] : blocks_) {
-    for (const auto& [address, block] : blocks) {
+    blocks.for_each([this](const Block& block) {
       const Block* outermost = &block;
       while (outermost->container) outermost = outermost->container;
       const Amount amount = {1, block.size - block.carved};
       HeapCosts& costs = sources[block.source].costs;
       costs.unfreed += amount;
-      if (!summary.is_scanned || outermost->fate == Fate::kUnknown) continue;
+      if (!summary.is_scanned || outermost->fate == Fate::kUnknown) return;
       costs.lost += amount;
       if (block.fate != Fate::kLost) costs.lost_indirectly += amount;
-    }
+    });
   }
   for (Source& source : sources) {
     source.costs.allocated.bytes -= source.handed_on_bytes;

@@ -2,9 +2,11 @@
 // places that they come from, and not the number of operations.
 #pragma once
 
+#include <array>
 #include <map>
 #include <unordered_map>
 
+#include "callgraph/heap/address_map.h"
 #include "callgraph/heap/gauges.h"
 #include "callgraph/heap/heap_profile.h"
 #include "callgraph/heap/operations.h"
@@ -82,7 +84,7 @@ class Ledger {
   struct KeyHash {
     std::size_t operator()(const SourceKey& key) const;
   };
-  using Blocks = std::unordered_map<std::uint64_t, Block>;
+  using Blocks = AddressMap<Block>;
 
   Blocks& blocks_of(std::uint64_t heap) { return heap ? blocks_[heap] : malloc_blocks_; }
   std::uint32_t source_of(const Operation& operation);
@@ -90,9 +92,11 @@ class Ledger {
   void note_live_bytes();
   void open_window();
   void allocate(const Operation& operation);
-  void add(const Block& block);
+  void add(std::uint64_t heap, std::uint64_t address, std::uint64_t size, std::uint32_t source);
   void nest(Block& block);
-  void remove(Blocks& blocks, Blocks::iterator entry, Place place, bool forgives);
+  void remove_inner_blocks(const Block& block, Place place);
+  void remove(const Block& block, Place place, bool forgives);
+  void destroy(std::uint64_t heap, Place place);
   void free(const Operation& operation);
   void keep(std::uint64_t address);
   Freed& freed_slot(std::uint64_t heap, std::uint64_t address);
@@ -103,7 +107,8 @@ class Ledger {
   std::vector<bool> selected_;        // By stream.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> latest_;  // By stream: heap and address.
   std::unordered_map<SourceKey, std::uint32_t, KeyHash> source_index_;
-  std::unordered_map<std::uint64_t, Blocks> blocks_;  // By heap.
+  std::array<std::uint32_t, 1024> recent_sources_ = {};  // By hash, and only a guess.
+  std::unordered_map<std::uint64_t, Blocks> blocks_;     // By heap.
   Blocks& malloc_blocks_ = blocks_[0];
   // By address and depth, and only in a process with custom heaps.
   std::map<std::pair<std::uint64_t, unsigned>, Block*> nesting_;

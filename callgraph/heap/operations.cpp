@@ -1,5 +1,6 @@
 #include "callgraph/heap/operations.h"
 
+#include <future>
 #include <queue>
 
 #include "callgraph/fold.h"
@@ -9,25 +10,31 @@ namespace {
 
 constexpr std::uint64_t kClockSlack = 1U << 14;
 
-// A visitor of the decoder.
-class StreamOperations {
+// With more, a second chunk of each would take too much memory.
+constexpr std::size_t kMostStreamsReadAhead = 32;
+
+// One chunk's operations. It is empty at the end of its stream, and at a gap.
+struct Batch {
+  std::vector<Operation> operations;
+  bool is_whole = true;
+};
+
+// A visitor of the decoder. Its own cache lines keep it clear of the thread that takes batches.
+class alignas(64) BatchMaker {
  public:
-  StreamOperations(const LoadedProcess& process, std::uint32_t stream, ShadowStacks& stacks)
+  BatchMaker(const LoadedProcess& process, std::uint32_t stream, ShadowStacks& stacks)
       : process_(process), stream_(stream), stacks_(stacks) {}
 
-  // Reads on, if need be, to a chunk that has operations.
-  bool has_next(trace::ChunkReader& reader) {
-    if (next < operations.size()) return true;
+  // Reads on to a chunk that has operations.
+  void fill(trace::ChunkReader& reader) {
     const std::vector<trace::Chunk>& chunks = process_.process.streams[stream_].events;
-    operations.clear();
-    next = 0;
-    while (operations.empty() && is_whole && chunk_ < chunks.size()) {
+    batch.operations.clear();
+    while (batch.operations.empty() && batch.is_whole && chunk_ < chunks.size()) {
       const std::optional<Events> events = Events::read(reader, chunks[chunk_]);
-      is_whole = events && events->header.sequence == chunk_++;
-      if (is_whole) cursor_.feed(*events, process_.site_count(), *this);
+      batch.is_whole = events && events->header.sequence == chunk_++;
+      if (batch.is_whole) cursor_.feed(*events, process_.site_count(), *this);
     }
-    if (operations.empty()) operations.shrink_to_fit();
-    return !operations.empty();
+    if (batch.operations.empty()) batch.operations.shrink_to_fit();
   }
 
   void jump_to(std::uint64_t ticks) { now_ = ticks; }
@@ -44,12 +51,10 @@ class StreamOperations {
     while (known_.size() <= sites_.size())
       known_.push_back(stacks_.push(known_.back(), sites_[known_.size() - 1]));
     const Place place = {known_.back(), static_cast<std::uint32_t>(fields[0])};
-    operations.push_back({now_, code, stream_, place, fields});
+    batch.operations.push_back({now_, code, stream_, place, fields});
   }
 
-  std::vector<Operation> operations;
-  std::size_t next = 0;
-  bool is_whole = true;
+  Batch batch;
 
  private:
   const LoadedProcess& process_;
@@ -60,6 +65,56 @@ class StreamOperations {
   std::uint64_t now_ = 0;
   std::vector<std::uint32_t> sites_;
   std::vector<std::uint32_t> known_ = {0};  // The stack at each depth, as far as one was needed.
+};
+
+// Each stream's next operation. Decoding takes as long as matching, so it runs a chunk ahead on
+// another core: one chunk at a time, since the streams share `stacks`.
+class Streams {
+ public:
+  Streams(const LoadedProcess& process, ShadowStacks& stacks)
+      : reader_(process.process.path), positions_(process.process.streams.size()) {
+    for (std::uint32_t i = 0; i < positions_.size(); ++i) makers_.emplace_back(process, i, stacks);
+  }
+
+  // Null at the stream's end, or at a gap.
+  const Operation* front(std::uint32_t stream) {
+    Position& at = positions_[stream];
+    if (at.next == at.batch.operations.size() && !advance(stream)) return nullptr;
+    return &at.batch.operations[at.next];
+  }
+  void pop(std::uint32_t stream) { ++positions_[stream].next; }
+  bool is_whole(std::uint32_t stream) const { return positions_[stream].batch.is_whole; }
+
+ private:
+  struct Position {
+    Batch batch;
+    std::size_t next = 0;
+    bool is_read_ahead = false;
+  };
+
+  bool advance(std::uint32_t stream) {
+    Position& at = positions_[stream];
+    BatchMaker& maker = makers_[stream];
+    if (ahead_.valid()) ahead_.get();
+    if (!at.is_read_ahead) {
+      std::swap(at.batch, maker.batch);
+      maker.fill(reader_);
+    }
+    std::swap(at.batch, maker.batch);
+    at.next = 0;
+    const bool has_more = !at.batch.operations.empty();
+    at.is_read_ahead = has_more && positions_.size() <= kMostStreamsReadAhead;
+    // Deferred if no thread can be had.
+    if (at.is_read_ahead)
+      ahead_ = std::async(std::launch::async | std::launch::deferred,
+                          [this, &maker] { maker.fill(reader_); });
+    return has_more;
+  }
+
+  trace::ChunkReader reader_;
+  std::vector<Position> positions_;
+  std::vector<BatchMaker> makers_;
+  std::future<void> ahead_;  // Last, so that it ends before what it uses.
 };
 
 bool lacks_events(const LoadedProcess& process) {
@@ -88,12 +143,11 @@ bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
                         const std::function<void(const Operation&)>& take) {
   if (lacks_events(process)) return false;
   trace::ChunkReader reader(process.process.path);
-  std::vector<StreamOperations> streams;
+  Streams streams(process, stacks);
   using Turn = std::pair<std::uint64_t, std::uint32_t>;  // No operation of the stream is earlier.
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
-  for (const trace::Stream& stream : process.process.streams) {
-    const auto index = static_cast<std::uint32_t>(streams.size());
-    streams.emplace_back(process, index, stacks);
+  for (std::uint32_t index = 0; index < process.process.streams.size(); ++index) {
+    const trace::Stream& stream = process.process.streams[index];
     if (stream.events.empty()) continue;
     const std::optional<Events> first = Events::read(reader, stream.events[0]);
     if (!first) return false;
@@ -113,9 +167,9 @@ bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
     const std::uint32_t index = gives_up ? waiting[0].second : turns.top().second;
     if (gives_up) waiting.erase(waiting.begin());
     if (!gives_up) turns.pop();
-    StreamOperations& stream = streams[index];
-    for (bool must_take = gives_up; stream.has_next(reader); must_take = false) {
-      const Operation& operation = stream.operations[stream.next];
+    for (bool must_take = gives_up; const Operation* next = streams.front(index);
+         must_take = false) {
+      const Operation& operation = *next;
       const std::uint64_t limit = waiting.empty() ? end : patience_from(waiting[0].first);
       if (!must_take) {
         if (operation.ticks > limit || (!turns.empty() && turns.top().first < operation.ticks)) {
@@ -129,11 +183,11 @@ bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
         }
       }
       take(operation);
-      ++stream.next;
+      streams.pop(index);
       for (const Turn& turn : waiting) turns.push(turn);
       waiting.clear();
     }
-    if (!stream.is_whole) return false;
+    if (!streams.is_whole(index)) return false;
   }
   return true;
 }

@@ -149,11 +149,13 @@ struct Decoder {
 
   static const Word* read_fields(const Word* next, const Word* end, Fields& fields) {
     size_t index = 0;
+    uint64_t value = 0;
     for (unsigned shift = 0; next != end && *next >= kFieldTag; ++next) {
-      if (index < kMaxFields && shift < 64)
-        fields.values[index] |= uint64_t{*next & (kFieldContinues - 1)} << shift;
+      if (shift < 64) value |= uint64_t{*next & (kFieldContinues - 1)} << shift;
+      if (index < kMaxFields) fields.values[index] = value;
       const bool more = *next & kFieldContinues;
       shift = more ? shift + kFieldBits : 0;
+      value = more ? value : 0;
       index += !more;
     }
     return next;

@@ -22,7 +22,9 @@ os::File file;
 bool is_ready;
 bool is_child;
 bool has_warned;
-bool header_is_mapped;
+format::ProcessHeader* mapped_header;
+format::ProcessHeader* ancestors_header;  // The nearest that forks have left mapped here.
+bool is_counted_unrecorded;
 uint64_t end;
 uint64_t allocated_up_to;
 uint64_t own_usage;
@@ -95,6 +97,16 @@ void warn_once() {
   os::warn(line);
 }
 
+// Readers count the empty files in the launcher's folder. Of a forked child that left none there,
+// only an ancestor's trace can tell.
+void tell_ancestor(bool is_written) {
+  const bool is_unrecorded = !is_written && !(settings.raw_folder[0] && file.is_open());
+  if (!ancestors_header || is_unrecorded == is_counted_unrecorded) return;
+  is_counted_unrecorded = is_unrecorded;
+  arch::fetch_add(ancestors_header->counters[static_cast<size_t>(Diagnostic::kUnrecordedProcesses)],
+                  is_unrecorded ? 1 : ~uint64_t{0});
+}
+
 bool ensure_file() {
   if (arch::load(is_ready)) return true;
   const Lock lock(gate.file_lock);
@@ -103,7 +115,10 @@ bool ensure_file() {
                      {.type = format::ChunkType::kProcess, .flags = format::kLive}};
   arch::copy_bytes(&start.process, process, sizeof *process);
   format::finish(start.chunk, nullptr, sizeof start.process);
-  if ((!file.is_open() && create_file() != Created::kYes) || !file.write(0, &start, sizeof start)) {
+  const bool is_written =
+      (file.is_open() || create_file() == Created::kYes) && file.write(0, &start, sizeof start);
+  tell_ancestor(is_written);
+  if (!is_written) {
     warn_once();
     return false;
   }
@@ -168,12 +183,13 @@ void open_storage(bool is_forked_child) {
   arch::copy_bytes(&inherited, &file, sizeof file);
   arch::zero_bytes(&file, sizeof file);
   is_child = is_forked_child;
-  is_ready = false;
+  if (mapped_header) ancestors_header = mapped_header;
+  is_ready = is_counted_unrecorded = false;
   own_usage = allocated_up_to = 0;
   if (!usage) share_usage();
   void* const start = ensure_file() ? file.map(0, sizeof(FileStart)) : nullptr;
-  header_is_mapped = start;
-  if (start) process = &static_cast<FileStart*>(start)->process;
+  mapped_header = start ? &static_cast<FileStart*>(start)->process : nullptr;
+  if (mapped_header) process = mapped_header;
   inherited.close();
 }
 
@@ -185,7 +201,7 @@ Block create_block(format::ChunkType type) {
   format::finish(*chunk, nullptr, kBlockBytes - sizeof *chunk);
 
   uint64_t offset = 0;
-  if (header_is_mapped) offset = take_slot_for_good();
+  if (mapped_header) offset = take_slot_for_good();
   // Writing it all has the file system find room now, and not by a SIGBUS later.
   void* const mapped =
       offset && file.write(offset, chunk, kBlockBytes) ? file.map(offset, kBlockBytes) : nullptr;
@@ -217,13 +233,13 @@ uint64_t reserve_blocks(uint32_t count, bool is_essential) {
 }
 
 void flush_process_header() {
-  if (!header_is_mapped && ensure_file())
+  if (!mapped_header && ensure_file())
     file.write(offsetof(FileStart, process), process, sizeof *process);
 }
 
 void count_lost_events(uint64_t words) {
   count(Diagnostic::kLostEvents, words);
-  if (!header_is_mapped || file.size() < kBlockBytes) warn_once();
+  if (!mapped_header || file.size() < kBlockBytes) warn_once();
 }
 
 uint64_t storage_size() { return file.size(); }

@@ -108,6 +108,14 @@ def test_program_with_no_descriptors_left_is_recorded_or_the_loss_is_told(worksp
         assert (profile.calls["leaf"], losses) == (2000000, set())
 
 
+@pytest.mark.parametrize("launcher", ["TICKTREE_OUTPUT=t.ticks", "ticktree run -o t.ticks"])
+@pytest.mark.parametrize(("mishap", "unrecorded"), [("descriptors", 2), ("size", 2), ("brief", 0)])
+def test_children_that_can_write_no_trace_are_counted_once(workspace, launcher, mishap, unrecorded):
+    workspace.check(f"{launcher} {workspace.build('stranded_children.c')} {mishap}")
+    rows = workspace.report("t.ticks").rows("unrecorded_processes", "diagnostics")
+    assert sum(row["count"] for row in rows) == unrecorded
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_sigkill_at_any_instant_leaves_every_call_exactly_once(workspace, seed):
     program = workspace.build("counter.c")

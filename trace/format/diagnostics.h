@@ -60,7 +60,7 @@
   ROW(kLongerThanRing, "longer_than_ring", kNote, \
       "{} of the slowest calls {was|were} longer than the ring, so only {its end is|their ends are} kept; raise --max-size") \
   ROW(kUnrecordedProcesses, "unrecorded_processes", kLoss, \
-      "{} {process|processes} could not write a trace at all") \
+      "{} {process|processes} could not write a trace at all; check the free space and descriptors, and that a child which changes its user or its root can still write to the trace's folder") \
   ROW(kHeapNotFollowed, "heap_not_followed", kLoss, \
       "malloc was not followed in {} {process, which has|processes, which have} a sanitizer or a malloc of {its|their} own; drop the sanitizer, link ticktree_heap before the allocator, or report its blocks with ticktree_heap_alloc") \
   ROW(kShortenedChains, "shortened_chains", kNote, \

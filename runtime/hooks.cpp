@@ -1,6 +1,7 @@
 // The functions that compilers call.
 #include "runtime/hook.h"
 #include "runtime/patching.h"
+#include "trace/format/checksum.h"
 
 using ticktree::arch::Registers;
 using ticktree::runtime::enter_generally;
@@ -46,13 +47,19 @@ TICKTREE_HOOK(__cyg_profile_func_exit, ticktree_leave)(void* function, void* cal
 #ifdef TICKTREE_HAS_FENTRY
 using ticktree::arch::opaque;
 using ticktree::arch::registers_above;
+using ticktree::format::load_unaligned;
 
 // Behind the register-saving stubs of arch/. Above a stub's frame is the function's return address.
 extern "C" TICKTREE_HIDDEN void ticktree_enter_bare(const uintptr_t* frame) {
   if (enter_quickly({registers_above(frame), frame[2], 0})) [[likely]]
     return;
-  const Registers at = registers_above(frame = opaque(frame));
-  enter_generally(at.pc, at.sp, at.fp, frame[2], 0);
+  const Registers at = registers_above(opaque(frame));
+  // A nested function of GNU C has pushed r10 around this call, and its unwind table does not say.
+  constexpr uint16_t kPopR10 = 0x5A41;
+  const auto* const stack =
+      reinterpret_cast<const uintptr_t*>(at.sp) +
+      (load_unaligned<uint16_t>(reinterpret_cast<const uint8_t*>(at.pc)) == kPopR10);
+  enter_generally(at.pc, reinterpret_cast<uintptr_t>(stack), at.fp, *stack, 0);
 }
 
 extern "C" TICKTREE_HIDDEN void ticktree_leave_bare(const uintptr_t* frame) {

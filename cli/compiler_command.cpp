@@ -116,10 +116,11 @@ Words gnu_command(Words command, size_t length, const Words& arguments,
       !is_freestanding) {
     const Compiler compiler =
         identify({command.begin(), command.begin() + first_argument}, work, host);
-    // gcc writes the call of __fentry__ in AT&T syntax, whatever -masm says.
-    const bool return_hooks = compiler.has_return_hook && !work.chooses_hooks &&
-                              !contains(arguments, "-masm=intel") &&
-                              instrumentation == Instrumentation::kAfterInlining;
+    // gcc writes the call of __fentry__ in AT&T syntax, whatever -masm says, and puts it where gold
+    // looks for a split stack's check.
+    const bool return_hooks =
+        compiler.has_return_hook && !work.chooses_hooks && !contains(arguments, "-masm=intel") &&
+        !contains(arguments, "-fsplit-stack") && instrumentation == Instrumentation::kAfterInlining;
     if (return_hooks) {
       append(back, return_hook_flags());  // When linking too, or LTO drops every hook.
       if (contains(arguments, "-foptimize-sibling-calls"))

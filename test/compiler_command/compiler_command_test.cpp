@@ -117,6 +117,7 @@ TEST_F(CompilerCommand, KeepsTailCallsForThoseWhoAskForThem) {
 
 TEST_F(CompilerCommand, AddsNoHookThatCouldNotBeAssembledOrLinked) {
   EXPECT_THAT(added("gcc -masm=intel -c a.c"), StartsWith(kInclude + " -finstrument-functions"));
+  EXPECT_THAT(added("gcc -fsplit-stack -c a.c"), StartsWith(kInclude + " -finstrument-functions"));
   EXPECT_EQ(added("gcc -ffreestanding -nostdlib -c a.c"), kInclude);
 }
 

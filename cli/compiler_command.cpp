@@ -92,11 +92,19 @@ Words portable_hook_flags(const Compiler& compiler, Instrumentation instrumentat
 // glibc exports empty hooks, which win if the linker may skip the runtime or meets libc first.
 Words runtime_library(bool return_hooks) {
   Words flags = {"-Wl,-u,__cyg_profile_func_enter"};
-  if (return_hooks) flags.emplace_back("-Wl,-u,__fentry__,-u,__return__");
+  if (return_hooks) flags.emplace_back("-Wl,-u,__fentry__");
   append(flags, {"-Wl,--push-state,--no-as-needed", "-lticktree", "-Wl,--pop-state"});
   // gcc leaves the index of the unwind tables out of static programs unless asked.
   append(flags, {"-Wl,--eh-frame-hdr"});
   return flags;
+}
+
+// See runtime/arch/hook_stub.S.
+Words hook_stubs() {
+  return {
+      "-Wl,--wrap=__cyg_profile_func_enter,--wrap=__cyg_profile_func_exit,--wrap=__return__,"
+      "--wrap=__sanitizer_cov_trace_pc",
+      "-lticktree_stubs"};
 }
 
 Words gnu_command(Words command, size_t length, const Words& arguments,
@@ -135,6 +143,7 @@ Words gnu_command(Words command, size_t length, const Words& arguments,
         // An rpath crashes -static-pie. -Wl would split a path at its commas.
         if (work.link == LinkKind::kDynamic) {
           append(back, {"-Xlinker", "-rpath=" + paths.lib_dir.string()});
+          append(back, hook_stubs());
         }
         if (!work.chooses_build_id) back.emplace_back("-Wl,--build-id");
         if (work.names_libc) front = runtime_library(return_hooks);

@@ -168,8 +168,8 @@ class Run : public Command {
                                   ? "`dumpbin /imports` or `objdump -p` lists what it imports."
                                   : "`nm -DCu` lists what it imports, and `ldd` its libraries."));
     const std::string cause = find_obstacle(rest[0]).value_or(
-        "It is instrumented, so it may have ended before any such call, or been unable to create a "
-        "file.\nTry `ticktree doctor`.");
+        "It is linked with the hooks. Were its sources compiled with `ticktree cc` too?\nIf so, it "
+        "ended before any such call, or could not create a file. Try `ticktree doctor`.");
     tell(fmt::format("{} made no instrumented calls.\n{}", rest[0], cause));
   }
 

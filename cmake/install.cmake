@@ -1,7 +1,7 @@
 # Lays out the build tree like an installation, and installs it. Include after the targets exist.
 
 set(runtime_libraries ticktree_shared)
-foreach(library ticktree_static ticktree_heap ticktree_imports ticktree_waits)
+foreach(library ticktree_static ticktree_stubs ticktree_heap ticktree_imports ticktree_waits)
   if(TARGET ${library})
     list(APPEND runtime_libraries ${library})
   endif()
@@ -23,7 +23,7 @@ if(NOT WIN32)
   set(own_lib_dir "${TICKTREE_LIBDIR}/ticktree")
   set(own_include_dir "${own_lib_dir}/include")
   configure_file(runtime/include/ticktree.h "${tree}/${own_include_dir}/ticktree.h" COPYONLY)
-  set(names libticktree.a libticktree.so libticktree.so.1)
+  set(names libticktree.a libticktree.so libticktree.so.1 libticktree_stubs.a)
   if(TARGET ticktree_heap)
     list(APPEND names libticktree_heap.so libticktree_heap.so.1)
   endif()

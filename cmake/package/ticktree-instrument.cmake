@@ -32,7 +32,7 @@ function(_ticktree_import_runtime include_dir lib_dir)
     "$<$<NOT:${static_pie}>:LINKER:-rpath=${lib_dir}>"
     "LINKER:--undefined=__cyg_profile_func_enter"
     "LINKER:--build-id")
-  target_link_libraries(ticktree::ticktree INTERFACE
+  target_link_libraries(ticktree::ticktree INTERFACE -lticktree_stubs
     "-Wl,--push-state,--no-as-needed,-lticktree,--pop-state,--eh-frame-hdr")
   add_library(ticktree::heap INTERFACE IMPORTED GLOBAL)
   target_link_libraries(ticktree::heap INTERFACE
@@ -45,6 +45,17 @@ function(_ticktree_note_static_pie target)
   if("-static-pie" IN_LIST options)
     set_target_properties(${target} PROPERTIES TICKTREE_STATIC_PIE ON)
   endif()
+endfunction()
+
+# Asked for by name, since instrumented archives may follow ours on the link line.
+function(_ticktree_add_stubs list)
+  if(WIN32)
+    return()
+  endif()
+  foreach(hook IN LISTS ARGN)
+    list(APPEND ${list} "LINKER:--wrap=${hook}" "LINKER:--undefined=__wrap_${hook}")
+  endforeach()
+  set(${list} "${${list}}" PARENT_SCOPE)
 endfunction()
 
 function(_ticktree_hook_flags language every_function compile_out link_out)
@@ -63,10 +74,15 @@ function(_ticktree_hook_flags language every_function compile_out link_out)
          AND CMAKE_SIZEOF_VOID_P EQUAL 8)
     set(compile -fprofile -mfentry -minstrument-return=call -fno-optimize-sibling-calls
                 -fno-partial-inlining -fno-ipa-icf)
-    set(link ${compile} "LINKER:--undefined=__fentry__" "LINKER:--undefined=__return__")
+    set(link ${compile} "LINKER:--undefined=__fentry__")
   else()
     set(compile -finstrument-functions
                 "-finstrument-functions-exclude-file-list=/usr/include/,/include/c++/,/lib/gcc")
+  endif()
+  if(link)
+    _ticktree_add_stubs(link __return__)
+  else()
+    _ticktree_add_stubs(link __cyg_profile_func_enter __cyg_profile_func_exit)
   endif()
   if(MSVC AND NOT compiler STREQUAL "MSVC")
     set(compile "SHELL:-Xclang ${compile}")
@@ -121,6 +137,9 @@ function(ticktree_instrument target)
       continue()
     endif()
     _ticktree_hook_flags(${language} ${arg_EVERY_FUNCTION} compile link)
+    if(arg_LINES)
+      _ticktree_add_stubs(link __sanitizer_cov_trace_pc)
+    endif()
     foreach(flag IN LISTS compile)
       target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:${flag}>")
     endforeach()

@@ -31,6 +31,8 @@ bool leads_to_hook(uintptr_t code, IsHook is_hook) {
   if (code % 8 || !os::is_readable(code)) return false;
   if (read<uint32_t>(code) == kEndbr64 && os::is_readable(code + 8)) code += 4;
   if (read<uint8_t>(code) == kBndPrefix) ++code;
+  // In a static program, the linker has made a stub's jump direct.
+  if (read<uint8_t>(code) == 0xE9) return is_hook(target_of(code + 5));
   return read<uint16_t>(code) == 0x25FF && slot_holds_hook(target_of(code + 6), is_hook);
 }
 

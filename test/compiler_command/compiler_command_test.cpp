@@ -73,8 +73,10 @@ TEST_F(CompilerCommand, GivesGccReturnHooksAndNoLibraryWhenCompiling) {
 TEST_F(CompilerCommand, RepeatsReturnHooksWhenLinkingForTheSakeOfLto) {
   EXPECT_EQ(added("gcc a.o -o a"),
             kReturnHooks +
-                " -L/p/lib -Xlinker -rpath=/p/lib -Wl,--build-id -Wl,-u,__cyg_profile_func_enter"
-                " -Wl,-u,__fentry__,-u,__return__" +
+                " -L/p/lib -Xlinker -rpath=/p/lib -Wl,--wrap=__cyg_profile_func_enter,"
+                "--wrap=__cyg_profile_func_exit,--wrap=__return__,--wrap=__sanitizer_cov_trace_pc"
+                " -lticktree_stubs -Wl,--build-id -Wl,-u,__cyg_profile_func_enter"
+                " -Wl,-u,__fentry__" +
                 kRuntime);
 }
 

@@ -14,7 +14,7 @@ APP = "add_executable(app calls.c)\nticktree_instrument(app)"
 
 
 def build_project(workspace, *lines, options="", **variables):
-    workspace.add("calls.c", "inlined.c")
+    workspace.add("calls.c", "inlined.c", "resolver.c")
     (workspace / "CMakeLists.txt").write_text(
         "\n".join(["cmake_minimum_required(VERSION 3.22)", "project(user C)", *lines, ""]))
     workspace.check(f"{CONFIGURE} -B build {options} && cmake --build build", **variables)
@@ -48,11 +48,15 @@ def test_find_package_instruments_every_kind_of_target(workspace, compiler):
           ticktree_instrument(${flag})
           target_link_options(${flag} PRIVATE -${flag})
         endforeach()
-        target_compile_options(flto PRIVATE -flto)""", CC=compiler)
+        target_compile_options(flto PRIVATE -flto)
+        add_executable(resolver resolver.c)
+        ticktree_instrument(resolver)
+        set_target_properties(resolver PROPERTIES POSITION_INDEPENDENT_CODE ON)""", CC=compiler)
     after, every = recorded_calls(workspace, "after"), recorded_calls(workspace, "every")
     assert (after["tiny"], after["twin_b"], every["tiny"]) == (0, 2, 5)
     for program in ("STATIC", "SHARED", "OBJECT", "static", "static-pie", "flto"):
         assert recorded_calls(workspace, program)["leaf"] == 1000, program
+    assert recorded_calls(workspace, "resolver")["chosen"] == 2
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

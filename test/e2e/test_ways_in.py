@@ -34,11 +34,28 @@ def test_nothing_else_in_the_prefix_takes_part_in_a_build(workspace, installatio
     workspace.check(workspace.build("calls.c", "-lm", "prefix/bin/ticktree cc gcc"))
 
 
-@pytest.mark.parametrize("flags", ["-static", "-static-pie", ""])
+@pytest.mark.parametrize("flags", ["-static", "-static-pie", "", "-fuse-ld=lld"])
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_an_instrumented_ifunc_resolver_does_no_harm(workspace, compiler, flags):
     program = workspace.build("resolver.c", flags, f"ticktree cc {compiler}")
-    assert workspace.record(program).calls["chosen"] == 1
+    assert workspace.record(program).calls["chosen"] == 2
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+@pytest.mark.parametrize("compiler", [*COMPILERS, "--every-function gcc"])
+def test_an_instrumented_ifunc_resolver_does_no_harm_in_a_library(workspace, compiler, linker):
+    workspace.build("resolver.c", f"-shared -fPIC -Wl,-z,now -fuse-ld={linker} -o libmain.so",
+                    f"ticktree cc {compiler}")
+    workspace.check("gcc -L. -lmain -Wl,-rpath,. -o host")
+    assert workspace.record("./host").calls["chosen"] == 2
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_linking_through_cc_alone_is_not_taken_for_instrumenting(workspace, compiler):
+    workspace.add("calls.c")
+    workspace.check(f"{compiler} -c calls.c && ticktree cc {compiler} calls.o -o calls")
+    assert "is not instrumented" in workspace.check("ticktree run ./calls").stderr
+    assert workspace.run("ticktree doctor ./calls").status == 1
 
 
 def test_output_variable_names_the_trace(workspace):

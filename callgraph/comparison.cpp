@@ -16,11 +16,14 @@ constexpr double kClearRatio = 1.6;      // What one pair of runs can show,
 constexpr double kClearRatioOfFew = 10;  // and for a function with few calls.
 constexpr double kLongestStallNs = 1e8;  // That a scheduler alone might add to such a function.
 constexpr double kLeastRatio = 1.08;     // What any number of them can.
+constexpr double kQuickest = 0.1;        // The share of calls that noise is taken to have spared.
+constexpr double kLeastHooks = 2;        // A busy neighbouring core moves a call by up to this.
 
 // One function in one run.
 struct Observation : Measures {
-  double quick_ns = 0;  // Its p10, which noise can only raise.
-  double hook_ns = 0;
+  double quick_ns = 0;          // Its p10, which noise can only raise.
+  double callees_quick_ns = 0;  // The part of that which is its callees'.
+  double hooks_ns = 0;          // What its own and its callees' hooks add to one call's self time.
 };
 
 struct Observations {
@@ -92,10 +95,36 @@ std::unordered_map<FunctionId, double> own_outliers(const Profile& profile) {
   return own;
 }
 
+double quick_time(const Row& row) {
+  return static_cast<double>(row.durations.percentile(kQuickest));
+}
+
+// What a function's direct callees put into one of its calls.
+struct Callees {
+  double calls = 0;
+  double quick_ns = 0;
+};
+
+std::unordered_map<FunctionId, Callees> callees_of_a_call(const Profile& profile,
+                                                          ObservationTable& all) {
+  std::unordered_map<FunctionId, Callees> callees;
+  for (const Edge& edge : profile.edges) {
+    const std::uint64_t calls = profile.row_of(edge.caller)->calls;
+    if (!calls || all[identity_of(profile.function(edge.callee))].change.is_muted) continue;
+    const double each = static_cast<double>(edge.calls) / static_cast<double>(calls);
+    callees[edge.caller].calls += each;
+    // The quickest calls can do without a callee that is rarer, and without recursion.
+    if (each > 1 - kQuickest && edge.caller != edge.callee)
+      callees[edge.caller].quick_ns += each * quick_time(*profile.row_of(edge.callee));
+  }
+  return callees;
+}
+
 void add_run(const Profile& profile, std::size_t side, std::size_t run,
              const std::array<std::size_t, 2>& runs, bool is_running_time, ObservationTable& all) {
   const auto outliers = own_outliers(profile);
   auto costs = comparable_costs(profile, all);
+  auto callees = callees_of_a_call(profile, all);
   for (const Row& row : profile.rows) {
     const Function& function = profile.function(row.function);
     Observations& samples = all[identity_of(function)];
@@ -110,8 +139,10 @@ void add_run(const Profile& profile, std::size_t side, std::size_t run,
     sample.self_ns += measured;
     sample.steady_ns += std::min(std::clamp(self - outliers.at(row.function), 0.0, self), measured);
     sample.allocations += static_cast<double>(own.allocations);
-    sample.quick_ns = std::max(sample.quick_ns, static_cast<double>(row.durations.percentile(0.1)));
-    sample.hook_ns = profile.processes.front().hook_ns;
+    if (quick_time(row) < sample.quick_ns) continue;  // Of namesakes, the slowest counts.
+    sample.quick_ns = quick_time(row);
+    sample.callees_quick_ns = callees[row.function].quick_ns;
+    sample.hooks_ns = profile.processes.front().hook_ns * (1 + callees[row.function].calls);
   }
 }
 
@@ -127,7 +158,8 @@ Observation middle(const std::vector<Observation>& samples) {
   result.is_present = std::ranges::any_of(samples, &Observation::is_present);
   for (double Observation::*field : std::initializer_list<double Observation::*>{
            &Observation::calls, &Observation::self_ns, &Observation::steady_ns,
-           &Observation::allocations, &Observation::quick_ns, &Observation::hook_ns})
+           &Observation::allocations, &Observation::quick_ns, &Observation::callees_quick_ns,
+           &Observation::hooks_ns})
     result.*field = median(column(samples, field));
   return result;
 }
@@ -157,8 +189,9 @@ bool has_clearly_grown(const Observation& low, const Observation& high, double d
     return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns + kLongestStallNs;
   if (high.calls >= kClearRatio * low.calls) return high.steady_ns > kLeastRatio * low.steady_ns;
   const double each = high.steady_ns / high.calls - low.steady_ns / low.calls;
-  return high.steady_ns > kClearRatio * low.steady_ns && each > high.hook_ns &&
-         high.quick_ns - drift * low.quick_ns > each / 2 &&
+  const double in_callees = std::max(high.callees_quick_ns - drift * low.callees_quick_ns, 0.0);
+  return high.steady_ns > kClearRatio * low.steady_ns && each > kLeastHooks * high.hooks_ns &&
+         high.quick_ns - drift * low.quick_ns - in_callees > each / 2 &&
          high.quick_ns > 1.15 * drift * low.quick_ns;
 }
 

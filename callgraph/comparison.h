@@ -2,7 +2,7 @@
 //
 // Most of the difference between two runs is noise: a few calls that were preempted or blocked, and
 // a machine that was slower throughout. So a change is judged by *steady* self time, in which no
-// call counts for more than its function's p90, and against the drift of all functions together.
+// call counts for more than its function's p90, and against the drift of the hooks' own cost.
 #pragma once
 
 #include <optional>

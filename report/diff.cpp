@@ -25,6 +25,17 @@ std::string_view verdict_of(const Change& change) {
 }
 std::string signed_time(double ns) { return (ns > 0 ? "+" : "") + time_of(ns); }
 
+// Outliers can move the measured time against the verdict. Then the time that was judged is shown.
+bool shows_steady_time(const Change& change) {
+  const double growth = change.after.self_ns - change.before.self_ns;
+  return (change.verdict == Change::Verdict::kSlower && growth <= 0) ||
+         (change.verdict == Change::Verdict::kFaster && growth >= 0);
+}
+
+double shown_time(const Change& change, const callgraph::Measures& side) {
+  return shows_steady_time(change) ? side.steady_ns : side.self_ns;
+}
+
 std::string count_change(double before, double after) {
   const auto text = [](double count) {
     return with_commas(static_cast<std::uint64_t>(std::llround(count)));
@@ -60,13 +71,14 @@ std::string headline(const Comparison& comparison) {
   const std::string name = first.function.name.size() > 70
                                ? first.function.name.substr(0, 67) + "..."
                                : first.function.name;
-  return fmt::format("{}{} is {}: {} against {}{}.", name,
-                     first.has_muted_callees ? ", with its muted callees," : "", verdict_of(first),
-                     time_of(first.after.self_ns), time_of(first.before.self_ns),
-                     confident > 1
-                         ? ", and there " + std::string(confident > 2 ? "are " : "is ") +
-                               counted(static_cast<std::uint64_t>(confident - 1), "other change")
-                         : "");
+  return fmt::format(
+      "{}{} is {}: {} against {}{}{}.", name,
+      first.has_muted_callees ? ", with its muted callees," : "", verdict_of(first),
+      time_of(shown_time(first, first.after)), time_of(shown_time(first, first.before)),
+      shows_steady_time(first) ? " without outliers" : "",
+      confident > 1 ? ", and there " + std::string(confident > 2 ? "are " : "is ") +
+                          counted(static_cast<std::uint64_t>(confident - 1), "other change")
+                    : "");
 }
 
 std::string footnote(const Comparison& comparison) {
@@ -98,18 +110,21 @@ std::vector<Cells> table_of(const Comparison& comparison, std::size_t limit) {
   for (std::size_t i = 0; i < changes.size(); ++i) {
     const Change& change = *changes[i];
     const auto time = [&change](const callgraph::Measures& side) {
-      return side.is_present && !change.is_muted ? time_of(side.self_ns) : "-";
+      return side.is_present && !change.is_muted ? time_of(shown_time(change, side)) : "-";
     };
-    rows.push_back(
-        {std::string(verdict_of(change)),
-         change.is_muted ? "-" : signed_time(change.after.self_ns - change.before.self_ns),
-         time(change.before), time(change.after),
-         count_change(change.before.calls, change.after.calls) +
-             (change.is_undercounted ? "+" : ""),
-         count_change(change.before.allocations, change.after.allocations),
-         labels[ids[i]] + (change.is_muted            ? " (muted)"
-                           : change.has_muted_callees ? " (with muted callees)"
-                                                      : "")});
+    rows.push_back({std::string(verdict_of(change)),
+                    change.is_muted ? "-"
+                                    : signed_time(shown_time(change, change.after) -
+                                                  shown_time(change, change.before)),
+                    time(change.before), time(change.after),
+                    count_change(change.before.calls, change.after.calls) +
+                        (change.is_undercounted ? "+" : ""),
+                    count_change(change.before.allocations, change.after.allocations),
+                    labels[ids[i]] +
+                        (change.is_muted            ? " (muted)"
+                         : change.has_muted_callees ? " (with muted callees)"
+                                                    : "") +
+                        (shows_steady_time(change) ? " (without outliers)" : "")});
   }
   for (Cells& row : rows) {
     if (!comparison.has_allocations) row.erase(row.end() - 2);

@@ -1,0 +1,82 @@
+#include "callgraph/comparison.h"
+
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "report/diff.h"
+#include "test/callgraph/script.h"
+
+namespace ticktree::test {
+namespace {
+
+// A hundred calls of `caller`, each of which calls `callee`.
+struct Requests {
+  std::uint64_t caller_ns = 1000;
+  std::uint64_t callee_ns = 1000;
+  int callee_calls = 1;
+  std::uint64_t disturbance_ns = 0;  // In the caller, every other time.
+  std::uint64_t stall_ns = 0;        // In the caller, once.
+};
+
+callgraph::Profile profile_of_requests(const Requests& requests) {
+  std::vector<Step> steps;
+  std::uint64_t now = 0;
+  for (int request = 0; request < 100; ++request) {
+    steps.push_back(enter("caller", now));
+    for (int call = 0; call < requests.callee_calls; ++call) {
+      steps.push_back(enter("callee", now));
+      steps.push_back(leave(now += requests.callee_ns));
+    }
+    if (request % 2) now += requests.disturbance_ns;
+    if (request == 50) now += requests.stall_ns;
+    steps.push_back(leave(now += requests.caller_ns));
+  }
+  callgraph::Profile profile = Script(steps).profile();
+  profile.processes.front().hook_ns = 50;
+  return profile;
+}
+
+callgraph::Comparison compare_requests(const Requests& before, const Requests& after) {
+  return callgraph::compare({profile_of_requests(before)}, {profile_of_requests(after)});
+}
+
+std::vector<std::string> confident_changes(const Requests& before, const Requests& after) {
+  std::vector<std::string> names;
+  for (const callgraph::Change& change : compare_requests(before, after).changes) {
+    if (change.is_confident) names.push_back(change.function.name);
+  }
+  return names;
+}
+
+TEST(Comparison, FindsEachFunctionThatTookTwiceAsLong) {
+  EXPECT_THAT(confident_changes({}, {.caller_ns = 2000}), testing::ElementsAre("caller"));
+  EXPECT_THAT(confident_changes({}, {.callee_ns = 2000}), testing::ElementsAre("callee"));
+  EXPECT_THAT(confident_changes({}, {.caller_ns = 2000, .callee_ns = 3000}),
+              testing::ElementsAre("callee", "caller"));
+}
+
+TEST(Comparison, TakesNoSlowerCalleeAsProofAgainstADisturbedCaller) {
+  EXPECT_THAT(confident_changes({}, {.disturbance_ns = 2000}), testing::IsEmpty());
+  EXPECT_THAT(confident_changes({}, {.callee_ns = 2000, .disturbance_ns = 2000}),
+              testing::ElementsAre("callee"));
+}
+
+TEST(Comparison, IsUnsureOfWhatTheCalleesHooksCouldExplain) {
+  const Requests before = {.callee_ns = 100, .callee_calls = 20};
+  EXPECT_THAT(confident_changes(before, {.caller_ns = 2000, .callee_ns = 100, .callee_calls = 20}),
+              testing::IsEmpty());
+  EXPECT_THAT(confident_changes(before, {.caller_ns = 4000, .callee_ns = 100, .callee_calls = 20}),
+              testing::ElementsAre("caller"));
+}
+
+TEST(Comparison, ShowsNoTimesThatContradictItsVerdict) {
+  std::ostringstream out;
+  report::write_diff_text(compare_requests({.stall_ns = 5'000'000}, {.caller_ns = 3000}), {}, out);
+  EXPECT_THAT(out.str(), testing::ContainsRegex(
+                             "caller is slower: (29|30). us against 10. us without outliers"));
+  EXPECT_THAT(out.str(), testing::ContainsRegex("slower +\\+.*caller \\(without outliers\\)"));
+}
+
+}  // namespace
+}  // namespace ticktree::test

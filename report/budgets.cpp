@@ -290,6 +290,9 @@ Outcome evaluate(const Budget& budget, const std::vector<Profile>& runs,
   if (is_time && !do_all_agree && std::abs(value - limit) <= band * value) {
     outcome.verdict = Verdict::kInconclusive;
     outcome.remark = fmt::format("within the noise of {:.0f}%", 100 * band);
+  } else if (is_time && value > limit &&
+             (runs.size() == 1 || (budget.is_relative && baseline.size() == 1))) {
+    outcome.remark = "one run; give three to judge noise";
   }
   // What is missing could only have made it worse; missing from the baseline, better.
   const Series& doubted = value <= limit ? series : base;

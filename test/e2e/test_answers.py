@@ -92,6 +92,16 @@ def test_time_at_its_limit_is_inconclusive(workspace):
     assert workspace.run(command + " --strict").status == 1
 
 
+def test_time_that_fails_on_one_run_says_so(workspace):
+    workspace.record(workspace.build("calls.c"))
+    workspace.check("cp recorded.ticks again.ticks")
+    for budget, traces, is_said in [("total work <= 1ns", "recorded.ticks", True),
+                                    ("total work <= 1ns", "recorded.ticks again.ticks", False),
+                                    ("calls leaf <= 1", "recorded.ticks", False)]:
+        result = workspace.run(f"ticktree check --raw --budget '{budget}' {traces}")
+        assert (result.status, "one run" in result.stdout) == (1, is_said), budget
+
+
 def test_budget_that_names_nothing_or_was_not_measured_is_an_error(workspace):
     workspace.record(workspace.build("calls.c"))
     for budget, advice in [("calls leef <= 5", "leaf"), ("leaks <= 0", "--leaks"),

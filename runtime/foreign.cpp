@@ -71,7 +71,7 @@ uint32_t ticktree_site_of_path_(const char* path) {
   uint32_t id = format::kUnknownSite;
   protect([&](Thread& /*thread*/) {
     const Lock lock(gate.sites_lock);
-    id = define_site({format::SiteKind::kPath}, text_of(path, format::kMaxNameBytes + 1));
+    id = define_site({format::SiteKind::kPath}, name_text(path));
   });
   return id;
 }

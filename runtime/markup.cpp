@@ -127,8 +127,7 @@ uintptr_t key_of_name(const char* name) {
 }
 
 SiteRequest NamedCall::request() const {
-  return {SiteRequest::kNamed, kind,
-          text_of(name && *name ? name : "(unnamed)", format::kMaxNameBytes + 1)};
+  return {SiteRequest::kNamed, kind, name_text(name && *name ? name : "(unnamed)")};
 }
 
 void note(const NamedCall& named, format::Code code, uint64_t first, uint64_t second) {

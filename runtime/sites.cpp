@@ -163,7 +163,7 @@ void note_hook_user(const Call& call) {
 }
 
 void describe_foreign(const Call& call, const Foreign& foreign, Site& site) {
-  const format::Text name = text_of(foreign.name, format::kMaxNameBytes + 1);
+  const format::Text name = name_text(foreign.name);
   const uint32_t effect = region_effect(kept_part(name));
   // A rule may name an import by its module, or demangled, which only readers can tell.
   const bool may_be_named = foreign.kind == SiteKind::kImport && settings.has_rules;

@@ -23,7 +23,7 @@ uint64_t last_heap;
 TICKTREE_THREAD_LOCAL os::PerThread<uint32_t> dropped_scopes;
 
 uint32_t named_site(SiteKind kind, uint32_t parent, const char* text) {
-  const Text name = text_of(text && *text ? text : "(unnamed)", format::kMaxNameBytes + 1);
+  const Text name = name_text(text && *text ? text : "(unnamed)");
   const uint64_t key = mix(format::checksum(name.data, name.size),
                            uint64_t{parent} << 8 | static_cast<uint8_t>(kind));
   if (const uint32_t* known = named_sites.find(key)) return *known;

@@ -3,6 +3,7 @@
 
 #include "runtime/arch/arch.h"
 #include "trace/format/fields.h"
+#include "trace/format/journal.h"
 
 namespace ticktree {
 
@@ -13,6 +14,9 @@ inline Text text_of(const char* string, size_t limit = SIZE_MAX) {
   while (string && size < limit && *arch::opaque(string + size)) ++size;
   return {string, size};
 }
+
+// A site's name, with one byte more than it may have, by which its site knows to cut it and say so.
+inline Text name_text(const char* string) { return text_of(string, format::kMaxNameBytes + 1); }
 
 // At most `limit` bytes, and no part of a UTF-8 character.
 inline Text cut_to(Text text, size_t limit) {

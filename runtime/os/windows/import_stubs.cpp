@@ -52,7 +52,7 @@ Batch* new_batch() {
 }  // namespace
 
 uintptr_t import_stub(const char* name, uintptr_t target, uintptr_t home) {
-  const Text text = text_of(name, format::kMaxNameBytes + 1);  // Its site cuts it, and says so.
+  const Text text = name_text(name);
   uintptr_t* const known =
       stubs.at(runtime::hash_of(target, format::checksum(text.data, text.size)));
   if (!known || *known) return known ? *known : 0;

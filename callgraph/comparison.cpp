@@ -32,6 +32,7 @@ struct Observations {
 };
 
 using ObservationTable = std::map<std::string, Observations>;
+using RunObservations = std::unordered_map<FunctionId, Observations*>;  // One run's part of it.
 
 void note_muted(const Profile& profile, ObservationTable& all) {
   for (const Row& row : profile.rows) {
@@ -44,18 +45,16 @@ void note_muted(const Profile& profile, ObservationTable& all) {
 
 // Self costs as if every function that any run muted had been muted from the start.
 std::unordered_map<FunctionId, Costs> comparable_costs(const Profile& profile,
-                                                       ObservationTable& all) {
-  std::unordered_map<FunctionId, Change*> changes;
-  for (const Row& row : profile.rows)
-    changes[row.function] = &all[identity_of(profile.function(row.function))].change;
+                                                       const RunObservations& observed) {
   const std::vector<Node>& nodes = profile.tree.nodes;
   std::vector<FunctionId> owners(nodes.size());
   std::unordered_map<FunctionId, Costs> costs;
   for (NodeId id = 1; id < nodes.size(); ++id) {
-    const auto change = changes.find(nodes[id].function);
-    const bool is_muted = change != changes.end() && change->second->is_muted;
+    const auto found = observed.find(nodes[id].function);
+    const bool is_muted = found != observed.end() && found->second->change.is_muted;
     owners[id] = is_muted ? owners[nodes[id].parent] : nodes[id].function;
-    if (is_muted && changes.contains(owners[id])) changes[owners[id]]->has_muted_callees = true;
+    if (is_muted && observed.contains(owners[id]))
+      observed.at(owners[id])->change.has_muted_callees = true;
     costs[owners[id]] += nodes[id].self;
   }
   return costs;
@@ -106,11 +105,11 @@ struct Callees {
 };
 
 std::unordered_map<FunctionId, Callees> callees_of_a_call(const Profile& profile,
-                                                          ObservationTable& all) {
+                                                          const RunObservations& observed) {
   std::unordered_map<FunctionId, Callees> callees;
   for (const Edge& edge : profile.edges) {
     const std::uint64_t calls = profile.row_of(edge.caller)->calls;
-    if (!calls || all[identity_of(profile.function(edge.callee))].change.is_muted) continue;
+    if (!calls || observed.at(edge.callee)->change.is_muted) continue;
     const double each = static_cast<double>(edge.calls) / static_cast<double>(calls);
     callees[edge.caller].calls += each;
     // The quickest calls can do without a callee that is rarer, and without recursion.
@@ -122,13 +121,15 @@ std::unordered_map<FunctionId, Callees> callees_of_a_call(const Profile& profile
 
 void add_run(const Profile& profile, std::size_t side, std::size_t run,
              const std::array<std::size_t, 2>& runs, bool is_running_time, ObservationTable& all) {
+  RunObservations observed;
+  for (const Row& row : profile.rows)
+    observed[row.function] = &all[identity_of(profile.function(row.function))];
   const auto outliers = own_outliers(profile);
-  auto costs = comparable_costs(profile, all);
-  auto callees = callees_of_a_call(profile, all);
+  auto costs = comparable_costs(profile, observed);
+  auto callees = callees_of_a_call(profile, observed);
   for (const Row& row : profile.rows) {
-    const Function& function = profile.function(row.function);
-    Observations& samples = all[identity_of(function)];
-    samples.change.function = function;
+    Observations& samples = *observed.at(row.function);
+    samples.change.function = profile.function(row.function);
     for (std::size_t i = 0; i < runs.size(); ++i) samples.sides.at(i).resize(runs.at(i));
     Observation& sample = samples.sides.at(side)[run];
     const Costs& own = costs[row.function];
@@ -139,8 +140,9 @@ void add_run(const Profile& profile, std::size_t side, std::size_t run,
     sample.self_ns += measured;
     sample.steady_ns += std::min(std::clamp(self - outliers.at(row.function), 0.0, self), measured);
     sample.allocations += static_cast<double>(own.allocations);
-    if (quick_time(row) < sample.quick_ns) continue;  // Of namesakes, the slowest counts.
-    sample.quick_ns = quick_time(row);
+    const double quick_ns = quick_time(row);
+    if (quick_ns < sample.quick_ns) continue;  // Of namesakes, the slowest counts.
+    sample.quick_ns = quick_ns;
     sample.callees_quick_ns = callees[row.function].quick_ns;
     sample.hooks_ns = profile.processes.front().hook_ns * (1 + callees[row.function].calls);
   }

@@ -36,6 +36,14 @@ double shown_time(const Change& change, const callgraph::Measures& side) {
   return shows_steady_time(change) ? side.steady_ns : side.self_ns;
 }
 
+std::string marks_of(const Change& change) {
+  std::string marks;
+  if (change.has_muted_callees) marks = " (with muted callees)";
+  if (change.is_muted) marks = " (muted)";
+  if (shows_steady_time(change)) marks += " (without outliers)";
+  return marks;
+}
+
 std::string count_change(double before, double after) {
   const auto text = [](double count) {
     return with_commas(static_cast<std::uint64_t>(std::llround(count)));
@@ -112,19 +120,13 @@ std::vector<Cells> table_of(const Comparison& comparison, std::size_t limit) {
     const auto time = [&change](const callgraph::Measures& side) {
       return side.is_present && !change.is_muted ? time_of(shown_time(change, side)) : "-";
     };
-    rows.push_back({std::string(verdict_of(change)),
-                    change.is_muted ? "-"
-                                    : signed_time(shown_time(change, change.after) -
-                                                  shown_time(change, change.before)),
+    const double growth = shown_time(change, change.after) - shown_time(change, change.before);
+    rows.push_back({std::string(verdict_of(change)), change.is_muted ? "-" : signed_time(growth),
                     time(change.before), time(change.after),
                     count_change(change.before.calls, change.after.calls) +
                         (change.is_undercounted ? "+" : ""),
                     count_change(change.before.allocations, change.after.allocations),
-                    labels[ids[i]] +
-                        (change.is_muted            ? " (muted)"
-                         : change.has_muted_callees ? " (with muted callees)"
-                                                    : "") +
-                        (shows_steady_time(change) ? " (without outliers)" : "")});
+                    labels[ids[i]] + marks_of(change)});
   }
   for (Cells& row : rows) {
     if (!comparison.has_allocations) row.erase(row.end() - 2);

@@ -11,10 +11,12 @@
 
 namespace ticktree::callgraph {
 
+constexpr std::uint64_t kGolden = 0x9E3779B97F4A7C15;
+
 // Addresses within 2^kSpanBits bytes keep their order, and the spans are scattered.
 template <unsigned kSpanBits>
 std::uint64_t neighbourly_hash(std::uint64_t address, std::uint64_t salt = 0) {
-  const std::uint64_t span = ((address >> kSpanBits) + salt) * 0x9E3779B97F4A7C15 >> 32;
+  const std::uint64_t span = ((address >> kSpanBits) + salt) * kGolden >> 32;
   return (address >> 4) + address % 16 * 4099 + span;
 }
 

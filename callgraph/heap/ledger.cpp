@@ -17,7 +17,6 @@ constexpr std::uint64_t kStretches = 1000;
 constexpr std::size_t kMostMisuses = 1000;
 constexpr unsigned kDeepestNesting = 16;
 constexpr std::uint64_t kLargestBlock = std::uint64_t{1} << 56;  // Damaged input may say anything.
-constexpr std::uint64_t kGolden = 0x9E3779B97F4A7C15;
 
 std::uint64_t stretch_of(const LoadedProcess& process) {
   const std::uint64_t from = std::max(process.from_ticks(), process.process.header.started.ticks);

@@ -97,7 +97,7 @@ class Streams {
     BatchMaker& maker = makers_[stream];
     if (ahead_.valid()) ahead_.get();
     if (!at.is_read_ahead) {
-      std::swap(at.batch, maker.batch);
+      std::swap(at.batch, maker.batch);  // Refills the spent buffer, so the stream has only one.
       maker.fill(reader_);
     }
     std::swap(at.batch, maker.batch);

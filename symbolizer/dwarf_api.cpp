@@ -291,9 +291,6 @@ std::uint64_t Die::packaged_range_lists() const {
 
 Session::Session(std::shared_ptr<const Image> image, bool is_split)
     : sections_(std::make_unique<Sections>()) {
-  // Everything is freed by its owner, so libdwarf need not keep a search tree of its allocations.
-  [[maybe_unused]] static const int was_tracking = dwarf_set_de_alloc_flag(0);
-
   sections_->image = std::move(image);
   sections_->entries.push_back({"", ""});  // Section 0 is no section.
   for (const char* name : {".debug_info", ".debug_abbrev", ".debug_str", ".debug_str_offsets",

@@ -4,8 +4,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "callgraph/sealing.h"
-#include "callgraph/timeline.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/aggregate/sealing.h"
+#include "callgraph/replay/timeline.h"
 
 namespace {
 

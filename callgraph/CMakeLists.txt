@@ -1,9 +1,13 @@
-# Of the symbolizer it uses names.h alone, which is about strings.
+# Of the symbolizer it uses names/ alone, which is about strings.
 ticktree_offline_library(ticktree_callgraph
-  comparison.cpp contrast.cpp slowest.cpp
-  builder.cpp durations.cpp fold.cpp function.cpp graft.cpp loaded_process.cpp moments.cpp parallel.cpp
-  pattern.cpp profile.cpp recording.cpp rules.cpp sealing.cpp timeline.cpp typed_text.cpp
-  heap/graft_heap.cpp heap/heap_profile.cpp heap/leaks.cpp heap/ledger.cpp
-  heap/operations.cpp heap/paths.cpp
-  choices.cpp line_times.cpp waits/mutex_waits.cpp waits/wait_profile.cpp
+  model/durations.cpp model/function.cpp model/heap_profile.cpp model/metrics.cpp model/profile.cpp
+  rules/config_text.cpp rules/lookup.cpp rules/pattern.cpp rules/rules.cpp
+  replay/gaps.cpp replay/loaded_process.cpp replay/moments.cpp replay/parallel.cpp
+  replay/recording.cpp replay/stream_tree.cpp replay/timeline.cpp
+  heap/attribution.cpp heap/block_tracker.cpp heap/leaks.cpp heap/operations.cpp heap/paths.cpp
+  waits/mutex_waits.cpp waits/wait_profile.cpp
+  aggregate/build_profile.cpp aggregate/import_patterns.cpp aggregate/line_times.cpp
+  aggregate/profile_builder.cpp aggregate/sealing.cpp
+  answers/advice.cpp answers/budgets.cpp answers/comparison.cpp answers/contrast.cpp
+  answers/slowest.cpp
   USES ticktree_trace ticktree_symbolizer Threads::Threads)

@@ -1,7 +1,8 @@
 #include <iostream>
 
+#include "callgraph/aggregate/build_profile.h"
 #include "cli/reading.h"
-#include "report/slowest.h"
+#include "report/text/slowest.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {

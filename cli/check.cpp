@@ -1,11 +1,10 @@
-#include <fmt/core.h>
-
-#include <array>
+#include <algorithm>
 #include <iostream>
 
+#include "callgraph/answers/budgets.h"
 #include "cli/console.h"
 #include "cli/reading.h"
-#include "report/budgets.h"
+#include "report/text/budgets.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {
@@ -28,7 +27,7 @@ class Check : public Command {
     options
         .add({"--budgets", "FILE", "Read budgets from a file, one to a line",
               [this](const std::string& path) {
-                add_budgets(callgraph::read_typed_file(path, kMostBytes), path);
+                add_budgets(callgraph::read_config_file(path, kMostBytes), path);
               }})
         .repeats = true;
     options.list("--baseline", "TRACE", baseline_,
@@ -46,40 +45,26 @@ class Check : public Command {
     const std::vector<callgraph::Profile> runs = reader_.profile_each(reader_.traces);
     const auto baseline =
         baseline_.empty() ? std::vector<callgraph::Profile>() : reader_.profile_each(baseline_);
-    constexpr std::array kWords = {"pass", "inconclusive", "FAIL"};
-    using Align = report::Table::Align;
-    report::Table table({{"verdict", Align::kLeft},
-                         {"measured"},
-                         {"limit"},
-                         {"budget", Align::kLeft},
-                         {"", Align::kDimLeft}});
-    std::array<std::size_t, kWords.size()> counts{};
-    for (const report::Budget& budget : budgets_) {
-      const report::Outcome outcome = report::evaluate(budget, runs, baseline, noise_ / 100);
-      const auto index = static_cast<std::size_t>(outcome.verdict);
-      ++counts.at(index);
-      table.add({kWords.at(index), outcome.measured, outcome.limit, budget.text, outcome.remark},
-                outcome.verdict == report::Outcome::Verdict::kFail);
-    }
-    const auto [passed, inconclusive, failed] = counts;
-    std::cout << standard_output().bold(
-                     fmt::format("Budgets: {} exceeded, {} inconclusive, {} kept.", failed,
-                                 inconclusive, passed))
-              << "\n\n";
-    table.write(std::cout, standard_output());
-    return failed || (is_strict_ && inconclusive);
+    std::vector<callgraph::Outcome> outcomes;
+    outcomes.reserve(budgets_.size());
+    for (const callgraph::Budget& budget : budgets_)
+      outcomes.push_back(callgraph::evaluate(budget, runs, baseline, noise_ / 100));
+    report::write_budgets(budgets_, outcomes, standard_output(), std::cout);
+    using Verdict = callgraph::Outcome::Verdict;
+    const Verdict worst = std::ranges::max(outcomes, {}, &callgraph::Outcome::verdict).verdict;
+    return worst == Verdict::kFail || (is_strict_ && worst == Verdict::kInconclusive);
   }
 
  private:
   void add_budgets(const std::string& text, const std::string& source) {
-    for (callgraph::TypedLine line : callgraph::typed_lines(text, source)) {
+    for (callgraph::ConfigLine line : callgraph::config_lines(text, source)) {
       if (source == "--budget") line.place = "`" + line.text + "`";
-      budgets_.push_back(report::parse_budget(line));
+      budgets_.push_back(callgraph::parse_budget(line));
     }
   }
 
   ReaderOptions reader_;
-  std::vector<report::Budget> budgets_;
+  std::vector<callgraph::Budget> budgets_;
   std::vector<std::string> baseline_;
   double noise_ = 10;
   bool is_strict_ = false;

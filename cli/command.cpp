@@ -1,11 +1,12 @@
 #include "cli/command.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 
-#include "callgraph/typed_text.h"
+#include "callgraph/rules/config_text.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "cli/compiler_arguments.h"
-#include "symbolizer/paths.h"
+#include "symbolizer/names/paths.h"
 #include "trace/format/glob.h"
 
 namespace ticktree::cli {

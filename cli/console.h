@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "callgraph/recording.h"
-#include "report/table.h"
+#include "callgraph/replay/recording.h"
+#include "report/style/table.h"
 
 namespace ticktree::cli {
 

@@ -1,10 +1,10 @@
 // snapshot, pause and resume: the commands for a program that is running.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 
-#include "callgraph/loaded_process.h"
-#include "callgraph/sealing.h"
+#include "callgraph/aggregate/sealing.h"
+#include "callgraph/replay/loaded_process.h"
 #include "cli/console.h"
 #include "cli/os.h"
 #include "cli/resolver.h"

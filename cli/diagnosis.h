@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "symbolizer/linkage.h"
+#include "symbolizer/objects/linkage.h"
 
 namespace ticktree::cli {
 

@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <iostream>
 
-#include "callgraph/typed_text.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/rules/config_text.h"
 #include "cli/console.h"
 #include "cli/output_file.h"
 #include "cli/reading.h"
-#include "report/diff.h"
 #include "report/formats.h"
+#include "report/text/diff.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {

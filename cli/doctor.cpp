@@ -1,9 +1,10 @@
 // Checks the installation by recording a built-in target, and a user's program by reading it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 
-#include "callgraph/sealing.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/aggregate/sealing.h"
 #include "cli/console.h"
 #include "cli/diagnosis.h"
 #include "cli/installation.h"
@@ -11,7 +12,7 @@
 #include "cli/probe.h"
 #include "cli/raw_folder.h"
 #include "cli/resolver.h"
-#include "report/units.h"
+#include "report/style/units.h"
 #include "trace/error.h"
 #include "trace/os.h"
 

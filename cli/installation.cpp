@@ -1,6 +1,6 @@
 #include "cli/installation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/os.h"
 #include "trace/error.h"

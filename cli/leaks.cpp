@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <iostream>
 
-#include "callgraph/typed_text.h"
+#include "callgraph/rules/config_text.h"
 #include "cli/reading.h"
-#include "report/memory.h"
+#include "report/text/memory.h"
 
 namespace ticktree::cli {
 namespace {
@@ -28,7 +28,7 @@ class Leaks : public ViewCommand {
 
   int show(Reading& reading) override {
     for (const std::string& file : files_) {
-      const std::string text = callgraph::read_typed_file(file, callgraph::kMaxSuppressionBytes);
+      const std::string text = callgraph::read_config_file(file, callgraph::kMaxSuppressionBytes);
       std::ranges::move(callgraph::parse_suppressions(text, file),
                         std::back_inserter(query_.suppressions));
     }

@@ -1,4 +1,4 @@
-#include "report/lines.h"
+#include "report/text/lines.h"
 
 #include <iostream>
 

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/manual.h"
 #include "cli/os.h"
-#include "report/table.h"
+#include "report/style/table.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {

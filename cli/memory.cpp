@@ -1,4 +1,4 @@
-#include "report/memory.h"
+#include "report/text/memory.h"
 
 #include <iostream>
 

@@ -1,12 +1,12 @@
 #include "cli/planner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "cli/console.h"
 #include "cli/diagnosis.h"
-#include "symbolizer/linkage.h"
+#include "symbolizer/objects/linkage.h"
 #include "trace/error.h"
 #include "trace/format/fields.h"
 #include "trace/format/plan.h"

@@ -1,6 +1,6 @@
 #include "cli/raw_folder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,17 +1,18 @@
 #include "cli/reading.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 
-#include "callgraph/timeline.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/model/metrics.h"
+#include "callgraph/replay/timeline.h"
 #include "cli/console.h"
 #include "cli/os.h"
 #include "cli/resolver.h"
 #include "cli/rule_options.h"
-#include "report/labels.h"
-#include "report/units.h"
-#include "report/weights.h"
+#include "report/style/labels.h"
+#include "report/style/units.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {
@@ -138,7 +139,7 @@ int ViewCommand::show_threads(Reading& reading,
                               const std::function<void(const callgraph::Profile&)>& write) const {
   reading.query.explains_waits = false;
   const callgraph::Profile merged = reading.profile();
-  report::require_sort_key(merged, view.sort);
+  callgraph::require_sort_key(merged, view.sort);
   report::write_headline(merged, view, std::cout);
   if (!by_thread_) write(merged);
   bool is_first = true;

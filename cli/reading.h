@@ -6,9 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "callgraph/recording.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/replay/recording.h"
 #include "cli/command.h"
-#include "report/view.h"
+#include "report/text/view.h"
 #include "symbolizer/module.h"
 
 namespace ticktree::cli {

@@ -1,12 +1,12 @@
 #include "cli/recording_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 
-#include "callgraph/typed_text.h"
+#include "callgraph/rules/config_text.h"
 #include "cli/console.h"
 #include "cli/os.h"
 #include "cli/rule_options.h"
@@ -123,7 +123,7 @@ void RecordingOptions::read_foreign_calls() {
 
 void RecordingOptions::read_rules_from_environment() {
   if (const auto path = os::variable("TICKTREE_RULES"))
-    rules.parse(callgraph::read_typed_file(*path, Rules::kMaxBytes), *path);
+    rules.parse(callgraph::read_config_file(*path, Rules::kMaxBytes), *path);
   rules.add_variables([](const std::string& keyword) {
     return os::variable(variable_of("--" + keyword)).value_or("");
   });

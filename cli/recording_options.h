@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "callgraph/rules.h"
+#include "callgraph/rules/rules.h"
 #include "cli/command.h"
 
 namespace ticktree::cli {

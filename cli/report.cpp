@@ -1,12 +1,13 @@
 #include <iostream>
 
-#include "callgraph/typed_text.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/model/metrics.h"
+#include "callgraph/rules/config_text.h"
 #include "cli/console.h"
 #include "cli/os.h"
 #include "cli/output_file.h"
 #include "cli/reading.h"
 #include "report/formats.h"
-#include "report/weights.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {
@@ -56,7 +57,7 @@ class Report : public Command {
     options.percent("--min-share", view_.min_share,
                     "In text, merge branches with less of the time (1)");
     options.flag("--wide", view_.is_wide, "In text, also show min, mean and max");
-    options.choice("--weight", report::weight_keys(), view_.weight,
+    options.choice("--weight", callgraph::weight_keys(), view_.weight,
                    "For dot, svg, folded and pprof");
     options.flag("--no-source", view_.omits_source, "In html, leave out source and machine code");
     reader_.declare(options);
@@ -74,7 +75,7 @@ class Report : public Command {
     if (!output_.empty()) view.terminal = {};
     write_output(output_, [&](std::ostream& out) {
       const callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
-      report::require_sort_key(profile, view.sort);
+      callgraph::require_sort_key(profile, view.sort);
       trace::Diagnostics untold =
           format.shows_diagnostics ? trace::Diagnostics() : profile.diagnostics;
       format.write({reading.recording, reading.query, profile, view, &untold}, out);

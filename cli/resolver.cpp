@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "symbolizer/names.h"
+#include "symbolizer/names/names.h"
 
 namespace ticktree::cli {
 namespace {
@@ -190,7 +190,7 @@ class TableBuilder {
     if (is_foreign(site)) return callers_line(frames_at(site.caller));
     Frames frames = frames_at(site.hook);
     // What was inlined from the system's headers belongs to the user's line.
-    while (site.kind == format::SiteKind::kBlock && frames.size() > 1 &&
+    while (site.kind == format::SiteKind::kBasicBlock && frames.size() > 1 &&
            symbolizer::is_system_path(frames[0].at.file))
       frames = frames.subspan(1);
     return frames.empty() ? nullptr : &frames[0].at;

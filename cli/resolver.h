@@ -1,7 +1,7 @@
 // Joins traces to the symbolizer, which know nothing of each other.
 #pragma once
 
-#include "callgraph/recording.h"
+#include "callgraph/replay/recording.h"
 #include "cli/command.h"
 #include "symbolizer/module.h"
 

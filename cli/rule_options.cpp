@@ -1,6 +1,6 @@
 #include "cli/rule_options.h"
 
-#include "callgraph/typed_text.h"
+#include "callgraph/rules/config_text.h"
 
 namespace ticktree::cli {
 
@@ -29,7 +29,7 @@ void declare_rules(Options& options, Rules& rules) {
   options
       .add({"--rules", "FILE", "Read collector rules from a file",
             [&rules](const std::string& path) {
-              rules.parse(callgraph::read_typed_file(path, Rules::kMaxBytes), path);
+              rules.parse(callgraph::read_config_file(path, Rules::kMaxBytes), path);
             }})
       .repeats = true;
 }

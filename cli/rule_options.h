@@ -1,7 +1,7 @@
 // The options for collector rules, which are the same while recording and while reading.
 #pragma once
 
-#include "callgraph/rules.h"
+#include "callgraph/rules/rules.h"
 #include "cli/command.h"
 
 namespace ticktree::cli {

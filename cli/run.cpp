@@ -1,12 +1,13 @@
 // Sets the environment, waits for the program, seals what it wrote, and prints a summary.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <sstream>
 #include <thread>
 
-#include "callgraph/sealing.h"
-#include "callgraph/typed_text.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/aggregate/sealing.h"
+#include "callgraph/rules/config_text.h"
 #include "cli/console.h"
 #include "cli/diagnosis.h"
 #include "cli/installation.h"
@@ -14,11 +15,11 @@
 #include "cli/planner.h"
 #include "cli/raw_folder.h"
 #include "cli/resolver.h"
-#include "report/memory.h"
-#include "report/units.h"
-#include "report/view.h"
-#include "report/waits.h"
-#include "symbolizer/linkage.h"
+#include "report/style/units.h"
+#include "report/text/memory.h"
+#include "report/text/view.h"
+#include "report/text/waits.h"
+#include "symbolizer/objects/linkage.h"
 #include "trace/error.h"
 #include "trace/os.h"
 

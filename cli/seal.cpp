@@ -1,16 +1,17 @@
 // seal and merge: the same work, on each trace by itself or on all together.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>
 
-#include "callgraph/sealing.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/aggregate/sealing.h"
 #include "cli/console.h"
 #include "cli/os.h"
 #include "cli/raw_folder.h"
 #include "cli/resolver.h"
-#include "report/units.h"
-#include "report/view.h"
+#include "report/style/units.h"
+#include "report/text/view.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {

@@ -1,4 +1,4 @@
-#include "report/waits.h"
+#include "report/text/waits.h"
 
 #include <iostream>
 

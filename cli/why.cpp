@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "cli/reading.h"
-#include "report/slowest.h"
+#include "report/text/slowest.h"
 
 namespace ticktree::cli {
 namespace {

@@ -1,29 +1,30 @@
 ticktree_offline_library(ticktree_report
-  advice.cpp budgets.cpp diff.cpp one_call.cpp slowest.cpp source_file.cpp why.cpp
-  callers.cpp calls.cpp columns.cpp csv.cpp formats.cpp json.cpp labels.cpp last_calls.cpp
-  overview.cpp table.cpp text.cpp top.cpp tree.cpp units.cpp
-  heap_paths.cpp json_heap.cpp leaks.cpp memory.cpp
-  lines.cpp json_waits.cpp waits.cpp
+  style/columns.cpp style/labels.cpp style/source_file.cpp style/table.cpp style/units.cpp
+  text/advice.cpp text/budgets.cpp text/callers.cpp text/calls.cpp text/diff.cpp text/heap_paths.cpp
+  text/last_calls.cpp text/leaks.cpp text/lines.cpp text/memory.cpp text/one_call.cpp
+  text/overview.cpp text/report.cpp text/slowest.cpp text/top.cpp text/tree.cpp text/waits.cpp
+  text/why.cpp
+  exports/callgrind.cpp exports/csv.cpp exports/dot.cpp exports/folded.cpp exports/gzip.cpp
+  exports/json.cpp exports/json_heap.cpp exports/json_waits.cpp exports/perfetto.cpp
+  exports/pprof.cpp exports/stacks.cpp exports/utf8.cpp
+  html/data.cpp html/machine_code.cpp html/memory.cpp html/page.cpp html/sources.cpp
+  html/timeline.cpp html/trees.cpp html/waits.cpp
+  formats.cpp
   USES ticktree_callgraph)
 target_link_libraries(ticktree_report PRIVATE nlohmann_json::nlohmann_json)
 
-# The page and the exports.
+# The page is embedded in the program.
 file(GLOB web_files CONFIGURE_DEPENDS web/*.js web/page.*)
 add_custom_command(OUTPUT page.inc
   COMMAND ${CMAKE_COMMAND} -DWEB=${CMAKE_CURRENT_SOURCE_DIR}/web
           -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/page.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/html/embed.cmake
   DEPENDS ${web_files} html/embed.cmake VERBATIM)
-target_sources(ticktree_report PRIVATE
-  gzip.cpp weights.cpp
-  exports/callgrind.cpp exports/dot.cpp exports/folded.cpp exports/perfetto.cpp exports/pprof.cpp
-  exports/stacks.cpp exports/utf8.cpp
-  html/data.cpp html/machine_code.cpp html/page.cpp html/sources.cpp html/timeline.cpp
-  html/gaps.cpp html/memory.cpp html/trees.cpp html/waits.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
+target_sources(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
 target_include_directories(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 find_package(ZLIB REQUIRED)
 target_link_libraries(ticktree_report PRIVATE ZLIB::ZLIB)
 if(WIN32)
-  target_sources(ticktree_report PRIVATE program_windows.cpp)
+  target_sources(ticktree_report PRIVATE exports/program_windows.cpp)
 else()
-  target_sources(ticktree_report PRIVATE program.cpp)
+  target_sources(ticktree_report PRIVATE exports/program.cpp)
 endif()

@@ -4,6 +4,7 @@
 
 #include "report/exports/exports.h"
 #include "report/html/page.h"
+#include "report/text/view.h"
 
 namespace ticktree::report {
 namespace {

@@ -6,18 +6,9 @@
 #include <span>
 #include <string_view>
 
-#include "callgraph/recording.h"
-#include "report/view.h"
+#include "report/style/job.h"
 
 namespace ticktree::report {
-
-struct Job {
-  callgraph::Recording& recording;
-  const callgraph::Query& query;
-  const callgraph::Profile& profile;  // Of that query, with all threads merged.
-  const ViewOptions& options;
-  trace::Diagnostics* left_out = nullptr;  // If set, told what the format has no room for.
-};
 
 struct Format {
   std::string_view name;
@@ -28,8 +19,5 @@ struct Format {
 };
 
 std::span<const Format> formats();
-
-void write_json(const Job& job, std::ostream& out);
-void write_csv(const Job& job, std::ostream& out);
 
 }  // namespace ticktree::report

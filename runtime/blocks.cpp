@@ -10,7 +10,8 @@ namespace ticktree::runtime {
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 TICKTREE_EXPORT void __sanitizer_cov_trace_pc() {
   if (is_too_early()) return;
-  const NamedCall named(TICKTREE_CALLER_REGISTERS(), format::SiteKind::kBlock, "(block)", true);
+  const NamedCall named(TICKTREE_CALLER_REGISTERS(), format::SiteKind::kBasicBlock, "(block)",
+                        true);
   const auto is_unwanted = [](const Thread& thread) {
     return thread.is_paused || (thread.top()->ignores & kPlain);
   };
@@ -18,12 +19,12 @@ TICKTREE_EXPORT void __sanitizer_cov_trace_pc() {
     const uint64_t site = here.site->id;
     if (is_unwanted(*here.thread) ||
         try_commit(*here.thread, here.state,
-                   Event(*here.thread, read_clock(), format::kBlock, &site, 1), 0))
+                   Event(*here.thread, read_clock(), format::kBasicBlock, &site, 1), 0))
       return;
   }
   protect([&](Thread& thread) {
     const uint64_t site = settle(thread, named.call, named.request()).id;
-    if (!is_unwanted(thread)) emit(thread, format::kBlock, 0, &site, 1);
+    if (!is_unwanted(thread)) emit(thread, format::kBasicBlock, 0, &site, 1);
   });
 }
 

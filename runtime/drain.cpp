@@ -14,7 +14,7 @@ bool timeline_has_stopped;
 
 bool dispose(Thread& thread, uint32_t size) {
   if (settings.mode == format::Mode::kFlight)
-    return overwrite_oldest_slot(prepare_outgoing(*thread.ring, size, format::kFillsBlock));
+    return overwrite_oldest_slot(prepare_outgoing(*thread.ring, size, format::kFillsSegment));
   if (!is_summarizing(thread)) {
     // A short thread's last words are no reason to set megabytes aside.
     if (size > format::kRingWords / 2) keep_spare_slots();

@@ -8,7 +8,7 @@ namespace {
 
 using format::RecordHeader;
 
-constexpr size_t kBlockPayload = format::kBlockBytes - sizeof(format::ChunkHeader);
+constexpr size_t kBlockPayload = format::kSegmentBytes - sizeof(format::ChunkHeader);
 
 Array<uint8_t> records;
 Array<uint8_t> draft;

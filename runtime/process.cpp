@@ -163,7 +163,7 @@ void on_fork_child() {
   arch::zero_bytes(&gate, sizeof gate);
   // The fork may have come from a signal handler, with a hook about to write to this ring.
   if (const Block& block = this_thread->block; block.is_mapped())
-    os::make_private(static_cast<format::ChunkHeader*>(block.payload) - 1, format::kBlockBytes);
+    os::make_private(static_cast<format::ChunkHeader*>(block.payload) - 1, format::kSegmentBytes);
 }
 
 void on_thread_exit() {

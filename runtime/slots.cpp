@@ -7,7 +7,7 @@
 namespace ticktree::runtime {
 namespace {
 
-using format::kBlockBytes;
+using format::kSegmentBytes;
 
 struct Slot {
   uint64_t next_free;
@@ -55,7 +55,7 @@ uint64_t pop_free(size_t keep_free) {
 void add_free(uint64_t count) {
   for (; count; count /= 2) {
     const uint64_t first = reserve_blocks(static_cast<uint32_t>(count), false);
-    for (uint64_t i = 0; first && i < count; ++i) push_free(first + i * kBlockBytes);
+    for (uint64_t i = 0; first && i < count; ++i) push_free(first + i * kSegmentBytes);
     if (first) return;
   }
 }
@@ -66,7 +66,7 @@ void open_slots() {
   slots = {};
   free_count = being_overwritten = 0;
   appended_chunks = 0;
-  if (is_flight()) add_free(settings.max_size / kBlockBytes - 1);
+  if (is_flight()) add_free(settings.max_size / kSegmentBytes - 1);
 }
 
 void keep_spare_slots() {

@@ -24,7 +24,7 @@ size_t window() {
   constexpr uint64_t kDefaultChunks = 32;
   if (settings.max_size == format::kDefaultMaxSize) return kDefaultChunks;
   const uint64_t chunks =
-      settings.max_size / format::kBlockBytes / (plan_slowest_count() + kThreadsAllowedFor);
+      settings.max_size / format::kSegmentBytes / (plan_slowest_count() + kThreadsAllowedFor);
   return chunks < 2                     ? 2
          : chunks > RecentChunks::kMost ? RecentChunks::kMost
                                         : static_cast<size_t>(chunks);

@@ -7,7 +7,7 @@
 namespace ticktree::runtime {
 namespace {
 
-using format::kBlockBytes;
+using format::kSegmentBytes;
 
 struct RingCopy {
   uint64_t offset;
@@ -41,8 +41,8 @@ bool copy_trace(os::File& file, Array<RingCopy>& rings, char* buffer) {
   }
   const uint64_t written_size = arch::load(process->written_size);
   const uint64_t size = storage_size();
-  for (uint64_t offset = 0; offset < size; offset += kBlockBytes) {
-    const size_t got = read_storage(offset, buffer, kBlockBytes);
+  for (uint64_t offset = 0; offset < size; offset += kSegmentBytes) {
+    const size_t got = read_storage(offset, buffer, kSegmentBytes);
     if (offset == 0) {
       auto* header = reinterpret_cast<format::ProcessHeader*>(buffer + sizeof(format::FileHeader) +
                                                               sizeof(format::ChunkHeader));
@@ -64,13 +64,13 @@ bool snapshot(const char* path) {
       os::File::Created::kYes)
     return false;
   Array<RingCopy> rings;
-  auto* buffer = static_cast<char*>(os::Memory::allocate(kBlockBytes));
+  auto* buffer = static_cast<char*>(os::Memory::allocate(kSegmentBytes));
   arch::exchange(process->holds, 1);
   const bool copied = buffer && copy_trace(file, rings, buffer);
   arch::store(process->holds, 0);
   for (const RingCopy& copy : rings) os::Memory::release(copy.ring, sizeof *copy.ring);
   rings.release();
-  if (buffer) os::Memory::release(buffer, kBlockBytes);
+  if (buffer) os::Memory::release(buffer, kSegmentBytes);
   file.close();
   return copied;
 }

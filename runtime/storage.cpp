@@ -10,7 +10,7 @@ namespace {
 
 using Created = os::File::Created;
 using format::ChunkHeader;
-using format::kBlockBytes;
+using format::kSegmentBytes;
 
 struct FileStart {
   format::FileHeader file;
@@ -194,29 +194,30 @@ void open_storage(bool is_forked_child) {
 }
 
 Block create_block(format::ChunkType type) {
-  auto* chunk = static_cast<ChunkHeader*>(os::Memory::allocate(kBlockBytes));
+  auto* chunk = static_cast<ChunkHeader*>(os::Memory::allocate(kSegmentBytes));
   if (!chunk) return {};
   chunk->type = type;
   chunk->flags = format::kLive;
-  format::finish(*chunk, nullptr, kBlockBytes - sizeof *chunk);
+  format::finish(*chunk, nullptr, kSegmentBytes - sizeof *chunk);
 
   uint64_t offset = 0;
   if (mapped_header) offset = take_slot_for_good();
   // Writing it all has the file system find room now, and not by a SIGBUS later.
-  void* const mapped =
-      offset && file.write(offset, chunk, kBlockBytes) ? file.map(offset, kBlockBytes) : nullptr;
+  void* const mapped = offset && file.write(offset, chunk, kSegmentBytes)
+                           ? file.map(offset, kSegmentBytes)
+                           : nullptr;
   if (!mapped) {
     flag(Diagnostic::kUnmappedTrace);
     return {chunk + 1, 0};
   }
-  os::Memory::release(chunk, kBlockBytes);
+  os::Memory::release(chunk, kSegmentBytes);
   return {static_cast<ChunkHeader*>(mapped) + 1, offset};
 }
 
 bool append_chunk(const ChunkHeader& chunk, bool is_essential) {
   const uint64_t size = sizeof chunk + chunk.size;
   // On a block's boundary the page cache takes a full ring in one piece, a third faster.
-  const uint64_t alignment = size > kBlockBytes / 8 * 7 ? kBlockBytes : 8;
+  const uint64_t alignment = size > kSegmentBytes / 8 * 7 ? kSegmentBytes : 8;
   const uint64_t offset = ensure_file() ? claim(size, alignment, is_essential) : 0;
   if (offset) allocate_ahead(offset);
   return offset && settle(offset, size, file.write(offset, &chunk, static_cast<size_t>(size)));
@@ -227,8 +228,8 @@ bool write_chunk_at(uint64_t offset, const ChunkHeader& chunk) {
 }
 
 uint64_t reserve_blocks(uint32_t count, bool is_essential) {
-  const uint64_t size = uint64_t{count} * kBlockBytes;
-  const uint64_t offset = ensure_file() ? claim(size, kBlockBytes, is_essential) : 0;
+  const uint64_t size = uint64_t{count} * kSegmentBytes;
+  const uint64_t offset = ensure_file() ? claim(size, kSegmentBytes, is_essential) : 0;
   return offset && settle(offset, size, file.reserve(offset, size)) ? offset : 0;
 }
 
@@ -239,7 +240,7 @@ void flush_process_header() {
 
 void count_lost_events(uint64_t words) {
   count(Diagnostic::kLostEvents, words);
-  if (!mapped_header || file.size() < kBlockBytes) warn_once();
+  if (!mapped_header || file.size() < kSegmentBytes) warn_once();
 }
 
 uint64_t storage_size() { return file.size(); }

@@ -18,7 +18,7 @@ struct Block {
 // Creates the file, and moves `process` into it. A forked child leaves its parent's file here.
 void open_storage(bool is_forked_child);
 
-// Zeroed, of format::kBlockBytes with its header. The payload is null if memory ran out.
+// Zeroed, of format::kSegmentBytes with its header. The payload is null if memory ran out.
 Block create_block(format::ChunkType type);
 
 // `chunk` is followed in memory by its payload. False at the size limit, or if the write fails.

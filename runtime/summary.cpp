@@ -25,13 +25,13 @@ struct Summary {
   };
 
   explicit Summary(uint32_t max_nodes)
-      : folder({{}, keeps_any_slowest() ? &recent : nullptr}, process->hook_cost, false,
-               max_nodes) {}
+      : builder({{}, keeps_any_slowest() ? &recent : nullptr}, process->hook_cost, false,
+                max_nodes) {}
   static void* operator new(size_t size) noexcept { return os::Memory::allocate(size); }
   static void operator delete(void* /*block*/) {}
 
   RecentChunks recent = {};
-  format::Folder<Host> folder;
+  format::TreeBuilder<Host> builder;
   format::TotalsHeader header = {};
   uint32_t next_sequence = 0;
   uint64_t words_in_memory_only = 0;
@@ -46,7 +46,7 @@ namespace {
 
 using format::ChunkHeader;
 
-constexpr size_t kPartBytes = format::kBlockBytes - sizeof(ChunkHeader);
+constexpr size_t kPartBytes = format::kSegmentBytes - sizeof(ChunkHeader);
 constexpr uint32_t kMostNodes = 1U << 18;
 constexpr uint32_t kFewestNodes = 1U << 11;
 // A tree this small is quicker to save than a chunk is to write.
@@ -81,7 +81,7 @@ bool write_parts(Summary& summary, const format::EventsHeader& ring) {
     // Each header overwrites the end of the part before, which is already out.
     auto& chunk = reinterpret_cast<ChunkHeader&>(summary.bytes[part * kPartBytes]);
     chunk = {.type = format::ChunkType::kTotals,
-             .flags = format::kFillsBlock,
+             .flags = format::kFillsSegment,
              .stream = ring.stream,
              .sequence = summary.next_sequence,
              .part = part,
@@ -102,7 +102,7 @@ bool save(Summary& summary, const format::EventsHeader& ring) {
   bool failed = !summary.bytes.grow_to(sizeof(ChunkHeader));
   format::FieldWriter out(ByteSink{&summary.bytes, &failed});
   summary.header.save(out);
-  summary.folder.save(out);
+  summary.builder.save(out);
   if (failed || !write_parts(summary, ring)) {
     release_all(summary.saving);
     return false;
@@ -131,7 +131,7 @@ bool write_events(Summary& summary, format::Ring& ring, uint32_t size) {
   const bool may_grow = settings.mode == format::Mode::kSummary;
   const uint64_t slot = take_slot(may_grow ? 0 : arch::load(slots_for_saving) + 1, may_grow);
   if (!slot) return false;
-  if (!write_slot(slot, prepare_outgoing(ring, size, format::kFillsBlock)) ||
+  if (!write_slot(slot, prepare_outgoing(ring, size, format::kFillsSegment)) ||
       !summary.unsaved.push(slot)) {
     release_slot(slot);
     return false;
@@ -151,17 +151,17 @@ bool summarize(Thread& thread, uint32_t size) {
   if (is_first) {
     summary.header.first_sequence = ring.header.sequence;
     summary.header.first_ticks = ring.header.start_ticks;
-    summary.folder.jump_to(ring.header.start_ticks);
+    summary.builder.jump_to(ring.header.start_ticks);
   }
 
   const bool wants_events = settings.mode != format::Mode::kSummary || keeps_any_slowest() ||
                             summary.bytes.size() > kSmallTreeBytes;
   const bool is_written = wants_events && write_events(summary, ring, size);
   const uint32_t sites = site_count();
-  if (!summary.folder.prepare(sites, size)) return false;
-  summary.folder.set_cost(process->hook_cost);
+  if (!summary.builder.prepare(sites, size)) return false;
+  summary.builder.set_cost(process->hook_cost);
   summary.header.decoder.decode(ring.words, ring.words + size, ring.header.start_ticks, !is_first,
-                                sites, summary.folder);
+                                sites, summary.builder);
   summary.next_sequence = ring.header.sequence + 1;
   if (!is_written) summary.words_in_memory_only += size;
   if (summary.words_in_memory_only ||

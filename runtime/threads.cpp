@@ -79,7 +79,7 @@ void disown_threads() {
     // Its mapping would keep the parent's file looking busy.
     if (thread->block.is_mapped())
       os::make_private(static_cast<format::ChunkHeader*>(thread->block.payload) - 1,
-                       format::kBlockBytes);
+                       format::kSegmentBytes);
     thread->ring = &closed_ring;
     thread->block = {};
     thread->summary = nullptr;

@@ -15,16 +15,17 @@ endif()
 find_package(ZLIB REQUIRED)
 
 ticktree_offline_library(ticktree_symbolizer
-  declaration.cpp demangle.cpp names.cpp
-  elf.cpp image.cpp os.cpp pe.cpp
-  dwarf_api.cpp dwarf_info.cpp dwarf_tables.cpp dwarf_unit.cpp
-  linkage.cpp locate.cpp module.cpp pdb.cpp symbol_table.cpp)
+  names/declaration.cpp names/demangle.cpp names/names.cpp
+  objects/elf.cpp objects/image.cpp objects/linkage.cpp objects/locate.cpp objects/os.cpp
+  objects/pe.cpp objects/symbol_table.cpp
+  dwarf/api.cpp dwarf/info.cpp dwarf/tables.cpp dwarf/unit.cpp
+  pdb/pdb.cpp module.cpp)
 if(WIN32)
-  target_sources(ticktree_symbolizer PRIVATE pdb_dbghelp.cpp)
+  target_sources(ticktree_symbolizer PRIVATE pdb/dbghelp.cpp)
   target_compile_definitions(ticktree_symbolizer PRIVATE NOMINMAX)
   target_link_libraries(ticktree_symbolizer PRIVATE dbghelp)
 else()
-  target_sources(ticktree_symbolizer PRIVATE pdb_llvm.cpp tool.cpp)
+  target_sources(ticktree_symbolizer PRIVATE pdb/llvm.cpp objects/tool.cpp)
 endif()
 target_include_directories(ticktree_symbolizer SYSTEM PRIVATE ${libdwarf_include})
 target_link_libraries(ticktree_symbolizer PRIVATE ${libdwarf_library} ZLIB::ZLIB ticktree_zstd)

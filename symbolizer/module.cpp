@@ -1,15 +1,15 @@
 #include "symbolizer/module.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
 
-#include "symbolizer/debug_info.h"
-#include "symbolizer/locate.h"
-#include "symbolizer/pe.h"
-#include "symbolizer/symbol_table.h"
+#include "symbolizer/objects/debug_info.h"
+#include "symbolizer/objects/locate.h"
+#include "symbolizer/objects/pe.h"
+#include "symbolizer/objects/symbol_table.h"
 
 namespace ticktree::symbolizer {
 

@@ -12,45 +12,9 @@
 #include <string>
 #include <vector>
 
+#include "symbolizer/objects/types.h"
+
 namespace ticktree::symbolizer {
-
-// What the running program knew about a module.
-struct ModuleIdentity {
-  std::string path;
-  std::string build_id;  // Raw bytes: the GNU build-id, or a PDB's GUID and age. May be empty.
-  // These tell a rebuilt file when there is no build-id. Zero means unknown.
-  std::uint64_t file_size = 0;
-  std::int64_t modified_ns = 0;
-};
-
-struct SearchPaths {
-  std::vector<std::string> debug_dirs;   // Searched before the system's debug folder.
-  std::string sysroot;                   // Prefixed to the recorded paths.
-  std::vector<std::string> module_dirs;  // Searched by file name, such as the trace's folder.
-};
-
-struct SourceLine {
-  std::string file;  // Absolute where the debug data allows; empty if unknown.
-  std::uint32_t line = 0;
-};
-
-struct Function {
-  std::uint64_t start = 0;
-  std::uint64_t size = 0;
-  // Qualified, without parameters, return type or clone suffix. Functions that the linker folded
-  // into one address are joined with " / ".
-  std::string name;
-  std::string signature;  // `name` with parameters and qualifiers.
-  SourceLine defined_at;
-  bool is_local = false;  // Has internal linkage, so another file may define the same name.
-};
-
-struct InlineFrame {
-  std::string name;
-  SourceLine at;  // Where in this function the address, or the next inner frame's call, is.
-};
-
-enum class Problem { kNone, kMissing, kRebuilt, kUnreadable, kNoSymbols, kNoLines };
 
 class Module {
  public:

@@ -1,6 +1,6 @@
 #include "trace/file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -122,7 +122,7 @@ class Indexer {
     if (header.type == ChunkType::kEnd || header.type == ChunkType::kRing) return;
     if (!(header.flags & format::kLive) && chunk.offset + header.size > file_size) return;
     // A sealed trace is checked whole, although most reports read only its totals.
-    const bool keeps_copy = is_in_use_ && (header.flags & (format::kFillsBlock | format::kLive));
+    const bool keeps_copy = is_in_use_ && (header.flags & (format::kFillsSegment | format::kLive));
     if (is_sealed_ || keeps_copy) {
       const Bytes* stored = reader_.read_stored(chunk);
       damaged_ += !stored;

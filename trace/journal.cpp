@@ -74,7 +74,7 @@ bool read_chunk(const Bytes& bytes, bool is_live, Journal& journal) {
     if (!header.size && !misses && is_live) break;
     const std::uint8_t* fields = bytes.data() + at + sizeof header;
     const std::size_t extent = format::record_extent(header.size);
-    if (!header.size || header.size > format::kBlockBytes || extent > bytes.size() - at ||
+    if (!header.size || header.size > format::kSegmentBytes || extent > bytes.size() - at ||
         static_cast<std::uint32_t>(format::checksum(fields, header.size)) != header.checksum ||
         !read_record({fields, header.size}, journal)) {
       misses += header.size || !misses;

@@ -1,6 +1,6 @@
 #include "trace/live.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

@@ -159,7 +159,7 @@ bool Unpacker::decompress(const std::uint8_t* stored, std::size_t size, Bytes& p
 
 bool Unpacker::unpack(const format::ChunkHeader& header, const Bytes& stored, Bytes& plain) {
   const bool is_events = header.type == format::ChunkType::kEvents;
-  if (is_events && header.plain_size > format::kBlockBytes) return false;
+  if (is_events && header.plain_size > format::kSegmentBytes) return false;
   plain.resize(header.plain_size);
   if (!(header.flags & format::kPacked)) return decompress(stored.data(), stored.size(), plain);
 

@@ -9,8 +9,8 @@ namespace {
 using format::ChunkHeader;
 
 bool is_sound(const ChunkHeader& header) {
-  const bool fits = header.flags & format::kFillsBlock
-                        ? header.size <= format::kBlockBytes - sizeof header
+  const bool fits = header.flags & format::kFillsSegment
+                        ? header.size <= format::kSegmentBytes - sizeof header
                         : header.size <= format::kMaxPayloadBytes;
   return header.marker == format::kChunkMarker && fits &&
          header.plain_size <= format::kMaxPayloadBytes &&

@@ -1,6 +1,6 @@
 #include "trace/writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstring>

@@ -1,12 +1,12 @@
 #include "callgraph/heap/leaks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
 #include "callgraph/heap/paths.h"
-#include "callgraph/typed_text.h"
+#include "callgraph/rules/config_text.h"
 #include "trace/error.h"
 
 namespace ticktree::callgraph {
@@ -46,7 +46,7 @@ Amount& sum_for(Verdict verdict, Leaks& leaks) {
 
 std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& source) {
   std::vector<Suppression> suppressions;
-  for (const TypedLine& line : typed_lines(text, source)) {
+  for (const ConfigLine& line : config_lines(text, source)) {
     const bool is_joined = line.keyword.starts_with("leak:");
     const std::string_view pattern =
         unquoted(is_joined ? std::string_view(line.text).substr(5) : line.rest);

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "callgraph/heap/heap_profile.h"
-#include "callgraph/pattern.h"
+#include "callgraph/model/heap_profile.h"
+#include "callgraph/rules/pattern.h"
 
 namespace ticktree::callgraph {
 

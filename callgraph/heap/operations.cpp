@@ -3,7 +3,7 @@
 #include <future>
 #include <queue>
 
-#include "callgraph/fold.h"
+#include "callgraph/replay/stream_tree.h"
 
 namespace ticktree::callgraph {
 namespace {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "callgraph/loaded_process.h"
+#include "callgraph/replay/loaded_process.h"
 
 namespace ticktree::callgraph {
 

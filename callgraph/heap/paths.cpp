@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "callgraph/pattern.h"
+#include "callgraph/rules/pattern.h"
 
 namespace ticktree::callgraph {
 namespace {

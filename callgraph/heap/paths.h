@@ -4,8 +4,8 @@
 #include <map>
 #include <optional>
 
-#include "callgraph/heap/heap_profile.h"
 #include "callgraph/heap/operations.h"
+#include "callgraph/model/heap_profile.h"
 
 namespace ticktree::callgraph {
 

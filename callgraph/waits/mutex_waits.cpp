@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "callgraph/fold.h"
-#include "callgraph/timeline.h"
+#include "callgraph/replay/stream_tree.h"
+#include "callgraph/replay/timeline.h"
 
 namespace ticktree::callgraph {
 namespace {
@@ -36,7 +36,7 @@ class PathFollower : public TimelineVisitor {
   std::vector<NodeId> nodes_;
 };
 
-struct Tenure {
+struct LockSpan {
   std::uint64_t mutex;
   Nanoseconds begin_ns;
   Nanoseconds end_ns;
@@ -51,13 +51,13 @@ struct Stuck {
 
 struct Findings {
   std::vector<Wait>& waits;
-  std::vector<Tenure> tenures;
+  std::vector<LockSpan> lock_spans;
   std::vector<Stuck> stuck;
 };
 
-class Finder : public PathFollower {
+class WaitFinder : public PathFollower {
  public:
-  Finder(const LoadedProcess& process, std::uint32_t stream, CallTree& paths, Findings& found)
+  WaitFinder(const LoadedProcess& process, std::uint32_t stream, CallTree& paths, Findings& found)
       : PathFollower(paths), process_(process), stream_(stream), found_(found) {}
 
   void leave(const Call& call) override {
@@ -74,7 +74,7 @@ class Finder : public PathFollower {
 
   void other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) override {
     if (code == format::kReleased) {
-      found_.tenures.push_back(
+      found_.lock_spans.push_back(
           {fields[1], at - process_.to_ns(static_cast<double>(fields[2])), at, stream_});
     } else if (code == format::kWaitsFor && !open_.empty() &&
                (*process_.recording.functions)[open_.back()].kind == Kind::kWait) {
@@ -101,9 +101,9 @@ struct Claim {
 };
 
 // Shares out a holder's time among the claims on it.
-class Blamer : public PathFollower {
+class HolderTracker : public PathFollower {
  public:
-  Blamer(std::uint32_t stream, std::vector<Claim> claims, CallTree& paths)
+  HolderTracker(std::uint32_t stream, std::vector<Claim> claims, CallTree& paths)
       : PathFollower(paths), stream_(stream), claims_(std::move(claims)) {
     std::ranges::sort(claims_, std::greater(), &Claim::begin_ns);
   }
@@ -152,22 +152,22 @@ void replay_stream(const LoadedProcess& process, std::uint32_t stream, TimelineV
 
 // By the holder's stream.
 std::vector<std::vector<Claim>> claims_of(Findings& found, std::span<const ThreadInfo> threads) {
-  const auto by_end = [](const Tenure& tenure) { return std::pair(tenure.mutex, tenure.end_ns); };
-  std::ranges::sort(found.tenures, {}, by_end);
+  const auto by_end = [](const LockSpan& span) { return std::pair(span.mutex, span.end_ns); };
+  std::ranges::sort(found.lock_spans, {}, by_end);
   std::vector<std::vector<Claim>> claims(threads.size());
   auto stuck = found.stuck.begin();
   for (Wait& wait : found.waits) {
-    // The tenures of a recursive mutex nest, so each counts only from the end of the one before.
+    // The lock_spans of a recursive mutex nest, so each counts only from the end of the one before.
     Nanoseconds reached = wait.begin_ns;
-    for (auto tenure =
-             std::ranges::upper_bound(found.tenures, std::pair(wait.mutex, reached), {}, by_end);
-         tenure != found.tenures.end() && tenure->mutex == wait.mutex &&
-         tenure->begin_ns < wait.end_ns && reached < wait.end_ns;
-         ++tenure) {
-      if (tenure->stream == wait.stream) continue;
-      const Nanoseconds begin = std::max(tenure->begin_ns, reached);
-      reached = std::min(tenure->end_ns, wait.end_ns);
-      claims[tenure->stream].push_back({begin, reached, &wait});
+    for (auto span =
+             std::ranges::upper_bound(found.lock_spans, std::pair(wait.mutex, reached), {}, by_end);
+         span != found.lock_spans.end() && span->mutex == wait.mutex &&
+         span->begin_ns < wait.end_ns && reached < wait.end_ns;
+         ++span) {
+      if (span->stream == wait.stream) continue;
+      const Nanoseconds begin = std::max(span->begin_ns, reached);
+      reached = std::min(span->end_ns, wait.end_ns);
+      claims[span->stream].push_back({begin, reached, &wait});
     }
     if (stuck == found.stuck.end() || &found.waits[stuck->wait] != &wait) continue;
     const auto owner = std::ranges::find(threads, stuck++->owner, &ThreadInfo::thread_id);
@@ -184,14 +184,14 @@ MutexWaits::MutexWaits(const LoadedProcess& process) : functions_(*process.recor
   Findings found = {waits_};
   for (std::uint32_t stream = 0; stream < process.process.streams.size(); ++stream) {
     threads_.push_back(identify_thread(process, stream));
-    Finder finder(process, stream, paths_, found);
+    WaitFinder finder(process, stream, paths_, found);
     replay_stream(process, stream, finder);
   }
   std::vector<std::vector<Claim>> claims = claims_of(found, threads_);
   for (std::uint32_t stream = 0; stream < claims.size(); ++stream) {
-    Blamer blamer(stream, std::move(claims[stream]), paths_);
-    replay_stream(process, stream, blamer);
-    blamer.run_until(INT64_MAX);
+    HolderTracker holder(stream, std::move(claims[stream]), paths_);
+    replay_stream(process, stream, holder);
+    holder.run_until(INT64_MAX);
   }
   for (Wait& wait : waits_) std::ranges::stable_sort(wait.holds, std::greater(), &Hold::time);
 }

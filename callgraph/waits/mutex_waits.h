@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "callgraph/loaded_process.h"
+#include "callgraph/replay/loaded_process.h"
 
 namespace ticktree::callgraph {
 

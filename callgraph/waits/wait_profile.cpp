@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "callgraph/fold.h"
-#include "callgraph/timeline.h"
+#include "callgraph/replay/stream_tree.h"
+#include "callgraph/replay/timeline.h"
 #include "callgraph/waits/mutex_waits.h"
 
 namespace ticktree::callgraph {

@@ -1,7 +1,7 @@
 #include <windows.h>
 // These need windows.h first.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <io.h>
 #include <psapi.h>
 #include <shellapi.h>
@@ -15,7 +15,7 @@
 #include "cli/compiler_host.h"
 #include "cli/console.h"
 #include "cli/os.h"
-#include "report/program_windows.h"
+#include "report/exports/program_windows.h"
 #include "trace/error.h"
 
 namespace ticktree::cli {

@@ -1,5 +1,5 @@
 // The Callgrind format, version 1, for KCachegrind and callgrind_annotate.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -48,10 +48,10 @@ struct Entry {
 // Readers take a function's total to be the sum over the calls to it. So a call carries costs only
 // where it is the outermost of its function, and the root is there to call each thread's first.
 std::map<FunctionId, Entry> entries_of(const callgraph::Profile& profile,
-                                       const std::vector<Weight>& weights) {
+                                       const std::vector<callgraph::Weight>& weights) {
   std::vector<ByWeight> totals;
   totals.reserve(weights.size());
-  for (const Weight& weight : weights) totals.push_back(totals_of(profile.tree, weight));
+  for (const callgraph::Weight& weight : weights) totals.push_back(totals_of(profile.tree, weight));
   std::map<FunctionId, Entry> entries;
   const auto add_self = [&](const callgraph::Node& node) {
     ByWeight& self = entries[node.function].self;
@@ -84,16 +84,16 @@ void write_costs(std::uint32_t line, const ByWeight& amounts, std::ostream& out)
 
 void write_callgrind(const Job& job, std::ostream& out) {
   const callgraph::Profile& profile = job.profile;
-  const std::vector<Weight> weights = weights_of(profile);
+  const std::vector<callgraph::Weight> weights = weights_of(profile);
   out << "# callgrind format\nversion: 1\ncreator: ticktree\n";
   if (!profile.processes.empty())
     out << "cmd: " << on_one_line(profile.processes[0].command) << '\n';
   for (const auto& entry : profile.diagnostics.entries())
     out << "desc: Note: " << on_one_line(entry.message) << '\n';
   out << "positions: line\nevents:";
-  for (const Weight& weight : weights) out << ' ' << weight.callgrind_event;
+  for (const callgraph::Weight& weight : weights) out << ' ' << weight.callgrind_event;
   out << "\nsummary:";
-  for (const Weight& weight : weights) out << ' ' << totals_of(profile.tree, weight)[0];
+  for (const callgraph::Weight& weight : weights) out << ' ' << totals_of(profile.tree, weight)[0];
   out << '\n';
 
   Names modules, files, functions;

@@ -1,5 +1,5 @@
 // The call graph in Graphviz's language, pruned to what can be read, and as Graphviz draws it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,10 +10,10 @@
 #include <set>
 
 #include "report/exports/exports.h"
+#include "report/exports/program.h"
 #include "report/exports/utf8.h"
-#include "report/labels.h"
-#include "report/program.h"
-#include "report/units.h"
+#include "report/style/labels.h"
+#include "report/style/units.h"
 #include "trace/error.h"
 
 namespace ticktree::report {
@@ -60,7 +60,8 @@ struct Amounts {
   std::uint64_t total = 0;
   std::uint32_t open = 0;
 
-  void enter(const callgraph::Node& node, const Weight& weight, std::uint64_t node_total) {
+  void enter(const callgraph::Node& node, const callgraph::Weight& weight,
+             std::uint64_t node_total) {
     calls += node.calls;
     self += weight.self(node);
     if (open++ == 0) total += node_total;
@@ -84,7 +85,7 @@ std::vector<std::pair<Key, Amounts>> heaviest_first(const std::map<Key, Amounts>
 
 class Graph {
  public:
-  Graph(const callgraph::Profile& profile, const Weight& weight)
+  Graph(const callgraph::Profile& profile, const callgraph::Weight& weight)
       : profile_(profile), weight_(weight), totals_(totals_of(profile.tree, weight)) {
     const auto& nodes = profile.tree.nodes;
     profile.tree.walk(
@@ -172,7 +173,7 @@ class Graph {
   }
 
   const callgraph::Profile& profile_;
-  Weight weight_;
+  callgraph::Weight weight_;
   std::vector<std::uint64_t> totals_;
   std::size_t function_count_ = 0;
   std::map<FunctionId, Amounts> functions_;

@@ -3,11 +3,13 @@
 
 #include <ostream>
 
-#include "report/formats.h"
-#include "report/weights.h"
+#include "callgraph/model/metrics.h"
+#include "report/style/job.h"
 
 namespace ticktree::report {
 
+void write_json(const Job& job, std::ostream& out);
+void write_csv(const Job& job, std::ostream& out);
 void write_dot(const Job& job, std::ostream& out);
 void write_svg(const Job& job, std::ostream& out);  // Throws if Graphviz is not installed.
 void write_folded(const Job& job, std::ostream& out);

@@ -1,15 +1,15 @@
 // Perfetto's native trace: track events, with one packet sequence for each thread.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>
 #include <utility>
 
-#include "callgraph/loaded_process.h"
-#include "callgraph/timeline.h"
+#include "callgraph/replay/loaded_process.h"
+#include "callgraph/replay/timeline.h"
 #include "report/exports/exports.h"
 #include "report/exports/protobuf.h"
-#include "report/labels.h"
+#include "report/style/labels.h"
 #include "trace/error.h"
 
 namespace ticktree::report {
@@ -117,7 +117,7 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     if (code == format::kOffCpu) {
       open_.back().blocked_ns += fields[1];
       open_.back().preempted_ns += fields[2];
-    } else if (code == format::kBlock && open_.size() > 1 && open_.back().is_collected) {
+    } else if (code == format::kBasicBlock && open_.size() > 1 && open_.back().is_collected) {
       begin_line(static_cast<std::uint32_t>(fields[0]), at);
     } else if (code == format::kFileUse) {
       start(Event::kInstant);

@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "report/exports/exports.h"
+#include "report/exports/gzip.h"
 #include "report/exports/protobuf.h"
 #include "report/exports/stacks.h"
-#include "report/gzip.h"
 
 namespace ticktree::report {
 namespace {
@@ -49,9 +49,9 @@ class PprofWriter {
  public:
   explicit PprofWriter(const callgraph::Profile& profile) : profile_(profile) { intern(""); }
 
-  std::string encode(const Weight& first_shown) {
-    const std::vector<Weight> weights = weights_of(profile_);
-    for (const Weight& weight : weights) {
+  std::string encode(const callgraph::Weight& first_shown) {
+    const std::vector<callgraph::Weight> weights = weights_of(profile_);
+    for (const callgraph::Weight& weight : weights) {
       out_.message(
           ProfileField::kSampleType,
           Message()
@@ -63,7 +63,7 @@ class PprofWriter {
     for_each_stack(profile_, [&](const auto& stack, const callgraph::Node& node) {
       std::vector<std::uint64_t> values, locations;
       values.reserve(weights.size());
-      for (const Weight& weight : weights) values.push_back(weight.self(node));
+      for (const callgraph::Weight& weight : weights) values.push_back(weight.self(node));
       if (std::ranges::max(values) == 0) return;
       for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame)
         locations.push_back(location_of(*frame));

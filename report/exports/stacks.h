@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "callgraph/profile.h"
+#include "callgraph/model/profile.h"
 
 namespace ticktree::report {
 

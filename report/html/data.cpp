@@ -1,17 +1,17 @@
 #include "report/html/data.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "report/columns.h"
+#include "callgraph/model/metrics.h"
 #include "report/html/memory.h"
 #include "report/html/waits.h"
-#include "report/labels.h"
-#include "report/units.h"
-#include "report/weights.h"
+#include "report/style/columns.h"
+#include "report/style/labels.h"
+#include "report/style/units.h"
 
 namespace ticktree::report {
 namespace {
@@ -86,7 +86,7 @@ class ReportEncoder {
       if (process.exit_status) json["exitStatus"] = *process.exit_status;
       return json;
     });
-    report["weights"] = column(weights_, [](const Weight& weight) {
+    report["weights"] = column(weights_, [](const callgraph::Weight& weight) {
       return Json{{"key", weight.key},
                   {"label", weight.label},
                   {"unit", weight.unit},
@@ -128,8 +128,8 @@ class ReportEncoder {
     for (const callgraph::Node& node : nodes) used_.insert(node.function);
     json["parent"] = column(nodes, &callgraph::Node::parent);
     json["func"] = column(nodes, &callgraph::Node::function);
-    json["self"] =
-        column(weights_, [&](const Weight& weight) { return column(nodes, weight.self); });
+    json["self"] = column(
+        weights_, [&](const callgraph::Weight& weight) { return column(nodes, weight.self); });
     json["notes"] = column(data_.threads[index].notes, [&](const callgraph::Note& note) {
       const format::ValueTotals& totals = note.totals;
       used_.insert(note.function);
@@ -260,7 +260,7 @@ class ReportEncoder {
 
   const PageData& data_;
   const Profile& profile_;
-  std::vector<Weight> weights_;
+  std::vector<callgraph::Weight> weights_;
   std::set<FunctionId> used_;
   Json files_ = Json::array();
   std::map<std::string, std::size_t> file_indexes_;
@@ -277,7 +277,7 @@ Json track_json(const Track& track, const PrunedTree& tree, bool has_allocations
   });
   spans["depth"] = column(track.spans, &Span::depth);
   spans["func"] = column(track.spans, &Span::function);
-  json["gaps"] = column(track.gaps, [](const Gap& gap) {
+  json["gaps"] = column(track.gaps, [](const callgraph::Gap& gap) {
     return Json::array({gap.begin_ns, gap.end_ns});
   });
   Json& cells = json["cells"];
@@ -297,7 +297,7 @@ Json track_json(const Track& track, const PrunedTree& tree, bool has_allocations
 std::string report_json(const PageData& data) { return dump(ReportEncoder(data).encode()); }
 
 std::string timeline_json(const PageData& data) {
-  const SampledTimeline& timeline = *data.timeline;
+  const ThinnedTimeline& timeline = *data.timeline;
   const bool has_allocations = data.profile.has_allocations;
   Json json = {{"grain", timeline.grain_ns},
                {"calls", timeline.calls},

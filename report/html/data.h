@@ -16,7 +16,7 @@ struct PageData {
   const callgraph::Profile& profile;
   std::vector<callgraph::Profile> threads;
   PrunedTrees trees;
-  std::optional<SampledTimeline> timeline;
+  std::optional<ThinnedTimeline> timeline;
   std::optional<Sources> sources;
   MachineCode code;
   bool ends_early = false;  // The window ends before the processes do.

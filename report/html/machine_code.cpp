@@ -1,12 +1,12 @@
 #include "report/html/machine_code.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 #include <optional>
 
-#include "report/program.h"
+#include "report/exports/program.h"
 #include "symbolizer/module.h"
 
 namespace ticktree::report {

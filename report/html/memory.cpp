@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "report/labels.h"
-#include "report/memory.h"
-#include "report/weights.h"
+#include "callgraph/model/metrics.h"
+#include "report/style/labels.h"
+#include "report/text/memory.h"
 
 namespace ticktree::report {
 namespace {
@@ -57,12 +57,12 @@ Json plots_json(const Profile& profile) {
   Json plots = Json::array();
   const auto& processes = profile.heap->processes;
   for (std::size_t i = 0; i < std::min(processes.size(), kMostPlottedProcesses); ++i) {
-    const auto add = [&](std::string name, const std::vector<callgraph::Sample>& samples) {
+    const auto add = [&](std::string name, const std::vector<callgraph::HeapPoint>& samples) {
       if (samples.empty()) return;
       if (processes.size() > 1)
         name.append(" of ").append(process_label(profile.processes[processes[i].process]));
       Json& plot = plots.emplace_back(Json{{"name", name}, {"unit", "bytes"}});
-      for (const callgraph::Sample& sample : samples) {
+      for (const callgraph::HeapPoint& sample : samples) {
         plot["at"].push_back(sample.at);
         plot["value"].push_back(sample.bytes);
       }
@@ -135,7 +135,7 @@ Json memory_json(const Profile& profile, bool ends_early, const std::set<Functio
 }
 
 Json shared_tree_json(const PageData& data) {
-  const std::vector<Weight> weights = weights_of(data.profile);
+  const std::vector<callgraph::Weight> weights = weights_of(data.profile);
   callgraph::CallTree merged;
   std::vector<std::vector<std::int64_t>> rest(weights.size());  // By weight and node.
   const auto add = [&](const callgraph::CallTree& tree, std::int64_t sign) {

@@ -1,10 +1,11 @@
 #include "report/html/page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "report/gzip.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "report/exports/gzip.h"
 #include "report/html/data.h"
 
 namespace ticktree::report {
@@ -46,7 +47,7 @@ void write_html(const Job& job, std::ostream& out) {
                    .threads = callgraph::build_thread_profiles(recording, query),
                    .ends_early = query.to_ns.has_value()};
   if (recording.has_timeline())
-    data.timeline = sample_timeline(recording, query, profile, data.threads);
+    data.timeline = thin_timeline(recording, query, profile, data.threads);
   if (!job.options.omits_source) {
     data.sources = read_sources(profile, recording.origin_unix_ns);
     data.code = disassemble_heaviest(profile);

@@ -3,7 +3,7 @@
 
 #include <ostream>
 
-#include "report/formats.h"
+#include "report/style/job.h"
 
 namespace ticktree::report {
 

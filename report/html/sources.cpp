@@ -4,7 +4,7 @@
 #include <cctype>
 #include <filesystem>
 
-#include "report/source_file.h"
+#include "report/style/source_file.h"
 
 namespace ticktree::report {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "callgraph/profile.h"
+#include "callgraph/model/profile.h"
 
 namespace ticktree::report {
 

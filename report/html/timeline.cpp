@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "callgraph/timeline.h"
+#include "callgraph/replay/timeline.h"
 
 namespace ticktree::report {
 namespace {
@@ -43,7 +43,7 @@ std::size_t thin(std::vector<Point>& points) {
 
 class ThreadVisitor : public callgraph::TimelineVisitor {
  public:
-  ThreadVisitor(SampledTimeline& timeline, const std::vector<Profile>& threads)
+  ThreadVisitor(ThinnedTimeline& timeline, const std::vector<Profile>& threads)
       : timeline_(timeline) {
     for (std::size_t i = 0; i < threads.size(); ++i)
       indexes_[{threads[i].threads[0].process, threads[i].threads[0].stream}] = i;
@@ -57,7 +57,7 @@ class ThreadVisitor : public callgraph::TimelineVisitor {
   }
 
  protected:
-  SampledTimeline& timeline_;
+  ThinnedTimeline& timeline_;
   std::size_t thread_ = 0;
 
  private:
@@ -96,9 +96,9 @@ class MarkerFinder : public ThreadVisitor {
   }
 };
 
-class Sampler : public ThreadVisitor {
+class Thinner : public ThreadVisitor {
  public:
-  Sampler(SampledTimeline& timeline, std::vector<Profile>& threads, Nanoseconds begin,
+  Thinner(ThinnedTimeline& timeline, std::vector<Profile>& threads, Nanoseconds begin,
           Nanoseconds length)
       : ThreadVisitor(timeline, threads), threads_(threads), begin_(begin), length_(length) {}
 
@@ -278,9 +278,9 @@ class Sampler : public ThreadVisitor {
 
 }  // namespace
 
-SampledTimeline sample_timeline(callgraph::Recording& recording, const callgraph::Query& query,
-                                const Profile& profile, std::vector<Profile>& threads) {
-  SampledTimeline timeline;
+ThinnedTimeline thin_timeline(callgraph::Recording& recording, const callgraph::Query& query,
+                              const Profile& profile, std::vector<Profile>& threads) {
+  ThinnedTimeline timeline;
   const Nanoseconds length = std::max<Nanoseconds>(profile.end_ns - profile.begin_ns, 1);
   timeline.slice_ns =
       static_cast<Nanoseconds>(std::bit_ceil(static_cast<std::uint64_t>(length) / kMostSlices));
@@ -290,9 +290,9 @@ SampledTimeline sample_timeline(callgraph::Recording& recording, const callgraph
     callgraph::replay(recording, query, finder);
     finder.finish();
   }
-  Sampler sampler(timeline, threads, profile.begin_ns, length);
+  Thinner thinner(timeline, threads, profile.begin_ns, length);
   const bool has_damage =
-      callgraph::replay(recording, query, sampler).count(trace::Diagnostic::kDamagedChunks) != 0;
+      callgraph::replay(recording, query, thinner).count(trace::Diagnostic::kDamagedChunks) != 0;
   std::optional<callgraph::LoadedProcess> process;
   for (std::size_t i = 0; i < threads.size(); ++i) {
     const callgraph::ThreadInfo& thread = threads[i].threads[0];
@@ -300,7 +300,7 @@ SampledTimeline sample_timeline(callgraph::Recording& recording, const callgraph
       process.emplace(recording, query, thread.process);
     timeline.tracks[i].gaps = find_gaps(*process, thread, profile, has_damage);
   }
-  sampler.finish();
+  thinner.finish();
   return timeline;
 }
 

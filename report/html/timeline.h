@@ -11,8 +11,8 @@
 #include <map>
 #include <vector>
 
-#include "callgraph/recording.h"
-#include "report/html/gaps.h"
+#include "callgraph/replay/gaps.h"
+#include "callgraph/replay/recording.h"
 
 namespace ticktree::report {
 
@@ -35,9 +35,9 @@ struct Cell {
 };
 
 struct Track {
-  std::vector<Span> spans;  // In order of entry.
-  std::vector<Cell> cells;  // By slice.
-  std::vector<Gap> gaps;    // These have neither.
+  std::vector<Span> spans;           // In order of entry.
+  std::vector<Cell> cells;           // By slice.
+  std::vector<callgraph::Gap> gaps;  // These have neither.
 };
 
 struct Point {
@@ -52,7 +52,7 @@ struct PlacedMarker {
   std::size_t thread = 0;
 };
 
-struct SampledTimeline {
+struct ThinnedTimeline {
   callgraph::Nanoseconds grain_ns = 0;  // 0 if every call is kept.
   callgraph::Nanoseconds slice_ns = 1;
   std::vector<callgraph::Nanoseconds> cuts;  // Slices also start here: at markers.
@@ -65,8 +65,8 @@ struct SampledTimeline {
 };
 
 // Cells refer to the nodes of `threads`, whose trees gain any that they lack.
-SampledTimeline sample_timeline(callgraph::Recording& recording, const callgraph::Query& query,
-                                const callgraph::Profile& profile,
-                                std::vector<callgraph::Profile>& threads);
+ThinnedTimeline thin_timeline(callgraph::Recording& recording, const callgraph::Query& query,
+                              const callgraph::Profile& profile,
+                              std::vector<callgraph::Profile>& threads);
 
 }  // namespace ticktree::report

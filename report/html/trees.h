@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "callgraph/profile.h"
+#include "callgraph/model/profile.h"
 
 namespace ticktree::report {
 

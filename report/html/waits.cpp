@@ -4,7 +4,7 @@
 #include <span>
 
 #include "callgraph/waits/wait_profile.h"
-#include "report/labels.h"
+#include "report/style/labels.h"
 
 namespace ticktree::report {
 namespace {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "callgraph/profile.h"
+#include "callgraph/model/profile.h"
 
 namespace ticktree::report {
 

@@ -1,4 +1,4 @@
-// The call tree from either end, unfolded only as far as a view looks.
+// The call tree from either end, expanded only as far as a view looks.
 
 /** A node of the top-down tree, or of the inverted one. */
 class Branch {
@@ -23,7 +23,7 @@ class Branch {
     this.isOpen = false;
     this.sortedBy = -1;
     /** @type {Branch[] | undefined} */
-    this.unfolded = undefined;
+    this.expanded = undefined;
   }
 
   hasChildren() {
@@ -33,11 +33,11 @@ class Branch {
 
   /** Heaviest first. @param {number} weight */
   children(weight) {
-    this.unfolded ??= this.origins ? this.callers(this.origins) :
+    this.expanded ??= this.origins ? this.callers(this.origins) :
                                      this.nodes[0].children.map((node) => new Branch(this, [node]));
-    if (this.sortedBy !== weight) this.unfolded.sort((a, b) => b.total[weight] - a.total[weight]);
+    if (this.sortedBy !== weight) this.expanded.sort((a, b) => b.total[weight] - a.total[weight]);
     this.sortedBy = weight;
-    return this.unfolded;
+    return this.expanded;
   }
 
   /** @param {TreeNode[]} origins @returns {Branch[]} */

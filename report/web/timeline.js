@@ -57,7 +57,7 @@ class TimelineView {
   constructor(data) {
     this.data = data;
     /** @type {Set<number>} */
-    this.folded = new Set();
+    this.collapsed = new Set();
     /** @type {Band[]} */
     this.bands = [];
     /** @type {{x: number, at: number, selects: boolean, range: number[], moved: boolean} | null} */
@@ -188,7 +188,7 @@ class TimelineView {
     if (!drag || drag.moved) return;
     const {call, marker, title} = this.find(event);
     if (marker) return this.pickMarker(marker.at);
-    if (title !== undefined && !this.folded.delete(title)) this.folded.add(title);
+    if (title !== undefined && !this.collapsed.delete(title)) this.collapsed.add(title);
     setState(call ? {func: call.func} : event.offsetY < AXIS_HEIGHT ? {range: []} : {});
   }
 
@@ -249,7 +249,7 @@ class TimelineView {
   }
 
   update() {
-    const {bands, height} = layOutBands(this.data, this.folded);
+    const {bands, height} = layOutBands(this.data, this.collapsed);
     this.bands = bands;
     this.surface.setExtent(height);
     const middle = () => this.surface.width / 2;

@@ -42,8 +42,8 @@ function lanesOf(data, thread) {
   return lanes;
 }
 
-/** @param {Timeline} data @param {Set<number>} folded Threads that show their title alone. */
-function layOutBands(data, folded) {
+/** @param {Timeline} data @param {Set<number>} collapsed Threads that show their title alone. */
+function layOutBands(data, collapsed) {
   /** @type {Band[]} */
   const bands = [];
   let top = AXIS_HEIGHT + (data.markers.length ? MARKER_HEIGHT : 0);
@@ -52,9 +52,9 @@ function layOutBands(data, folded) {
     top += PLOT_HEIGHT;
   }
   for (const thread of pickedThreads()) {
-    const lanes = folded.has(thread) ? [] : lanesOf(data, thread);
+    const lanes = collapsed.has(thread) ? [] : lanesOf(data, thread);
     const height = TRACK_TITLE_HEIGHT + lanes.length * BAR_HEIGHT + (lanes.length ? 8 : 0);
-    const title = `${folded.has(thread) ? '▸' : '▾'} ${threadLabel(thread)}`;
+    const title = `${collapsed.has(thread) ? '▸' : '▾'} ${threadLabel(thread)}`;
     bands.push({top, height, title, thread, lanes});
     top += height;
   }

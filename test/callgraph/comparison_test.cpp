@@ -1,10 +1,10 @@
-#include "callgraph/comparison.h"
+#include "callgraph/answers/comparison.h"
 
 #include <gmock/gmock.h>
 
 #include <sstream>
 
-#include "report/diff.h"
+#include "report/text/diff.h"
 #include "test/callgraph/script.h"
 
 namespace ticktree::test {

@@ -3,6 +3,7 @@
 
 #include <fstream>
 
+#include "callgraph/aggregate/build_profile.h"
 #include "test/callgraph/script.h"
 #include "trace/error.h"
 

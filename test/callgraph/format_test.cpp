@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <random>
 
-#include "trace/format/folder.h"
 #include "trace/format/sizes.h"
+#include "trace/format/tree_builder.h"
 #include "trace/packing.h"
 
 namespace ticktree::test {
@@ -60,34 +60,34 @@ struct Host {
   static void ended(std::uint32_t /*key*/, std::uint64_t /*ticks*/, std::uint64_t /*began*/) {}
 };
 
-TEST(Folder, KeepsItsTotalsWhenItIsCapped) {
+TEST(TreeBuilder, KeepsItsTotalsWhenItIsCapped) {
   constexpr std::uint32_t kCap = 50;
-  format::Folder<Host> folder({}, {}, false, kCap);
-  ASSERT_TRUE(folder.prepare(100, 20));
+  format::TreeBuilder<Host> builder({}, {}, false, kCap);
+  ASSERT_TRUE(builder.prepare(100, 20));
   std::mt19937 random(2);
   for (int round = 0; round < 1000; ++round) {
     for (int depth = 0; depth < 10; ++depth)
-      folder.enter(format::kFirstRealSite + random() % 8), folder.advance(3);
-    for (int depth = 0; depth < 10; ++depth) folder.leave(format::kExit);
+      builder.enter(format::kFirstRealSite + random() % 8), builder.advance(3);
+    for (int depth = 0; depth < 10; ++depth) builder.leave(format::kExit);
   }
   std::uint64_t calls = 0;
   std::uint64_t ticks = 0;
-  for (const format::TreeNode& node : folder.nodes()) calls += node.calls, ticks += node.self;
+  for (const format::TreeNode& node : builder.nodes()) calls += node.calls, ticks += node.self;
   EXPECT_EQ(calls, 10000);
   EXPECT_EQ(ticks, 30000);
-  EXPECT_LE(folder.nodes().size(), 4 * kCap);
+  EXPECT_LE(builder.nodes().size(), 4 * kCap);
 }
 
 TEST(Decoder, HidesOmittedFramesAndStaysBalanced) {
   std::vector<Word> words = {format::event_word(format::kOmitted, 0), format::kFieldTag | 3};
   words.insert(words.end(), 4, format::event_word(format::kExit, 1));
-  format::Folder<Host> folder({}, {}, false, 100);
-  ASSERT_TRUE(folder.prepare(100, 20));
+  format::TreeBuilder<Host> builder({}, {}, false, 100);
+  ASSERT_TRUE(builder.prepare(100, 20));
   format::Decoder decoder;
-  decoder.decode(words.data(), words.data() + 4, 0, false, 100, folder);
-  EXPECT_EQ(folder.depth(), 1);
-  decoder.decode(words.data() + 4, words.data() + 6, 1, true, 100, folder);
-  EXPECT_EQ(folder.depth(), 0);
+  decoder.decode(words.data(), words.data() + 4, 0, false, 100, builder);
+  EXPECT_EQ(builder.depth(), 1);
+  decoder.decode(words.data() + 4, words.data() + 6, 1, true, 100, builder);
+  EXPECT_EQ(builder.depth(), 0);
   EXPECT_EQ(decoder.faults, 1);
 }
 

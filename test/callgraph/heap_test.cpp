@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "callgraph/heap/heap_profile.h"
+#include "callgraph/model/heap_profile.h"
 #include "test/callgraph/script.h"
 
 namespace ticktree::test {

@@ -1,12 +1,13 @@
 // Random call sequences, against a model that is too simple to be wrong.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "callgraph/timeline.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/replay/timeline.h"
 #include "test/callgraph/script.h"
 
 namespace ticktree::test {

@@ -2,8 +2,9 @@
 
 #include <sstream>
 
-#include "callgraph/timeline.h"
-#include "report/formats.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/replay/timeline.h"
+#include "report/exports/exports.h"
 #include "test/callgraph/script.h"
 #include "trace/error.h"
 

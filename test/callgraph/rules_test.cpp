@@ -37,8 +37,8 @@ TEST(Pattern, TakesTypesAsPeopleWriteThem) {
 }
 
 TEST(Pattern, KnowsOperatorsAnonymousNamespacesAndFoldedNames) {
-  EXPECT_TRUE(matches("Shape::operator()", "Shape::operator()", "(int)"));
-  EXPECT_TRUE(matches("Shape::operator<", "Shape::operator<", "(Shape const&)"));
+  EXPECT_TRUE(matches("StreamFacts::operator()", "StreamFacts::operator()", "(int)"));
+  EXPECT_TRUE(matches("StreamFacts::operator<", "StreamFacts::operator<", "(StreamFacts const&)"));
   EXPECT_TRUE(matches("multiply", "(anonymous namespace)::multiply", "()"));
   EXPECT_TRUE(matches("set_width", "set_height / set_width"));
 }

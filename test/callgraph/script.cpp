@@ -1,12 +1,13 @@
 #include "test/callgraph/script.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
 #include <fstream>
 
-#include "callgraph/sealing.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/aggregate/sealing.h"
 #include "trace/format/fields.h"
 #include "trace/os.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "callgraph/recording.h"
+#include "callgraph/replay/recording.h"
 
 namespace ticktree::test {
 

@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "symbolizer/declaration.h"
-#include "symbolizer/dwarf_tables.h"
-#include "symbolizer/elf.h"
-#include "symbolizer/pe.h"
-#include "symbolizer/symbol_table.h"
+#include "symbolizer/dwarf/tables.h"
+#include "symbolizer/names/declaration.h"
+#include "symbolizer/objects/elf.h"
+#include "symbolizer/objects/pe.h"
+#include "symbolizer/objects/symbol_table.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace ticktree::symbolizer;

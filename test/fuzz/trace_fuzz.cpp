@@ -1,17 +1,18 @@
 // Reads any bytes as a trace, through any view, or as rules or budgets. Checksums are made good
 // first, or nothing would get past them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <sstream>
 
-#include "callgraph/sealing.h"
-#include "report/budgets.h"
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/aggregate/sealing.h"
+#include "callgraph/answers/budgets.h"
 #include "report/formats.h"
-#include "report/memory.h"
-#include "report/waits.h"
+#include "report/text/memory.h"
+#include "report/text/waits.h"
 #include "trace/error.h"
 #include "trace/os.h"
 
@@ -76,8 +77,8 @@ void read_as_trace(const std::string& path, std::size_t choice) {
 
 void read_as_text(const std::string& bytes) {
   if (bytes.size() % 2) {
-    for (const callgraph::TypedLine& line : callgraph::typed_lines(bytes, "fuzz"))
-      report::parse_budget(line);
+    for (const callgraph::ConfigLine& line : callgraph::config_lines(bytes, "fuzz"))
+      callgraph::parse_budget(line);
     return;
   }
   callgraph::Query query;

@@ -8,7 +8,7 @@
 #include <random>
 #include <set>
 
-#include "symbolizer/linkage.h"
+#include "symbolizer/objects/linkage.h"
 
 namespace ticktree::symbolizer {
 namespace {

@@ -1,10 +1,10 @@
-#include "symbolizer/names.h"
+#include "symbolizer/names/names.h"
 
 #include <gmock/gmock.h>
 
 #include <set>
 
-#include "symbolizer/declaration.h"
+#include "symbolizer/names/declaration.h"
 
 namespace ticktree::symbolizer {
 namespace {

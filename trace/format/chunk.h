@@ -27,7 +27,7 @@ constexpr uint64_t kMagic = 0x454552544B434954;  // "TICKTREE"
 constexpr uint32_t kChunkMarker = 0x6B6843D4;
 
 constexpr uint32_t kMaxPayloadBytes = 64U << 20;  // Stored or decompressed.
-constexpr uint32_t kBlockBytes = 128U << 10;      // A ring, a slot or a piece of the journal.
+constexpr uint32_t kSegmentBytes = 128U << 10;    // A ring, a slot or a piece of the journal.
 
 struct FileHeader {
   uint64_t magic;
@@ -40,14 +40,14 @@ enum class ChunkType : uint16_t {
   kJournal = 2,  // Records of journal.h: what the numbers in events stand for.
   kEvents = 3,   // EventsHeader, then words of events.h.
   kRing = 4,     // Ring: the live tail of a stream.
-  kTotals = 5,   // One part of a folded stream; see folder.h.
+  kTotals = 5,   // One part of a stream's saved tree; see totals.h.
   kSymbols = 6,  // Names, files and lines, added by sealing.
   kEnd = 7,      // Closes a sealed file, so that a cut shows.
 };
 
 enum ChunkFlag : uint16_t {
   kLive = 1,
-  kFillsBlock = 2,  // The next chunk starts kBlockBytes on, whatever this one's size.
+  kFillsSegment = 2,  // The next chunk starts kSegmentBytes on, whatever this one's size.
   kZstd = 4,
   kPacked = 8,  // Events, rearranged before compression.
 };
@@ -89,8 +89,8 @@ inline void finish(ChunkHeader& header, const void* payload, uint32_t size) {
 }
 
 constexpr uint64_t extent_of(const ChunkHeader& header) {
-  return header.flags & kFillsBlock ? kBlockBytes
-                                    : sizeof(ChunkHeader) + (uint64_t{header.size} + 7) / 8 * 8;
+  return header.flags & kFillsSegment ? kSegmentBytes
+                                      : sizeof(ChunkHeader) + (uint64_t{header.size} + 7) / 8 * 8;
 }
 
 constexpr uint32_t kDrainingRing = ~0U;
@@ -102,13 +102,13 @@ struct EventsHeader {
   uint32_t sequence;
   uint32_t limit;  // Ring only. The owner writes below this word; anyone may zero it to be heard.
   uint32_t thread_id;
-  uint16_t earlier_threads;  // Ended threads that a summary has folded into this stream.
+  uint16_t earlier_threads;  // Ended threads that a summary has merged into this stream.
   uint16_t aborted;          // This thread is known to have ended the process.
   char thread_name[kThreadNameBytes];
 };
 static_assert(sizeof(EventsHeader) == 64);
 
-constexpr uint32_t kRingWords = (kBlockBytes - 256) / 4;
+constexpr uint32_t kRingWords = (kSegmentBytes - 256) / 4;
 
 struct Ring {
   EventsHeader header;
@@ -117,7 +117,7 @@ struct Ring {
   EventsHeader outgoing_header;
   uint32_t words[kRingWords];
 };
-static_assert(sizeof(ChunkHeader) + sizeof(Ring) == kBlockBytes);
+static_assert(sizeof(ChunkHeader) + sizeof(Ring) == kSegmentBytes);
 
 enum class Mode : uint32_t { kTrace, kSummary, kFlight };
 enum class Clock : uint32_t { kCounter, kOs };

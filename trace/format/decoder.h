@@ -59,8 +59,8 @@ struct Decoder {
  private:
   // The common words, in a loop that keeps its state in registers. So can a visitor's `Run`.
   template <typename Run, typename Visitor>
-  TICKTREE_FOLD_APART const Word* decode_calls(const Word* next, const Word* end,
-                                               uint32_t site_count, Visitor& whole) {
+  TICKTREE_OUT_OF_LINE const Word* decode_calls(const Word* next, const Word* end,
+                                                uint32_t site_count, Visitor& whole) {
     Run visitor(whole);
     uint64_t time = now;
     uint32_t above_floor = depth - floor;

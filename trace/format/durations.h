@@ -27,7 +27,7 @@ struct ShortBuckets {
 };
 constexpr ShortBuckets kShortBuckets;
 
-TICKTREE_FOLD_INLINE uint32_t bucket_of(uint64_t duration) {
+TICKTREE_HOT_INLINE uint32_t bucket_of(uint64_t duration) {
   if (duration < sizeof kShortBuckets.of) [[likely]]
     return kShortBuckets.of[duration];
   return find_bucket(duration);
@@ -62,12 +62,12 @@ class DurationTable {
     return static_cast<uint32_t>(rows_.size() - 1);
   }
 
-  TICKTREE_FOLD_INLINE void add(uint32_t row, uint64_t duration) {
+  TICKTREE_HOT_INLINE void add(uint32_t row, uint64_t duration) {
     widen(row, duration, duration, duration);
     add_to_bucket(row, bucket_of(duration), 1);
   }
 
-  TICKTREE_FOLD_INLINE void widen(uint32_t index, uint64_t min, uint64_t max, uint64_t sum) {
+  TICKTREE_HOT_INLINE void widen(uint32_t index, uint64_t min, uint64_t max, uint64_t sum) {
     Row& row = rows_[index];
     row.sum += sum;
     if (min < row.min) [[unlikely]]
@@ -76,7 +76,7 @@ class DurationTable {
       row.max = max;
   }
 
-  TICKTREE_FOLD_INLINE void add_to_bucket(uint32_t row, uint32_t bucket, uint64_t count) {
+  TICKTREE_HOT_INLINE void add_to_bucket(uint32_t row, uint32_t bucket, uint64_t count) {
     uint32_t& octave = rows_[row].octaves[bucket / kBucketsPerOctave];
     if (!octave) [[unlikely]]
       octave = add_octave();
@@ -102,7 +102,7 @@ class DurationTable {
   }
 
  private:
-  TICKTREE_FOLD_APART uint32_t add_octave() {
+  TICKTREE_OUT_OF_LINE uint32_t add_octave() {
     const size_t offset = counts_.size();
     return counts_.grow_to(offset + kBucketsPerOctave) ? static_cast<uint32_t>(offset) : 0;
   }

@@ -48,7 +48,7 @@ enum Code : uint32_t {
   kWaitsFor = 18,     // 0, mutex, its owner's thread id. Inside the wait's node.
   kReleased = 19,     // 0, mutex, ticks that it was held. Only while someone waits for it.
   kFileUse = 20,      // path's site, FileUse, 1 + bytes (0: failed). Just after the use's node.
-  kBlock = 21,        // site: a basic block starts.
+  kBasicBlock = 21,   // site: a basic block starts.
   kFirstSite = 64,
 };
 

@@ -41,7 +41,7 @@ enum class SiteKind : uint32_t {
   kWait,
   kImport,  // A function of a library that was not rebuilt; the name is its symbol.
   kPath,
-  kBlock,
+  kBasicBlock,
 };
 
 // Module 0 is code outside any file, and `address` is then absolute.

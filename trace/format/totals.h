@@ -1,5 +1,5 @@
-// The payload of kTotals: a Folder, saved after some chunks of its stream. A reader goes on from
-// it with the chunks that follow. All fields are those of fields.h:
+// The payload of kTotals: a TreeBuilder, saved after some chunks of its stream. A reader goes on
+// from it with the chunks that follow. All fields are those of fields.h:
 //
 //   TotalsHeader
 //   time, repaired frames
@@ -11,7 +11,7 @@
 //   frames:     count, then {site, corrected age, ticks at entry or 0}, outermost first
 #pragma once
 
-#include "trace/format/folder.h"
+#include "trace/format/tree_builder.h"
 
 namespace ticktree::format {
 
@@ -31,7 +31,7 @@ struct TotalsHeader {
     out.numbers(gaps, decoder.now, decoder.floor, decoder.hidden, decoder.faults);
   }
 
-  // The decoder's depth is that of the folder, once it has absorbed what follows.
+  // The decoder's depth is that of the builder, once it has absorbed what follows.
   static TotalsHeader read(FieldReader& in) {
     TotalsHeader header = {in.number32(), in.number(), in.number32(),
                            in.number32(), in.text(),   in.number()};
@@ -42,7 +42,7 @@ struct TotalsHeader {
 
 template <typename Host>
 template <typename Writer>
-void Folder<Host>::save(Writer& out) const {
+void TreeBuilder<Host>::save(Writer& out) const {
   out.numbers(now_, repaired_, nodes_.size());
   for (uint32_t i = 0; i < nodes_.size(); ++i) {
     const TreeNode& node = nodes_[i];
@@ -80,7 +80,7 @@ void Folder<Host>::save(Writer& out) const {
 }
 
 template <typename Host>
-bool Folder<Host>::absorb_nodes(FieldReader& in, uint32_t site_count) {
+bool TreeBuilder<Host>::absorb_nodes(FieldReader& in, uint32_t site_count) {
   const size_t count = in.count();
   Array<uint32_t, Host> ours;
   if (!ours.grow_to(count)) return false;
@@ -115,7 +115,7 @@ bool Folder<Host>::absorb_nodes(FieldReader& in, uint32_t site_count) {
 }
 
 template <typename Host>
-bool Folder<Host>::absorb(FieldReader& in, uint32_t site_count) {
+bool TreeBuilder<Host>::absorb(FieldReader& in, uint32_t site_count) {
   const auto site_id = [&]() -> uint32_t {
     const uint64_t id = in.number();
     return id >= kFirstSite && id < site_count ? static_cast<uint32_t>(id) : kUnknownSite;

@@ -1,0 +1,161 @@
+#include "callgraph/aggregate/build_profile.h"
+
+#include <fmt/format.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <set>
+
+#include "callgraph/aggregate/import_patterns.h"
+#include "callgraph/aggregate/line_times.h"
+#include "callgraph/aggregate/profile_builder.h"
+#include "callgraph/heap/attribution.h"
+#include "callgraph/replay/parallel.h"
+#include "callgraph/replay/recording.h"
+#include "callgraph/waits/wait_profile.h"
+#include "trace/error.h"
+
+namespace ticktree::callgraph {
+namespace {
+
+using trace::Diagnostic;
+
+// What all the profiles of one query have in common.
+struct CommonFacts {
+  std::vector<ProcessInfo> processes;
+  trace::Diagnostics diagnostics;
+  std::vector<Rules::Rule> rules;
+};
+
+// Trees are built in parallel and taken in order, so that the result is always the same.
+void build_stream_trees(const LoadedProcess& loaded, WorkCounter& work,
+                        const std::function<void(const StreamTree&)>& take) {
+  std::mutex mutex;
+  std::condition_variable turn;
+  std::size_t next = 0;
+  in_parallel(loaded.process.streams.size(), [&](std::size_t stream) {
+    std::optional<StreamTree> tree;
+    std::exception_ptr failure;
+    try {
+      tree.emplace(loaded, static_cast<std::uint32_t>(stream), [&work] { work.count_chunk(); });
+      tree->close();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    std::unique_lock lock(mutex);
+    turn.wait(lock, [&] { return next == stream; });
+    ++next;
+    turn.notify_all();
+    if (failure) std::rethrow_exception(failure);
+    take(*tree);
+  });
+}
+
+void note_unmatched_rules(const FunctionTable& functions, CommonFacts& common) {
+  for (const Rules::Rule& rule : common.rules) {
+    bool matches = false;
+    for (FunctionId id = 0; id < functions.size() && !matches; ++id)
+      matches = rule.pattern.matches(functions[id]);
+    if (matches) continue;
+    const std::string advice =
+        rule.pattern.names_a_place() ? "" : suggest(rule.pattern.text(), functions);
+    common.diagnostics.add(Diagnostic::kUnmatchedRules, 1,
+                           fmt::format("`{} {}`{}{}", keyword_of(rule.action), rule.pattern.text(),
+                                       advice.empty() ? "" : ": ", advice));
+  }
+}
+
+void note_unmeasured(const std::map<std::pair<bool, bool>, std::uint64_t>& by_measures,
+                     trace::Diagnostics& diagnostics) {
+  std::pair<bool, bool> most;
+  for (const auto& [measures, count] : by_measures)
+    most = {most.first || measures.first, most.second || measures.second};
+  for (const auto& [measures, count] : by_measures)
+    diagnostics.add(Diagnostic::kPartlyMeasured, measures == most ? 0 : count);
+}
+
+CommonFacts visit_stream_trees(
+    Recording& recording, const Query& query,
+    const std::function<void(const LoadedProcess&, const StreamTree&)>& take,
+    const std::function<void(const LoadedProcess&)>& end_process) {
+  if (query.has_window() && !std::ranges::all_of(recording.processes, has_timeline))
+    throw Error("a summary has no timeline for --from and --to to cut. Record with --mode trace.");
+  CommonFacts common = {.diagnostics = recording.damage, .rules = query.rules.rules()};
+  std::set<std::string> recorded_rules;
+  ImportPatterns import_patterns;
+  std::map<std::pair<bool, bool>, std::uint64_t> by_measures;  // Allocations, and waits.
+  WorkCounter work(recording);
+  for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
+    const LoadedProcess loaded = LoadedProcess::with_names(recording, query, index);
+    common.processes.push_back(loaded.info);
+
+    if (!loaded.is_selected()) continue;
+    common.diagnostics.add(loaded.diagnostics);
+    import_patterns.add(loaded);
+    ++by_measures[{loaded.has_allocations(), loaded.has_waits()}];
+    if (recorded_rules.insert(loaded.recorded_rules.text()).second)
+      common.rules.insert(common.rules.end(), loaded.recorded_rules.rules().begin(),
+                          loaded.recorded_rules.rules().end());
+    build_stream_trees(loaded, work, [&](const StreamTree& stream) {
+      if (stream.cursor.has_started) take(loaded, stream);
+    });
+    end_process(loaded);
+  }
+  note_unmeasured(by_measures, common.diagnostics);
+  note_unmatched_rules(*recording.functions, common);
+  if (query.processes.empty()) import_patterns.note_unmatched(common.diagnostics);
+  return common;
+}
+
+Profile empty_profile(const Recording& recording, const Query& query) {
+  Profile profile;
+  profile.functions = recording.functions;
+  profile.is_raw = query.is_raw;
+  return profile;
+}
+
+}  // namespace
+
+Profile build_profile(Recording& recording, const Query& query) {
+  Profile profile = empty_profile(recording, query);
+  ProfileBuilder builder(profile);
+  CommonFacts common = visit_stream_trees(
+      recording, query,
+      [&](const LoadedProcess& process, const StreamTree& stream) { builder.add(process, stream); },
+      [&](const LoadedProcess& process) {
+        builder.end_process(process);
+        attribute_heap(process, profile);
+        add_line_times(process, profile);
+      });
+  profile.processes = std::move(common.processes);
+  profile.diagnostics.add(common.diagnostics);
+  builder.finish();
+  if (profile.has_waits && query.explains_waits && recording.has_timeline())
+    profile.waits = std::make_shared<WaitProfile>(build_wait_profile(recording, query));
+  return profile;
+}
+
+std::vector<Profile> build_thread_profiles(Recording& recording, const Query& query) {
+  std::vector<Profile> profiles;
+  std::size_t earlier = 0;  // Of other processes.
+  const CommonFacts common = visit_stream_trees(
+      recording, query,
+      [&](const LoadedProcess& process, const StreamTree& stream) {
+        Profile profile = empty_profile(recording, query);
+        ProfileBuilder builder(profile);
+        builder.add(process, stream);
+        builder.finish();
+        if (!profile.threads.empty()) profiles.push_back(std::move(profile));
+      },
+      [&](const LoadedProcess& process) {
+        count_pools_once(process, std::span(profiles).subspan(earlier));
+        earlier = profiles.size();
+      });
+  for (Profile& profile : profiles) {
+    profile.processes = common.processes;
+    profile.diagnostics.add(common.diagnostics);
+  }
+  return profiles;
+}
+
+}  // namespace ticktree::callgraph

@@ -1,0 +1,308 @@
+#include "callgraph/heap/block_tracker.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "callgraph/replay/stream_tree.h"
+
+namespace ticktree::callgraph {
+namespace {
+
+using format::SiteKind;
+using trace::Diagnostic;
+
+constexpr unsigned kFreedBits = 16;
+constexpr std::uint64_t kStretches = 1000;
+constexpr std::size_t kMostMisuses = 1000;
+constexpr unsigned kDeepestNesting = 16;
+constexpr std::uint64_t kLargestBlock = std::uint64_t{1} << 56;  // Damaged input may say anything.
+
+std::uint64_t stretch_of(const LoadedProcess& process) {
+  const std::uint64_t from = std::max(process.from_ticks(), process.process.header.started.ticks);
+  const std::uint64_t to = std::min(process.to_ticks(), process.end_ticks());
+  return to > from ? (to - from) / kStretches : UINT64_MAX;
+}
+
+}  // namespace
+
+std::size_t BlockTracker::KeyHash::operator()(const SourceKey& key) const {
+  const std::uint64_t place = std::uint64_t{key.place.stack} << 32 | key.place.chain;
+  const std::uint64_t rest = std::uint64_t{key.tag} << 32 | key.heap << 8 | key.size_class;
+  return static_cast<std::size_t>(((place + key.stream) * kGolden + rest) * kGolden >> 16);
+}
+
+BlockTracker::BlockTracker(const LoadedProcess& process, HeapProfile& names)
+    : process_(process),
+      names_(names),
+      named_(process.site_count()),
+      selected_(process.process.streams.size(), true),
+      latest_(selected_.size()),
+      freed_(std::size_t{1} << kFreedBits),
+      live_(stretch_of(process)),
+      resident_(stretch_of(process)),
+      from_(process.from_ticks()),
+      has_inherited_(process.journal.property("heap") != std::to_string(process.info.pid)) {
+  for (std::uint32_t id = 0; id < process.site_count(); ++id) {
+    const trace::Site& site = process.journal.sites[id];
+    if (site.kind == SiteKind::kHeap) named_[id] = names.heap(site.name);
+    has_custom_heaps_ |= site.kind == SiteKind::kHeap;
+    if (site.kind != SiteKind::kTag) continue;
+    const std::uint64_t parent = site.caller.address;
+    const bool has_parent = parent < id && process.journal.sites[parent].kind == SiteKind::kTag;
+    named_[id] = names.tag(has_parent ? named_[parent] : 0, site.name);
+  }
+  tags.resize(names.tags.size());
+  heaps.resize(names.heaps.size());
+  for (std::uint32_t stream = 0; !process.query.threads.empty() && stream < selected_.size();
+       ++stream)
+    selected_[stream] = process.selects(identify_thread(process, stream));
+  summary.process = process.index;
+  summary.has_exited = !process.journal.property("exited").empty();
+}
+
+std::uint32_t BlockTracker::source_of(const Operation& operation) {
+  const auto named = [this](std::uint64_t site, SiteKind kind) {
+    return site < named_.size() && process_.journal.sites[site].kind == kind ? named_[site] : 0;
+  };
+  const std::uint64_t size = std::clamp<std::uint64_t>(operation.fields[1], 16, kLargestBlock);
+  const SourceKey key = {
+      operation.place,
+      named(operation.fields[3], SiteKind::kTag),
+      named(operation.fields[4] % (1U << format::kHeapNameBits), SiteKind::kHeap),
+      tells_threads_apart ? operation.stream : 0,
+      static_cast<std::uint16_t>(std::bit_width(size - 1)),
+      is_in_window_,
+      selected_[operation.stream]};
+  std::uint32_t& recent = recent_sources_[(KeyHash()(key) >> 22) % recent_sources_.size()];
+  if (recent < sources.size() && sources[recent].key == key) return recent;
+  const auto [entry, is_new] =
+      source_index_.try_emplace(key, static_cast<std::uint32_t>(sources.size()));
+  if (is_new) sources.push_back({key});
+  return recent = entry->second;
+}
+
+void BlockTracker::change(std::uint32_t source, std::uint64_t amount) {
+  const SourceKey& key = sources[source].key;
+  sources[source].live.change(amount, peaks_);
+  if (key.is_selected) {
+    heaps[key.heap].change(amount);
+    for (std::uint32_t tag = key.tag; tag; tag = names_.tags[tag].parent) tags[tag].change(amount);
+  }
+  if (!total_.change(amount)) return;
+  ++peaks_;
+  peak_ = {now_, total_.bytes};
+}
+
+void BlockTracker::note_live_bytes() {
+  if (is_in_window_) live_.add({now_, total_.bytes});
+}
+
+void BlockTracker::open_window() {
+  is_in_window_ = true;
+  for (Gauge& gauge : tags) gauge.peak = gauge.bytes;
+  for (Gauge& gauge : heaps) gauge.peak = gauge.bytes;
+  total_.peak = total_.bytes;
+  ++peaks_;
+  peak_ = {std::max(from_, process_.process.header.started.ticks), total_.bytes};
+  if (from_) live_.add(peak_);
+}
+
+BlockTracker::Freed& BlockTracker::freed_slot(std::uint64_t heap, std::uint64_t address) {
+  // Neighbours stay near each other here too, and never collide.
+  return freed_[neighbourly_hash<kFreedBits + 4>(address, heap) % (1U << kFreedBits)];
+}
+
+void BlockTracker::nest(Block& block) {
+  const auto after = nesting_.upper_bound({block.address, kDeepestNesting});
+  Block* outer = after == nesting_.begin() ? nullptr : std::prev(after)->second;
+  const auto holds = [&block](const Block& other) {
+    const std::uint64_t offset = block.address - other.address;
+    return other.heap != block.heap && offset < other.size && block.size <= other.size - offset &&
+           block.size <= other.size - other.carved && other.depth < kDeepestNesting;
+  };
+  while (outer && !(block.heap && holds(*outer))) outer = outer->container;
+  if (outer) {
+    block.container = outer;
+    block.depth = outer->depth + 1;
+    outer->carved += block.size;
+    change(outer->source, 0 - block.size);
+    const std::uint64_t most = std::max(outer->most_carved, outer->carved);
+    sources[outer->source].handed_on_bytes += most - outer->most_carved;
+    outer->most_carved = most;
+  }
+  // If the place is taken, the block is not listed, and so never becomes a container.
+  if (!nesting_.try_emplace({block.address, block.depth}, &block).second && outer) {
+    outer->carved -= block.size;
+    change(outer->source, block.size);
+    block.container = nullptr;
+  }
+}
+
+void BlockTracker::add(std::uint64_t heap, std::uint64_t address, std::uint64_t size,
+                       std::uint32_t source) {
+  auto [block, is_new] = blocks_of(heap).insert(address);
+  if (!is_new) {
+    // Its free bypassed us.
+    if (is_in_window_) diagnostics.add(Diagnostic::kUnseenFrees);
+    remove(*block, {}, true);
+    block = blocks_of(heap).insert(address).first;
+  }
+  *block = {.heap = heap, .address = address, .size = size, .source = source};
+  if (has_custom_heaps_) nest(*block);
+  change(source, size);
+}
+
+void BlockTracker::remove_inner_blocks(const Block& block, Place place) {
+  const auto listed = nesting_.find({block.address, block.depth});
+  if (listed == nesting_.end() || listed->second != &block) return;
+  std::vector<const Block*> inside;
+  for (auto next = std::next(listed);
+       next != nesting_.end() && next->first.first - block.address < block.size; ++next) {
+    if (next->second->container == &block) inside.push_back(next->second);
+  }
+  for (const Block* inner : inside) remove(*inner, place, true);
+  nesting_.erase(listed);
+}
+
+void BlockTracker::remove(const Block& block, Place place, bool forgives) {
+  if (has_custom_heaps_) remove_inner_blocks(block, place);
+  change(block.source, 0 - block.size);
+  if (block.container) {
+    block.container->carved -= block.size;
+    change(block.container->source, block.size);
+  }
+  // Field by field: gcc would put a whole one together on the stack, and stall on reading it back.
+  Freed& freed = freed_slot(block.heap, block.address);
+  freed.heap = block.heap;
+  freed.address = block.address;
+  freed.size = block.size;
+  freed.source = block.source;
+  freed.place = place;
+  freed.forgives = forgives;
+  freed.was_temporary = false;
+  blocks_of(block.heap).erase(block.address);
+}
+
+void BlockTracker::destroy(std::uint64_t heap, Place place) {
+  std::vector<std::uint64_t> addresses;
+  blocks_of(heap).for_each([&](const Block& block) { addresses.push_back(block.address); });
+  for (const std::uint64_t address : addresses) {
+    // One may have gone with another heap's block that held it.
+    if (const Block* block = blocks_of(heap).find(address)) remove(*block, place, false);
+  }
+  if (heap) blocks_.erase(heap);
+}
+
+void BlockTracker::allocate(const Operation& operation) {
+  const format::Fields& fields = operation.fields;
+  const std::uint64_t size = std::min(fields[1], kLargestBlock);
+  const std::uint32_t index = source_of(operation);
+  Source& source = sources[index];
+  source.costs.allocated += {1, size};
+  source.costs.overhead_bytes += fields[6];
+  std::uint64_t& alignment = names_.heaps[source.key.heap].alignment;
+  alignment = std::max(alignment, fields[5]);
+  latest_[operation.stream] = {fields[4], fields[2]};
+  add(fields[4], fields[2], size, index);
+}
+
+void BlockTracker::free(const Operation& operation) {
+  const std::uint64_t address = operation.fields[1];
+  const std::uint64_t heap = operation.fields[2];
+  Freed& freed = freed_slot(heap, address);
+  if (const Block* block = blocks_of(heap).find(address)) {
+    const bool is_temporary =
+        std::exchange(latest_[operation.stream], {}) == std::pair(heap, address);
+    sources[block->source].costs.temporaries += is_temporary;
+    remove(*block, operation.place, false);
+    freed.was_temporary = is_temporary;
+    return;
+  }
+
+  const bool is_double = address && freed.heap == heap && freed.address == address;
+  if (is_double && std::exchange(freed.forgives, false)) return;
+  if ((!is_double && has_inherited_) || !is_in_window_ || !selected_[operation.stream]) return;
+  diagnostics.add(is_double ? Diagnostic::kDoubleFrees : Diagnostic::kUnknownFrees);
+  const Misuse misuse =
+      is_double ? Misuse{operation.place, sources[freed.source].key.place, freed.place, true}
+                : Misuse{operation.place};
+  if (misuses.size() >= kMostMisuses && !misuses.contains(misuse)) return;
+  Amount& seen = misuses[misuse];
+  seen = {seen.blocks + 1, is_double ? freed.size : 0};
+}
+
+void BlockTracker::keep(std::uint64_t address) {
+  const Freed freed = std::exchange(freed_slot(0, address), {});
+  if (!address || freed.heap || freed.address != address) return;
+  sources[freed.source].costs.temporaries -= freed.was_temporary;
+  add(0, address, freed.size, freed.source);
+}
+
+bool BlockTracker::is_early(const Operation& operation) {
+  const format::Fields& fields = operation.fields;
+  // The free of an inherited block would wait, and then take the next block at its address.
+  if (operation.code == format::kFree)
+    return !has_inherited_ && !blocks_of(fields[2]).find(fields[1]);
+  return operation.code == format::kAllocate && blocks_of(fields[4]).find(fields[2]);
+}
+
+void BlockTracker::take(const Operation& operation) {
+  now_ = std::max(now_, operation.ticks);
+  if (!is_in_window_ && now_ >= from_) open_window();
+  const std::uint64_t first = operation.fields[1];
+  switch (operation.code) {
+    case format::kAllocate:
+      allocate(operation);
+      break;
+    case format::kFree:
+      free(operation);
+      break;
+    case format::kKeep:
+      keep(first);
+      break;
+    case format::kDestroyHeap:
+      destroy(first, operation.place);
+      break;
+    case format::kResident:
+      if (is_in_window_) resident_.add({now_, first});
+      return;
+    case format::kLost:
+      if (Block* block = malloc_blocks_.find(first))
+        block->fate = operation.fields[2] ? Fate::kLostIndirectly : Fate::kLost;
+      return;
+    default:
+      summary.is_scanned = true;
+      return;
+  }
+  note_live_bytes();
+}
+
+void BlockTracker::close() {
+  if (!is_in_window_) open_window();
+  for (const auto& [heap, blocks] : blocks_) {
+    blocks.for_each([this](const Block& block) {
+      const Block* outermost = &block;
+      while (outermost->container) outermost = outermost->container;
+      const Amount amount = {1, block.size - block.carved};
+      HeapCosts& costs = sources[block.source].costs;
+      costs.unfreed += amount;
+      if (!summary.is_scanned || outermost->fate == Fate::kUnknown) return;
+      costs.lost += amount;
+      if (block.fate != Fate::kLost) costs.lost_indirectly += amount;
+    });
+  }
+  for (Source& source : sources) {
+    source.costs.allocated.bytes -= source.handed_on_bytes;
+    if (!source.key.is_counted) source.costs = {};
+    source.costs.at_peak_bytes = source.live.at_peak(peaks_);
+  }
+  const auto to_point = [this](const Series::Point& point) {
+    return HeapPoint{process_.moment_of(point.ticks), point.bytes};
+  };
+  summary.peak = to_point(peak_);
+  std::ranges::transform(live_.finish(), std::back_inserter(summary.live), to_point);
+  std::ranges::transform(resident_.finish(), std::back_inserter(summary.resident), to_point);
+}
+
+}  // namespace ticktree::callgraph

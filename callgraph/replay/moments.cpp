@@ -1,0 +1,124 @@
+// Turns the words of --from and --to into moments.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <queue>
+
+#include "callgraph/replay/loaded_process.h"
+#include "callgraph/replay/timeline.h"
+#include "callgraph/rules/config_text.h"
+#include "trace/error.h"
+
+namespace ticktree::callgraph {
+namespace {
+
+// Keeps the earliest `wanted` occurrences of one marker.
+class MarkerFinder : public TimelineVisitor {
+ public:
+  MarkerFinder(const FunctionTable& functions, std::string name, std::size_t wanted,
+               Nanoseconds not_before)
+      : functions_(functions), name_(std::move(name)), wanted_(wanted), not_before_(not_before) {}
+
+  bool begin_thread(const LoadedProcess& process, const ThreadInfo& /*thread*/) override {
+    if (process.info.mode == format::Mode::kSummary) whole_until = 0;
+    whole_until = std::min(whole_until, process.info.timeline_stops_ns.value_or(INT64_MAX));
+    return true;
+  }
+
+  void marker(FunctionId name, std::int32_t /*color*/, Nanoseconds at) override {
+    if (functions_[name].name != name_) return;
+    ++count;
+    if (at < not_before_) return;
+    earliest.push(at);
+    if (earliest.size() > wanted_) earliest.pop();
+  }
+
+  std::priority_queue<Nanoseconds> earliest;
+  std::size_t count = 0;
+  Nanoseconds whole_until = INT64_MAX;  // Later ones may be counted in totals alone.
+
+ private:
+  const FunctionTable& functions_;
+  std::string name_;
+  std::size_t wanted_;
+  Nanoseconds not_before_;
+};
+
+[[noreturn]] void refuse_unkept(const std::string& text) {
+  throw Error(
+      fmt::format("the marker \"{}\" is not in the part of the timeline that was kept whole. Give "
+                  "a time, or record with --mode trace and a --max-size that fits.",
+                  text));
+}
+
+// None if the name does not occur at all.
+std::optional<Nanoseconds> find_numbered(Recording& recording, const std::string& name,
+                                         std::size_t ordinal) {
+  MarkerFinder finder(*recording.functions, name, ordinal, 0);
+  replay(recording, {}, finder);
+  if (!finder.count) return std::nullopt;
+  if (finder.count >= ordinal && finder.earliest.top() <= finder.whole_until)
+    return finder.earliest.top();
+  if (finder.whole_until != INT64_MAX) refuse_unkept(fmt::format("{}#{}", name, ordinal));
+  throw Error(fmt::format("the marker \"{}\" occurs only {} time{}.", name, finder.count,
+                          finder.count == 1 ? "" : "s"));
+}
+
+}  // namespace
+
+std::optional<Nanoseconds> parse_duration(std::string_view text) {
+  text = trimmed(text);
+  double number = 0;
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  if (error != std::errc() || !(number >= 0 && number < 1e18)) return std::nullopt;
+  const std::string unit =
+      lower_case(trimmed(text.substr(static_cast<std::size_t>(end - text.data()))));
+  if (unit.empty() && number == 0) return 0;
+  for (const auto& [name, scale] :
+       std::initializer_list<std::pair<std::string_view, double>>{{"ns", 1},
+                                                                  {"us", 1e3},
+                                                                  {"µs", 1e3},
+                                                                  {"μs", 1e3},
+                                                                  {"ms", 1e6},
+                                                                  {"s", 1e9},
+                                                                  {"min", 60e9},
+                                                                  {"h", 3600e9}}) {
+    if (unit == name && number * scale < 1e18) return std::llround(number * scale);
+  }
+  return std::nullopt;
+}
+
+Nanoseconds find_moment(Recording& recording, const std::string& text, Nanoseconds not_before) {
+  require_timeline(recording);
+  if (const auto time = parse_duration(text)) return *time;
+
+  std::string name = text;
+  std::size_t ordinal = 0;
+  if (const std::size_t mark = text.rfind('#'); mark != std::string::npos) {
+    const auto [end, error] =
+        std::from_chars(text.data() + mark + 1, text.data() + text.size(), ordinal);
+    if (end != text.data() + text.size()) ordinal = 0;
+    if (ordinal) name.resize(mark);
+  }
+  if (const auto moment = ordinal ? find_numbered(recording, name, ordinal) : std::nullopt)
+    return *moment;
+
+  MarkerFinder finder(*recording.functions, text, 1, not_before);
+  replay(recording, {}, finder);
+  if (!finder.earliest.empty()) return finder.earliest.top();
+  if (finder.count)
+    throw Error(fmt::format("the marker \"{}\" does not occur after --from.", text));
+  const FunctionTable& functions = *recording.functions;
+  for (FunctionId id = 0; id < functions.size(); ++id) {
+    if (functions[id].kind == Kind::kMarker && functions[id].name == name) refuse_unkept(text);
+  }
+  const std::string advice = suggest(name, functions, Kind::kMarker);
+  throw Error(
+      fmt::format("\"{}\" is neither a marker in the trace nor a time such as 1.5s or 200ms.{}{}",
+                  text, advice.empty() ? "" : " ", advice));
+}
+
+}  // namespace ticktree::callgraph

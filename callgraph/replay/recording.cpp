@@ -1,0 +1,114 @@
+#include "callgraph/replay/recording.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "callgraph/replay/stream_tree.h"
+#include "trace/error.h"
+
+namespace ticktree::callgraph {
+namespace {
+
+using ProcessKey = std::tuple<std::uint32_t, std::uint64_t, std::uint64_t>;
+
+ProcessKey key_of(const trace::Process& process) {
+  return {process.header.pid, process.header.started_unix_ns, process.header.started.ticks};
+}
+
+std::uint64_t reach_of(const trace::Process& process) {
+  return process.is_running ? UINT64_MAX
+                            : std::max(process.header.exit_ticks, process.header.latest.ticks);
+}
+
+}  // namespace
+
+Recording::Recording(const std::vector<std::filesystem::path>& paths, Resolver resolver,
+                     Progress on_progress)
+    : functions(std::make_shared<FunctionTable>()),
+      resolve(std::move(resolver)),
+      progress(std::move(on_progress)) {
+  // A merged trace may be given with its parts, and a snapshot with the trace of the whole run.
+  std::map<ProcessKey, std::size_t> earlier;
+  for (const std::filesystem::path& path : paths) {
+    trace::Trace opened = trace::open_trace(path);
+    damage.add(opened.damage);
+    const std::size_t first = processes.size();
+    for (trace::Process& process : opened.processes) {
+      const auto known = earlier.find(key_of(process));
+      if (known == earlier.end() || !process.header.started_unix_ns) {
+        processes.push_back(std::move(process));
+        continue;
+      }
+      damage.add(trace::Diagnostic::kRepeatedProcesses);
+      if (reach_of(process) > reach_of(processes[known->second]))
+        processes[known->second] = std::move(process);
+    }
+    for (std::size_t i = first; i < processes.size(); ++i) earlier.emplace(key_of(processes[i]), i);
+  }
+  for (const trace::Process& process : processes) {
+    const std::uint64_t started = process.header.started_unix_ns;
+    if (started && (!origin_unix_ns || started < origin_unix_ns)) origin_unix_ns = started;
+  }
+}
+
+bool Recording::has_timeline() const {
+  return std::ranges::any_of(processes, callgraph::has_timeline);
+}
+
+void check_filters(const Recording& recording, const Query& query) {
+  constexpr std::size_t kLongestList = 300;
+  if (query.processes.empty() && query.threads.empty()) return;
+  std::string processes;
+  std::string threads;
+  const auto list = [](std::string& names, const std::string& name) {
+    if (names.size() < kLongestList) names += (names.empty() ? "" : ", ") + name;
+    if (names.size() >= kLongestList && !names.ends_with("...")) names += ", ...";
+  };
+  for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
+    const LoadedProcess loaded(recording, query, index);
+    const ProcessInfo& info = loaded.info;
+    list(processes, fmt::format("{} ({}{})", info.program, info.pid,
+                                info.rank ? fmt::format(", rank:{}", *info.rank) : ""));
+    for (std::uint32_t stream = 0; loaded.is_selected() && stream < loaded.process.streams.size();
+         ++stream) {
+      const ThreadInfo thread = identify_thread(loaded, stream);
+      if (loaded.selects(thread)) return;
+      list(threads, fmt::format("{} ({})", thread.name, thread.thread_id));
+    }
+  }
+  if (threads.empty())
+    throw Error(fmt::format("no process matches --process. The trace has {}.", processes));
+  throw Error(fmt::format("no thread matches --thread. The trace has {}.", threads));
+}
+
+std::optional<Nanoseconds> end_before_window(const Recording& recording, const Query& query) {
+  Nanoseconds end = 0;
+  for (std::uint32_t index = 0; index < recording.processes.size() && end < query.from_ns;
+       ++index) {
+    const LoadedProcess loaded(recording, query, index);
+    // Destructors may run after the exit was noted.
+    end = std::max(
+        end, loaded.moment_of(std::max(loaded.end_ticks(), last_event_ticks(loaded.process))));
+  }
+  return end < query.from_ns ? std::optional(end) : std::nullopt;
+}
+
+WorkCounter::WorkCounter(const Recording& recording, std::uint64_t passes)
+    : progress_(recording.progress) {
+  for (const trace::Process& process : recording.processes) {
+    for (const trace::Stream& stream : process.streams) total_ += passes * stream.events.size();
+  }
+}
+
+WorkCounter::~WorkCounter() {
+  if (progress_) progress_(total_, total_);
+}
+
+void WorkCounter::count_chunk() {
+  if (progress_) progress_(std::min<std::uint64_t>(++done_, total_ - 1), total_);
+}
+
+}  // namespace ticktree::callgraph

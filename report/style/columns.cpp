@@ -1,0 +1,54 @@
+#include "report/style/columns.h"
+
+#include <fmt/format.h>
+
+#include "report/style/units.h"
+
+namespace ticktree::report {
+
+void add_cost_columns(const callgraph::Profile& profile, const std::string& prefix,
+                      std::vector<Table::Column>& columns) {
+  if (profile.has_allocations)
+    columns.insert(columns.end(), {{prefix + "allocs"}, {prefix + "bytes"}});
+  if (profile.has_waits)
+    columns.insert(columns.end(), {{prefix + "blocked"}, {prefix + "preempted"}});
+}
+
+void add_cost_cells(const callgraph::Profile& profile, const callgraph::Costs& costs,
+                    std::vector<std::string>& cells) {
+  if (profile.has_allocations)
+    cells.insert(cells.end(), {with_commas(costs.allocations), bytes_text(costs.allocated_bytes)});
+  if (!profile.has_waits) return;
+  for (const callgraph::Nanoseconds part : {costs.blocked, costs.preempted})
+    cells.push_back(part ? time_text(part) : "-");
+}
+
+bool is_mostly_correction(const callgraph::Costs& costs) { return costs.correction > costs.time; }
+
+std::string corrected_time_text(const callgraph::Costs& costs) {
+  return (is_mostly_correction(costs) ? "~" : "") + time_text(costs.time);
+}
+
+std::string calls_text(const callgraph::Profile& profile, callgraph::FunctionId id,
+                       std::uint64_t calls) {
+  if (profile.is_undercounted(id)) return with_commas(calls) + "+";
+  const callgraph::Function& function = profile.function(id);
+  const bool is_called =
+      function.kind == callgraph::Kind::kFunction || function.kind == callgraph::Kind::kRegion;
+  return is_called || calls ? with_commas(calls) : "-";
+}
+
+std::string note_text(const callgraph::Profile& profile, const callgraph::Note& note) {
+  const callgraph::Function& name = profile.function(note.function);
+  const format::ValueTotals& totals = note.totals;
+  if (name.kind == callgraph::Kind::kMarker)
+    return fmt::format("! {} ({})", name.name, counted(totals.count, "time"));
+  const std::string last = fmt::format("{} = {}", name.name, number_text(totals.last));
+  if (totals.count < 2) return last;
+  return fmt::format("{} (last of {}; min {}, mean {}, max {})", last, with_commas(totals.count),
+                     number_text(totals.min),
+                     number_text(totals.sum / static_cast<double>(totals.count)),
+                     number_text(totals.max));
+}
+
+}  // namespace ticktree::report

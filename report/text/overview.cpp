@@ -1,0 +1,96 @@
+// What comes before and after every view.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/style/units.h"
+#include "report/text/view.h"
+#include "symbolizer/names/names.h"
+
+namespace ticktree::report {
+
+using callgraph::Profile;
+
+void write_headline(const Profile& profile, const ViewOptions& options, std::ostream& out) {
+  std::set<std::uint32_t> processes;
+  std::uint64_t threads = 0;
+  for (const callgraph::ThreadInfo& thread : profile.threads) {
+    processes.insert(thread.process);
+    threads += 1 + std::uint64_t{thread.earlier_threads};
+  }
+  const std::string& program =
+      profile.processes.at(processes.empty() ? 0 : *processes.begin()).program;
+  std::string line = fmt::format("{}: {}, ", program.empty() ? "trace" : printable(program),
+                                 time_text(profile.end_ns - profile.begin_ns));
+  if (processes.size() > 1) line += counted(processes.size(), "process") + ", ";
+  line += counted(threads, "thread") + ", " + counted(profile.calls, "call");
+
+  const auto correction = static_cast<double>(profile.total().correction);
+  const double share =
+      100 * correction / std::max(correction + static_cast<double>(profile.total().time), 1.0);
+  const std::string hooks = profile.is_raw ? " (raw times: the hooks' cost is included)"
+                            : share < 0.5  ? " (hooks took under 1%, subtracted)"
+                                          : fmt::format(" (hooks took {:.0f}%, subtracted)", share);
+  out << options.terminal.bold(line) << hooks << "\n\n";
+}
+
+void write_diagnostics(const trace::Diagnostics& diagnostics, const Terminal& terminal,
+                       std::ostream& out) {
+  const std::vector<trace::Diagnostics::Entry> entries = diagnostics.entries();
+  if (!entries.empty()) out << '\n';
+  for (const trace::Diagnostics::Entry& entry : entries) {
+    const bool is_loss = entry.severity == format::Severity::kLoss;
+    const std::string text =
+        wrapped((is_loss ? "Warning: " : "Note: ") + entry.message, terminal.width, 2);
+    out << (is_loss ? terminal.warning(text) : terminal.dim(text)) << '\n';
+  }
+}
+
+std::string trace_argument(const ViewOptions& options) {
+  return options.trace_name.empty() ? "" : " " + shell_word(options.trace_name);
+}
+
+void write_next_steps(const Profile& profile, const ViewOptions& options, std::ostream& out) {
+  const std::string trace = trace_argument(options);
+  std::vector<std::string> steps = {"ticktree tree" + trace};
+  if (profile.has_waits) steps.push_back("ticktree waits" + trace);
+  if (!profile.lines.empty()) steps.push_back("ticktree lines" + trace);
+  for (const callgraph::Row& row : profile.rows) {
+    const callgraph::Function& function = profile.function(row.function);
+    const std::string name = symbolizer::without_template_arguments(function.name);
+    if ((function.kind != callgraph::Kind::kFunction &&
+         function.kind != callgraph::Kind::kRegion) ||
+        name.size() > 50 || name.starts_with('-'))
+      continue;
+    steps.push_back("ticktree callers " + shell_word(name) + trace);
+    break;
+  }
+  const std::string& program = profile.processes.front().program;
+  steps.push_back("ticktree report -o " +
+                  shell_word((program.empty() ? "report" : program) + ".html") + trace);
+
+  const callgraph::Costs& whole = profile.total();
+  if (whole.correction > whole.time / 3 &&
+      !profile.diagnostics.count(trace::Diagnostic::kMutedFunctions)) {
+    out << '\n'
+        << options.terminal.warning(wrapped(
+               fmt::format(
+                   "The hooks made the program about {:.1f} times as slow, so small functions' "
+                   "times are rough. "
+                   "Record with `ticktree run --adaptive`, or see `ticktree advise`.",
+                   1 + static_cast<double>(whole.correction) /
+                           static_cast<double>(std::max<callgraph::Nanoseconds>(whole.time, 1))),
+               options.terminal.width, 0))
+        << '\n';
+  }
+
+  std::size_t length = 0;
+  for (const std::string& step : steps) length += columns_of(step) + 3;
+  out << "\nNext: ";
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    out << (i == 0 ? "" : length + 3 > options.terminal.width ? "\n      " : " | ") << steps[i];
+  out << '\n';
+}
+
+}  // namespace ticktree::report

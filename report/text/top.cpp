@@ -1,0 +1,189 @@
+// Statistics per function.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "report/style/columns.h"
+#include "report/style/labels.h"
+#include "report/style/units.h"
+#include "report/text/view.h"
+
+namespace ticktree::report {
+namespace {
+
+using callgraph::Profile;
+using callgraph::Row;
+
+struct SortKey {
+  std::string_view name;
+  double (*of)(const Row&);
+};
+
+template <typename T>
+double real(T value) {
+  return static_cast<double>(value);
+}
+
+constexpr std::array kSortKeys = {
+    SortKey{"self", [](const Row& row) { return real(row.self.time); }},
+    SortKey{"total", [](const Row& row) { return real(row.total.time); }},
+    SortKey{"calls", [](const Row& row) { return real(row.calls); }},
+    SortKey{"min", [](const Row& row) { return real(row.durations.min()); }},
+    SortKey{"mean", [](const Row& row) { return real(row.durations.mean()); }},
+    SortKey{"p50", [](const Row& row) { return real(row.durations.percentile(0.5)); }},
+    SortKey{"p99", [](const Row& row) { return real(row.durations.percentile(0.99)); }},
+    SortKey{"max", [](const Row& row) { return real(row.durations.max()); }},
+    SortKey{"allocations", [](const Row& row) { return real(row.self.allocations); }},
+    SortKey{"bytes", [](const Row& row) { return real(row.self.allocated_bytes); }},
+    SortKey{"running", [](const Row& row) { return real(row.self.running()); }},
+    SortKey{"blocked", [](const Row& row) { return real(row.self.blocked); }},
+    SortKey{"preempted", [](const Row& row) { return real(row.self.preempted); }},
+    SortKey{"name", nullptr}};
+
+std::vector<const Row*> chosen_rows(const Profile& profile, const ViewOptions& options) {
+  std::vector<const Row*> rows = sorted_rows(profile, options.sort);
+  std::erase_if(rows, [&](const Row* row) {
+    return 100 * real((options.sort == "self" ? row->self : row->total).time) <
+           options.min_share * real(profile.total().time);
+  });
+  if (options.limit && rows.size() > options.limit) rows.resize(options.limit);
+  return rows;
+}
+
+// Names get what the numbers and the widest place leave over.
+Labels labels_for(const Profile& profile, const std::vector<const Row*>& rows, std::size_t taken,
+                  const Terminal& terminal) {
+  std::vector<callgraph::FunctionId> shown;
+  std::size_t place_width = 0;
+  for (const Row* row : rows) {
+    shown.push_back(row->function);
+    place_width = std::max(place_width, columns_of(place_of(profile.function(row->function))));
+  }
+  taken += place_width + 2;
+  return {*profile.functions, shown, terminal.width > taken + 28 ? terminal.width - taken : 28};
+}
+
+std::size_t width_of(const std::vector<Table::Column>& columns,
+                     const std::vector<std::vector<std::string>>& numbers) {
+  std::size_t total = 1;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    std::size_t width = columns[i].title.size();
+    for (const std::vector<std::string>& cells : numbers) width = std::max(width, cells[i].size());
+    total += width + 2;
+  }
+  return total;
+}
+
+void write_rows(const Profile& profile, const std::vector<const Row*>& rows,
+                std::vector<Table::Column> columns, std::vector<std::vector<std::string>> numbers,
+                const Terminal& terminal, std::ostream& out) {
+  const Labels labels = labels_for(profile, rows, width_of(columns, numbers), terminal);
+  columns.insert(columns.end(), {{"function", Table::Align::kLeft}, {"", Table::Align::kDimLeft}});
+  Table table(std::move(columns));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    numbers[i].insert(numbers[i].end(),
+                      {labels[rows[i]->function] + (rows[i]->untimed_calls ? " (muted)" : ""),
+                       place_of(profile.function(rows[i]->function))});
+    table.add(std::move(numbers[i]));
+  }
+  table.write(out, terminal);
+}
+
+}  // namespace
+
+std::vector<std::string> sort_keys() {
+  std::vector<std::string> names;
+  names.reserve(kSortKeys.size());
+  for (const SortKey& key : kSortKeys) names.emplace_back(key.name);
+  return names;
+}
+
+std::vector<const Row*> sorted_rows(const Profile& profile, const std::string& key) {
+  const auto of = std::ranges::find(kSortKeys, key, &SortKey::name)->of;
+  std::vector<std::pair<double, const Row*>> keyed;
+  keyed.reserve(profile.rows.size());
+  for (const Row& row : profile.rows) keyed.emplace_back(of ? of(row) : 0, &row);
+  std::ranges::stable_sort(keyed, [&](const auto& left, const auto& right) {
+    return of ? left.first > right.first
+              : profile.function(left.second->function).name <
+                    profile.function(right.second->function).name;
+  });
+  std::vector<const Row*> rows;
+  rows.reserve(keyed.size());
+  for (const auto& entry : keyed) rows.push_back(entry.second);
+  return rows;
+}
+
+void write_top(const Profile& profile, const ViewOptions& options, std::ostream& out) {
+  const std::vector<const Row*> rows = chosen_rows(profile, options);
+  const bool is_wide =
+      options.is_wide || options.sort == "min" || options.sort == "mean" || options.sort == "max";
+  std::vector<Table::Column> columns = {{"self%"}, {"self"}, {"total"}, {"calls"}};
+  if (is_wide) columns.insert(columns.end(), {{"min"}, {"mean"}});
+  columns.insert(columns.end(), {{"p50"}, {"p99"}});
+  if (is_wide) columns.push_back({"max"});
+  add_cost_columns(profile, "", columns);
+  if (is_wide) add_cost_columns(profile, "total ", columns);
+
+  std::vector<std::vector<std::string>> numbers;
+  bool has_estimates = false;
+  for (const Row* row : rows) {
+    const callgraph::Durations& durations = row->durations;
+    const auto known = [&](callgraph::Nanoseconds time) {
+      return durations.count() ? time_text(time) : "-";
+    };
+    std::vector<std::string>& cells = numbers.emplace_back(
+        std::vector{percent_text(real(row->self.time), real(profile.total().time)),
+                    corrected_time_text(row->self), corrected_time_text(row->total),
+                    calls_text(profile, row->function, row->calls)});
+    if (is_wide) cells.insert(cells.end(), {known(durations.min()), known(durations.mean())});
+    cells.insert(cells.end(),
+                 {known(durations.percentile(0.5)), known(durations.percentile(0.99))});
+    if (is_wide) cells.push_back(known(durations.max()));
+    add_cost_cells(profile, row->self, cells);
+    if (is_wide) add_cost_cells(profile, row->total, cells);
+    has_estimates |= is_mostly_correction(row->self) || is_mostly_correction(row->total);
+  }
+  write_rows(profile, rows, std::move(columns), std::move(numbers), options.terminal, out);
+
+  std::string footer =
+      rows.size() < profile.rows.size()
+          ? fmt::format(" ... and {} more.", with_commas(profile.rows.size() - rows.size()))
+          : "";
+  if (has_estimates) footer += " ~ marks a rough time: the hooks cost more than was left.";
+  if (!footer.empty()) out << options.terminal.dim(footer) << '\n';
+}
+
+void write_spread(const Profile& profile, const ViewOptions& options, std::ostream& out) {
+  if (profile.spreads.empty()) return;
+  std::vector<const Row*> rows = chosen_rows(profile, options);
+  std::erase_if(rows, [&](const Row* row) {
+    const auto spread = profile.spreads.find(row->function);
+    return spread == profile.spreads.end() || spread->second.processes < 2;
+  });
+  if (rows.empty()) return;
+  const auto who = [&profile](std::uint32_t index) {
+    const callgraph::ProcessInfo& process = profile.processes[index];
+    return process.rank ? fmt::format("rank {}", *process.rank)
+                        : fmt::format("pid {}", process.pid);
+  };
+  std::vector<std::vector<std::string>> numbers;
+  for (const Row* row : rows) {
+    const callgraph::Spread& spread = profile.spreads.at(row->function);
+    numbers.push_back({with_commas(spread.processes), time_text(spread.least_ns),
+                       who(spread.least_process), time_text(row->self.time / spread.processes),
+                       time_text(spread.most_ns), who(spread.most_process)});
+  }
+  out << '\n' << options.terminal.bold("Self time between processes") << '\n';
+  write_rows(profile, rows,
+             {{"processes"},
+              {"least"},
+              {"in", Table::Align::kDimLeft},
+              {"mean"},
+              {"most"},
+              {"in", Table::Align::kDimLeft}},
+             std::move(numbers), options.terminal, out);
+}
+
+}  // namespace ticktree::report

@@ -1,0 +1,153 @@
+// Where a slow call's extra time went.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "callgraph/answers/contrast.h"
+#include "callgraph/waits/mutex_waits.h"
+#include "report/style/labels.h"
+#include "report/style/units.h"
+#include "report/text/slowest.h"
+
+namespace ticktree::report {
+namespace {
+
+using callgraph::Activity;
+using callgraph::Difference;
+using callgraph::FunctionId;
+
+constexpr std::size_t kMostCauses = 6;
+constexpr double kLeastShare = 0.01;
+
+// The last few steps of a path.
+std::string path_text(const callgraph::Profile& profile, const std::vector<FunctionId>& path) {
+  constexpr std::size_t kSteps = 3;
+  const std::vector<FunctionId> tail(
+      path.end() - static_cast<std::ptrdiff_t>(std::min(path.size(), kSteps)), path.end());
+  const Labels labels(*profile.functions, tail, 36);
+  std::string text = path.size() > kSteps ? "..." : "";
+  for (const FunctionId id : tail) text += (text.empty() ? "" : " > ") + labels[id];
+  return text;
+}
+
+std::string reason_for(const Difference& difference) {
+  const auto& [path, slow, typical, longest] = difference;
+  std::string reason;
+  if (typical.calls < 0.1) {
+    reason = fmt::format("{}, and typically none",
+                         counted(static_cast<std::uint64_t>(slow.calls), "call"));
+  } else {
+    const double each = slow.self_ns / slow.calls;
+    const double typical_each = typical.self_ns / typical.calls;
+    const double from_more_calls = (slow.calls - typical.calls) * typical_each;
+    if (from_more_calls > 0.2 * difference.extra_ns())
+      reason = fmt::format("more calls: {} against {:.3g}",
+                           with_commas(static_cast<std::uint64_t>(slow.calls)), typical.calls);
+    if (from_more_calls < 0.8 * difference.extra_ns())
+      reason += fmt::format("{}slower itself: {} a call against {}", reason.empty() ? "" : "; ",
+                            time_of(each), time_of(typical_each));
+  }
+  if (slow.allocations >= 2 * typical.allocations + 1)
+    reason += fmt::format("; {} against {:.3g}",
+                          counted(static_cast<std::uint64_t>(slow.allocations), "allocation"),
+                          typical.allocations);
+  if (slow.blocked_ns > slow.self_ns / 10) reason += "; blocked for " + time_of(slow.blocked_ns);
+  if (slow.preempted_ns > slow.self_ns / 10)
+    reason += "; preempted for " + time_of(slow.preempted_ns);
+  return reason;
+}
+
+// False unless the cause is a wait for a mutex whose holders are known.
+bool write_holders(const Job& job, const callgraph::FoundCall& found, const Difference& cause,
+                   std::ostream& out) {
+  constexpr std::size_t kMostHolds = 3;
+  if (job.profile.function(cause.path.back()).kind != callgraph::Kind::kWait) return false;
+  const auto process =
+      callgraph::LoadedProcess::with_names(job.recording, job.query, found.thread.process);
+  const callgraph::MutexWaits waits(process);
+  const auto* wait =
+      waits.wait_at(found.thread.stream, (cause.longest.begin_ns + cause.longest.end_ns) / 2);
+  if (!wait || wait->holds.empty()) return false;
+  Table table({{"for"}, {"held by", Table::Align::kLeft}, {"which was in", Table::Align::kLeft}});
+  for (std::size_t i = 0; i < std::min(wait->holds.size(), kMostHolds); ++i) {
+    const auto& hold = wait->holds[i];
+    table.add({time_text(hold.time), waits.thread(hold.stream).name,
+               path_text(job.profile, waits.functions_of(hold.path))},
+              i == 0);
+  }
+  out << "\nIt was blocked on a mutex:\n";
+  table.write(out, job.options.terminal);
+  return true;
+}
+
+// A thread that was deeper within the very function that stalled here is the likeliest to have
+// held its lock, so those come first.
+void write_meanwhile(const Job& job, const callgraph::FoundCall& found, const Difference& cause,
+                     std::ostream& out) {
+  constexpr std::size_t kMostThreads = 4;
+  const callgraph::Nanoseconds length = cause.longest.end_ns - cause.longest.begin_ns;
+  if (static_cast<double>(length) < 0.3 * cause.extra_ns() || cause.typical.calls < 0.1) return;
+  std::vector<Activity> activities =
+      callgraph::meanwhile(job.recording, job.query, found.thread, cause.longest);
+  const auto is_deeper = [&cause](const Activity& activity) {
+    return std::find(activity.path.begin(), activity.path.end() - 1, cause.path.back()) !=
+           activity.path.end() - 1;
+  };
+  std::erase_if(activities,
+                [length](const Activity& activity) { return activity.time_ns < length / 5; });
+  std::ranges::stable_sort(activities, {}, [&](const Activity& activity) {
+    return std::pair(!is_deeper(activity), -activity.time_ns);
+  });
+  if (activities.empty()) return;
+  out << fmt::format("\nOf that, {} passed in one stretch. Meanwhile:\n", time_text(length));
+  Table table({{"for"}, {"thread", Table::Align::kLeft}, {"was in", Table::Align::kLeft}});
+  for (std::size_t i = 0; i < std::min(activities.size(), kMostThreads); ++i)
+    table.add({time_text(activities[i].time_ns), activities[i].thread.name,
+               path_text(job.profile, activities[i].path)},
+              is_deeper(activities[i]));
+  table.write(out, job.options.terminal);
+}
+
+}  // namespace
+
+void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out) {
+  const Terminal& terminal = job.options.terminal;
+  const callgraph::FoundCall& found = slow.at(rank);
+  const callgraph::Contrast contrast =
+      callgraph::contrast(job.recording, job.query, slow.functions, slow.durations, found);
+  const std::string typical =
+      contrast.typical_calls ? fmt::format("A typical one takes {}.", time_of(contrast.typical_ns))
+                             : "The trace has no typical call to set it against.";
+  out << terminal.bold(wrapped(
+             fmt::format("{} #{} took {}, {}. {}", slow.name, rank, time_text(found.duration_ns()),
+                         describe(job.profile, found), typical),
+             terminal.width, 0))
+      << "\n\n";
+
+  const double extra =
+      std::max(static_cast<double>(found.call.duration_ns) - contrast.typical_ns, 1.0);
+  Table table({{"extra"}, {"share%"}, {"where, and how it differs", Table::Align::kLeft}});
+  std::size_t causes = 0;
+  for (const Difference& difference : contrast.differences) {
+    if (difference.extra_ns() < kLeastShare * extra || causes == kMostCauses) break;
+    table.add({time_of(difference.extra_ns()), percent_text(difference.extra_ns(), extra),
+               path_text(job.profile, difference.path)},
+              causes++ == 0);
+    if (contrast.typical_calls) table.add({"", "", "  " + reason_for(difference)});
+  }
+  if (causes) {
+    table.write(out, terminal);
+    if (!write_holders(job, found, contrast.differences[0], out))
+      write_meanwhile(job, found, contrast.differences[0], out);
+  } else {
+    out << "No one place stands out.\n";
+  }
+  write_caveats(job, slow, rank, out);
+  const std::string rest = trace_argument(job.options);
+  out << fmt::format(
+      "\nNext: ticktree calls --slowest {0} --call {1}{3} | ticktree why {0} --call {2}{3}\n",
+      shell_word(slow.name), rank, rank + 1, rest);
+}
+
+}  // namespace ticktree::report

@@ -1,0 +1,338 @@
+// Sums one stream into a calling-context tree, in raw ticks. The runtime's summary mode and every
+// reader run this same code, which is why a summary equals the tree of a full trace.
+//
+// It is a visitor of decoder.h. `Host` is a Memory of array.h that also answers:
+//
+//   function_of(site)            the key of the site's nodes: its function's first site
+//   state_below(state, key)      16 bits that a node derives from its parent's; the root's are 0
+//   measures(state)              whether such a node's calls enter the durations and site totals
+//   ended(key, ticks, began)     told of each call that ends: its duration, and when it began
+//
+// A value or marker is a node too. It must not share its key with a function.
+//
+// Self times stay raw. A duration is corrected here, because the number of hooks that ran within
+// one call is not kept.
+#pragma once
+
+#include "trace/format/chunk.h"
+#include "trace/format/decoder.h"
+#include "trace/format/durations.h"
+#include "trace/format/values.h"
+
+namespace ticktree::format {
+
+struct TreeNode {
+  uint64_t self;
+  uint64_t calls;
+  uint64_t untimed;   // Of those, the ones that were only tallied.
+  uint64_t overhead;  // The runtime's pauses here, which `self` leaves out.
+  uint64_t allocations;
+  uint64_t allocated_bytes;
+  uint32_t parent;  // Lower than the node's own index. Node 0 is the root.
+  uint32_t key;
+  uint32_t detail;  // A row of the durations, or for a value or marker 1 + its index.
+  uint16_t state;
+  uint8_t is_note;
+  uint8_t is_flat;  // Under an overflow node, whose children hold all deeper calls too.
+};
+
+struct SiteTotals {
+  uint64_t calls;
+  uint64_t time;  // Corrected, recursion counted once, in 256ths of a tick. Read it as signed.
+  uint32_t open;
+  uint32_t last_parent;  // 1 + the node that `last_child` was looked up under.
+  uint32_t last_child;
+  uint32_t durations;  // Of the function whose key this site is.
+};
+
+template <typename Host>
+class TreeBuilder {
+ public:
+  struct Frame {
+    uint32_t caller;         // The node to return to.
+    uint32_t site;           // 0 if not measured.
+    uint64_t entered;        // On the corrected clock.
+    uint64_t entered_ticks;  // 0 if the entry was not seen, and the call has no duration.
+  };
+
+  // With `raw`, durations are left as measured. After `max_nodes`, new paths overflow.
+  TreeBuilder(Host host, HookCost cost, bool raw, uint32_t max_nodes)
+      : host_(host), cost_(raw ? HookCost{} : cost), raw_(raw), max_nodes_(max_nodes) {
+    failed_ = !nodes_.grow_to(1) || !durations_.start() || !index_.grow_to(64);
+  }
+  TreeBuilder(const TreeBuilder&) = delete;
+  TreeBuilder& operator=(const TreeBuilder&) = delete;
+  ~TreeBuilder() {
+    nodes_.release();
+    index_.release();
+    sites_.release();
+    used_sites_.release();
+    values_.release();
+    frames_.release();
+    durations_.release();
+  }
+
+  // Between chunks, as calibration improves.
+  void set_cost(HookCost cost) { cost_ = cost; }
+
+  // Makes room for a visit of so many sites and further frames. False if memory ran out, now or
+  // earlier: the totals are then incomplete.
+  [[nodiscard]] bool prepare(uint32_t site_count, size_t more_frames) {
+    failed_ = failed_ || !sites_.grow_to(site_count) || !frames_.grow_to(depth_ + more_frames);
+    return !failed_;
+  }
+
+  // A stretch of entries and exits. It holds what changes with each of them, so that a loop can
+  // keep that in registers, and hands it back when it goes.
+  class Run {
+   public:
+    explicit Run(TreeBuilder& builder)
+        : builder_(builder),
+          sites_(builder.sites_.begin()),
+          nodes_(builder.nodes_.begin()),
+          frame_(builder.frames_.begin() + builder.depth_),
+          cost_(builder.cost_),
+          node_(builder.node_),
+          now_(builder.now_),
+          corrected_(builder.corrected_) {}
+    Run(const Run&) = delete;
+    Run& operator=(const Run&) = delete;
+    TICKTREE_HOT_INLINE ~Run() {
+      builder_.depth_ = static_cast<uint32_t>(frame_ - builder_.frames_.begin());
+      builder_.node_ = node_;
+      builder_.now_ = now_;
+      builder_.corrected_ = corrected_;
+    }
+
+    TICKTREE_HOT_INLINE void advance(uint64_t ticks) {
+      nodes_[node_].self += ticks;
+      now_ += ticks;
+      corrected_ += ticks << 8;
+    }
+
+    TICKTREE_HOT_INLINE void enter(uint32_t site) {
+      corrected_ -= cost_.outside;
+      ++push(site, corrected_, now_).calls;
+      ++nodes_[node_].calls;
+    }
+
+    TICKTREE_HOT_INLINE void leave(Code how) {
+      if (how == kExit) corrected_ -= cost_.inside;
+      const Frame& frame = *--frame_;
+      SiteTotals& site = sites_[frame.site];
+      if (--site.open == 0) site.time += corrected_;
+      if (how != kSuspend && frame.entered_ticks)
+        end(nodes_[node_], corrected_ - frame.entered, frame.entered_ticks);
+      node_ = frame.caller;
+    }
+
+    // Most calls make none, and need no frame.
+    TICKTREE_HOT_INLINE void call(uint32_t id, uint64_t ticks) {
+      const uint32_t child = child_for(id);
+      TreeNode& node = nodes_[child];
+      ++node.calls;
+      node.self += ticks;
+      const uint64_t time = (ticks << 8) - cost_.inside;
+      SiteTotals& site = sites_[node.detail ? id : 0];
+      ++site.calls;
+      if (!site.open) [[likely]]
+        site.time += time;
+      end(node, time, now_);
+      now_ += ticks;
+      corrected_ += time - cost_.outside;
+    }
+
+    TICKTREE_HOT_INLINE void tally(uint32_t site) {
+      corrected_ -= cost_.tally;
+      const uint32_t child = child_for(site);
+      ++nodes_[child].calls;
+      ++nodes_[child].untimed;
+      ++sites_[nodes_[child].detail ? site : 0].calls;
+    }
+
+    TICKTREE_HOT_INLINE SiteTotals& push(uint32_t id, uint64_t entered, uint64_t entered_ticks) {
+      const uint32_t child = child_for(id);
+      const uint32_t measured = nodes_[child].detail ? id : 0;
+      *frame_++ = {node_, measured, entered, entered_ticks};
+      node_ = child;
+      SiteTotals& totals = sites_[measured];
+      if (totals.open++ == 0) totals.time -= corrected_;
+      return totals;
+    }
+
+   private:
+    TICKTREE_HOT_INLINE void end(const TreeNode& node, uint64_t time, uint64_t began) {
+      const uint64_t ticks = static_cast<int64_t>(time) > 0 ? time >> 8 : 0;
+      builder_.durations_.add(node.detail, ticks);
+      builder_.host_.ended(node.key, ticks, began);
+    }
+
+    TICKTREE_HOT_INLINE uint32_t child_for(uint32_t id) {
+      if (sites_[id].last_parent != node_ + 1) [[unlikely]] {
+        builder_.look_up(id, node_);
+        nodes_ = builder_.nodes_.begin();
+      }
+      return sites_[id].last_child;
+    }
+
+    TreeBuilder& builder_;
+    SiteTotals* const sites_;
+    TreeNode* nodes_;
+    Frame* frame_;
+    const HookCost cost_;
+    uint32_t node_;
+    uint64_t now_;
+    uint64_t corrected_;
+  };
+
+  void advance(uint64_t ticks) { Run(*this).advance(ticks); }
+  void enter(uint32_t site) { Run(*this).enter(site); }
+  void tally(uint32_t site) { Run(*this).tally(site); }
+
+  void overhead(uint64_t ticks) {
+    nodes_[node_].overhead += ticks;
+    now_ += ticks;
+    if (raw_) corrected_ += ticks << 8;
+  }
+
+  void resume(uint32_t site, uint64_t age) {
+    Run(*this).push(site, corrected_ - ((age - 1) << 8), age ? now_ - (age - 1) : 0);
+  }
+
+  void leave(Code how) {
+    Run(*this).leave(how);
+    repaired_ += how == kRepairedExit;
+  }
+
+  void note(uint32_t code, const Fields& fields) {
+    if (code == kAllocate) {
+      ++nodes_[node_].allocations;
+      nodes_[node_].allocated_bytes += fields[1];
+    } else if (code == kValue || code == kMarker) {
+      const Number number = code == kValue
+                                ? Number{static_cast<NumberType>(fields[1] % 3), fields[2]}
+                                : Number{NumberType::kUnsigned, fields[1]};
+      add_value(child(node_, host_.function_of(static_cast<uint32_t>(fields[0])), true),
+                ValueTotals::of(number, now_));
+    } else if (code == kOffCpu) {
+      for (uint32_t i = 0; i < 2; ++i) {
+        if (!fields[1 + i]) continue;
+        add_value(child(node_, kBlockedSite + i, true),
+                  ValueTotals::of({NumberType::kUnsigned, fields[1 + i]}, now_));
+      }
+    }
+  }
+
+  // Sets the clock that values are stamped with, when a stream starts or goes on after a gap.
+  void jump_to(uint64_t ticks) { now_ = ticks; }
+
+  // The payload of kTotals. `FieldWriter& out` receives it.
+  template <typename Writer>
+  void save(Writer& out) const;
+  // Adds saved totals to these, and takes over their open frames. There must be none open here.
+  [[nodiscard]] bool absorb(FieldReader& in, uint32_t site_count);
+
+  const Array<TreeNode, Host>& nodes() const { return nodes_; }
+  const DurationTable<Host>& durations() const { return durations_; }
+  const ValueTotals& value_of(const TreeNode& node) const { return values_[node.detail - 1]; }
+  const Array<uint32_t, Host>& used_sites() const { return used_sites_; }
+  const SiteTotals& site(uint32_t id) const { return sites_[id]; }
+  uint64_t repaired() const { return repaired_; }
+  uint64_t now() const { return now_; }
+  uint32_t node() const { return node_; }
+  uint32_t depth() const { return depth_; }
+  Host& host() { return host_; }
+
+ private:
+  TICKTREE_OUT_OF_LINE void look_up(uint32_t id, uint32_t parent) {
+    use_site(id);
+    sites_[id].last_child = child(parent, host_.function_of(id), false);
+    sites_[id].last_parent = parent + 1;
+  }
+
+  void use_site(uint32_t id) {
+    if (sites_[id].last_parent) return;
+    sites_[id].last_parent = ~0U;
+    failed_ |= !used_sites_.push(id);
+  }
+
+  uint32_t& index_entry(uint32_t parent, uint32_t key) const {
+    const uint64_t hash = (uint64_t{parent} << 32 | key) * 0x9E3779B97F4A7C15;
+    for (size_t at = static_cast<size_t>(hash >> 32);; ++at) {
+      uint32_t& entry = index_[at & (index_.size() - 1)];
+      if (!entry || (nodes_[entry].parent == parent && nodes_[entry].key == key)) return entry;
+    }
+  }
+
+  uint32_t child(uint32_t parent, uint32_t key, bool is_note) {
+    if (nodes_[parent].is_flat) parent = nodes_[parent].parent;
+    if (const uint32_t found = index_entry(parent, key))
+      return nodes_[found].is_note == is_note ? found : parent;
+    const bool overflowing = nodes_[parent].key == kOverflowSite;
+    // At last only the root's overflow grows, which the number of functions bounds.
+    if (overflowing && nodes_[parent].parent && nodes_.size() >= 3 * size_t{max_nodes_})
+      return child(child(0, kOverflowSite, false), key, is_note);
+    if (!overflowing && key != kOverflowSite && nodes_.size() >= max_nodes_)
+      return child(child(parent, kOverflowSite, false), key, is_note);
+    return add_node(parent, key, is_note, overflowing);
+  }
+
+  uint32_t add_node(uint32_t parent, uint32_t key, bool is_note, bool is_flat) {
+    TreeNode node = {};
+    node.parent = parent;
+    node.key = key;
+    node.is_note = is_note;
+    node.is_flat = is_flat;
+    node.state = host_.state_below(nodes_[parent].state, key);
+    if (is_note) {
+      failed_ |= !values_.grow_to(values_.size() + 1);
+      node.detail = static_cast<uint32_t>(values_.size());
+    } else if (host_.measures(node.state)) {
+      node.detail = durations_of(key);
+    }
+    failed_ = failed_ || !grow_index() || !nodes_.push(node);
+    if (failed_) return parent;
+    return index_entry(parent, key) = static_cast<uint32_t>(nodes_.size() - 1);
+  }
+
+  uint32_t durations_of(uint32_t key) {
+    if (!sites_[key].durations) sites_[key].durations = durations_.add_row(key);
+    return sites_[key].durations;
+  }
+
+  bool grow_index() {
+    if (2 * nodes_.size() < index_.size()) return true;
+    Array<uint32_t, Host> larger;
+    if (!larger.grow_to(2 * index_.size())) return false;
+    index_.release();
+    index_ = larger;
+    for (uint32_t i = 1; i < nodes_.size(); ++i) index_entry(nodes_[i].parent, nodes_[i].key) = i;
+    return true;
+  }
+
+  void add_value(uint32_t node, const ValueTotals& totals) {
+    if (nodes_[node].is_note) values_[nodes_[node].detail - 1].add(totals);
+  }
+
+  bool absorb_nodes(FieldReader& in, uint32_t site_count);
+
+  Host host_;
+  HookCost cost_;
+  bool raw_;
+  bool failed_ = false;
+  uint32_t max_nodes_;
+  uint32_t node_ = 0;
+  uint32_t depth_ = 0;
+  uint64_t now_ = 0;
+  uint64_t corrected_ = 0;  // The time so far less hooks and pauses, in 256ths of a tick. It wraps.
+  uint64_t repaired_ = 0;
+  Array<TreeNode, Host> nodes_;
+  Array<uint32_t, Host> index_;  // Open addressing, by parent and key.
+  Array<SiteTotals, Host> sites_;
+  Array<uint32_t, Host> used_sites_;
+  Array<ValueTotals, Host> values_;
+  Array<Frame, Host> frames_;
+  DurationTable<Host> durations_;
+};
+
+}  // namespace ticktree::format

@@ -20,6 +20,7 @@ endif()
 
 option(TICKTREE_WERROR "Treat warnings as errors" OFF)
 option(TICKTREE_UNITY "Compile each folder in one piece: quicker, except after an edit" OFF)
+option(TICKTREE_CHECKED "Build the runtime with assertions, which end the program when they fail" OFF)
 option(TICKTREE_SANITIZE "Build the offline code with ASan and UBSan" OFF)
 
 if(TICKTREE_CCACHE)

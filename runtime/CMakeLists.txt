@@ -1,14 +1,27 @@
 # The part that lives in the user's process. It depends on libc and trace/format alone.
 
 set(sources
-  calibration.cpp dispatch.cpp drain.cpp float_value.cpp hooks.cpp journal.cpp markup.cpp
-  modules.cpp plan.cpp process.cpp protected.cpp repair.cpp settings.cpp sites.cpp slots.cpp
-  slowest.cpp snapshot.cpp stacks.cpp storage.cpp stream.cpp summary.cpp threads.cpp
-  muting.cpp patching.cpp
-  call_chain.cpp heap_events.cpp tags.cpp)
+  base/debug_log.cpp base/settings.cpp base/state.cpp
+  unwind/rules.cpp
+  output/journal.cpp output/live_segment.cpp output/slots.cpp output/storage.cpp
+  sites/modules.cpp sites/plan.cpp sites/site_table.cpp sites/sites.cpp
+  stream/drain.cpp stream/event.cpp stream/slowest.cpp stream/stream.cpp stream/summary.cpp
+  stream/threads.cpp
+  stack/call_chain.cpp stack/pause.cpp stack/repair.cpp stack/stacks.cpp
+  hooks/calibration.cpp hooks/dispatch.cpp hooks/hooks.cpp hooks/patching.cpp hooks/protected.cpp
+  hooks/slow_path.cpp
+  features/adaptive/muting.cpp
+  features/heap/events.cpp features/heap/tags.cpp
+  features/markup/float_value.cpp features/markup/markup.cpp
+  features/snapshot/snapshot.cpp
+  lifecycle/features.cpp lifecycle/process.cpp lifecycle/variables.cpp)
+
+if(TICKTREE_CHECKED)
+  add_compile_definitions(TICKTREE_CHECKED)
+endif()
 
 if(WIN32)
-  include(os/windows/runtime.cmake)
+  include(windows.cmake)
   return()
 endif()
 
@@ -18,7 +31,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(assembly arch/aarch64.S)
   set(first_glibc GLIBC_2.17)
 else()
-  list(APPEND sources arch/x86_64_code_edit.cpp)
+  list(APPEND sources hooks/x86_64_code_edit.cpp)
   set(assembly arch/x86_64_sysv.S)
   set(first_glibc GLIBC_2.2.5)
 endif()
@@ -26,13 +39,14 @@ endif()
 set(has_foreign_calls OFF)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(has_foreign_calls ON)
-  list(APPEND sources blocks.cpp foreign.cpp os/linux/off_cpu.cpp arch/x86_64_import.S)
+  list(APPEND sources arch/x86_64_import.S features/foreign/foreign.cpp features/lines/blocks.cpp
+    features/waits/off_cpu.cpp)
   add_compile_definitions(TICKTREE_HAS_FOREIGN_CALLS)
 endif()
 
 # Bare hooks run with arguments in vector registers, and save only the general ones.
 set(without_vectors ${sources})
-list(REMOVE_ITEM without_vectors float_value.cpp summary.cpp)
+list(REMOVE_ITEM without_vectors features/markup/float_value.cpp stream/summary.cpp)
 set_source_files_properties(${without_vectors} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 list(APPEND sources ${assembly})
 
@@ -40,7 +54,7 @@ list(APPEND sources ${assembly})
 set(CMAKE_CXX_FLAGS "")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 
-add_library(ticktree_shared SHARED ${sources} os/linux/crash.cpp)
+add_library(ticktree_shared SHARED ${sources} features/crash/linux.cpp)
 add_library(ticktree_static STATIC ${sources})
 foreach(library ticktree_shared ticktree_static)
   ticktree_configure_target(${library})
@@ -76,9 +90,9 @@ foreach(hook __cyg_profile_func_enter __cyg_profile_func_exit __return__ __sanit
 endforeach()
 target_include_directories(ticktree_stubs PRIVATE arch)
 
-add_subdirectory(heap)
+add_subdirectory(features/heap)
 if(has_foreign_calls)
   include(preloaded.cmake)
-  add_subdirectory(waits)
-  add_subdirectory(imports)
+  add_subdirectory(features/waits)
+  add_subdirectory(features/imports)
 endif()

@@ -80,6 +80,8 @@ inline bool compare_exchange(T& place, T from, T to) {
   return __atomic_compare_exchange_n(&place, &from, to, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
+[[noreturn]] inline void trap() { __builtin_trap(); }
+
 inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 // Hides a pointer's origin, so that a loop over it does not become a call to memcpy or memset,

@@ -94,6 +94,8 @@ inline T fetch_add(T& place, Value amount) {
   }
 }
 
+inline void trap() { __debugbreak(); }
+
 inline void fence() { _mm_mfence(); }
 
 // A DLL's calls to memcpy cannot be taken over by the host, so there is nothing to hide from.

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "runtime/arch/arch.h"
-#include "runtime/frame_rule.h"
+#include "runtime/arch/frame_rule.h"
 #include "trace/format/fields.h"
 
 #ifdef _WIN32
@@ -103,7 +103,10 @@ bool has_heap_library();
 // One line on the standard error that the process started with, if it still has that.
 void warn(const char* text);
 
-// Has the OS call the on_* functions below, and clear `wiped` in a forked child.
+// Adds text to the end of a file, which is created if need be and is not kept open.
+void append_to_file(const char* path, format::Text text);
+
+// Has the OS make the calls of upcalls.h, and clear `wiped` in a forked child.
 void watch_process(void* wiped, size_t size);
 void watch_this_thread();
 // Takes a number or a name such as "USR2". False if no such signal can be caught.
@@ -197,13 +200,3 @@ constexpr StackRange stack_around(uintptr_t /*address*/) { return {}; }
 #endif
 
 }  // namespace ticktree::os
-
-// What the runtime does when the OS layer tells it of these.
-namespace ticktree::runtime {
-void on_load();
-void on_exit();
-void on_fork_child();
-void on_thread_exit();
-void on_crash();  // Anywhere, even in the runtime.
-bool is_flight_recorder();
-}  // namespace ticktree::runtime

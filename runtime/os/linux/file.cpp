@@ -5,7 +5,7 @@
 
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
-#include "runtime/text.h"
+#include "runtime/os/text.h"
 
 namespace ticktree::os {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
-#include "runtime/text.h"
+#include "runtime/os/text.h"
 #include "trace/format/checksum.h"
 
 namespace ticktree::os {

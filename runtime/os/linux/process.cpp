@@ -14,7 +14,8 @@
 
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
-#include "runtime/text.h"
+#include "runtime/os/text.h"
+#include "runtime/os/upcalls.h"
 #include "trace/format/chunk.h"
 #include "trace/format/signal_names.h"
 
@@ -59,8 +60,17 @@ const char* early_environment(Text name) {
   return nullptr;
 }
 
-__attribute__((constructor(101))) void load() { runtime::on_load(); }
-__attribute__((destructor(101))) void unload() { runtime::on_exit(); }
+// A failed write raises a signal, which the host must not get.
+void write_quietly(long file, Text text) {
+  const long result = system_call(SYS_write, file, text.data, text.size);
+  if (result != -EPIPE && result != -EFBIG) return;
+  const uint64_t raised = uint64_t{1} << ((result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
+  const timespec at_once = {};
+  system_call(SYS_rt_sigtimedwait, &raised, nullptr, &at_once, sizeof raised);
+}
+
+__attribute__((constructor(101))) void load() { runtime::upcall::on_load(); }
+__attribute__((destructor(101))) void unload() { runtime::upcall::on_exit(); }
 
 }  // namespace
 
@@ -226,21 +236,23 @@ void warn(const char* text) {
   if (system_call(SYS_fstat, STDERR_FILENO, &now) != 0 || now.st_dev != first_stderr.st_dev ||
       now.st_ino != first_stderr.st_ino)
     return;
-  const long result = system_call(SYS_write, STDERR_FILENO, text, text_of(text).size);
-  if (result != -EPIPE && result != -EFBIG) return;
-  // Take back the signal that the failed write raised.
-  const uint64_t raised = uint64_t{1} << ((result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
-  const timespec at_once = {};
-  system_call(SYS_rt_sigtimedwait, &raised, nullptr, &at_once, sizeof raised);
+  write_quietly(STDERR_FILENO, text_of(text));
+}
+
+void append_to_file(const char* path, Text text) {
+  const long file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
+  if (file < 0) return;
+  write_quietly(file, text);
+  system_call(SYS_close, file);
 }
 
 void watch_process(void* wiped, size_t size) {
   system_call(SYS_fstat, STDERR_FILENO, &first_stderr);
   // The wipe also catches _Fork and clone; the handler also serves kernels that lack the wipe.
   system_call(SYS_madvise, wiped, size, kWipeOnFork);
-  pthread_atfork(nullptr, nullptr, runtime::on_fork_child);
+  pthread_atfork(nullptr, nullptr, runtime::upcall::on_fork_child);
   has_thread_exit_key =
-      pthread_key_create(&thread_exit_key, [](void*) { runtime::on_thread_exit(); }) == 0;
+      pthread_key_create(&thread_exit_key, [](void*) { runtime::upcall::on_thread_exit(); }) == 0;
 }
 
 void watch_this_thread() {

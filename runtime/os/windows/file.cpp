@@ -1,5 +1,5 @@
+#include "runtime/os/text.h"
 #include "runtime/os/windows/text.h"
-#include "runtime/text.h"
 #include "trace/format/sizes.h"
 
 namespace ticktree::os {

@@ -1,10 +1,11 @@
 #include "runtime/os/windows/image.h"
 
-#include "runtime/os/windows/loader.h"
-#include "runtime/text.h"
+#include "runtime/os/text.h"
 #include "trace/format/checksum.h"
 
 extern "C" void _penter();
+
+extern "C" IMAGE_DOS_HEADER __ImageBase;
 
 namespace ticktree::os {
 namespace {
@@ -111,5 +112,7 @@ uintptr_t Image::penter_before(uintptr_t pc, size_t reach) const {
   }
   return 0;
 }
+
+Image own_image() { return {reinterpret_cast<uintptr_t>(&__ImageBase)}; }
 
 }  // namespace ticktree::os

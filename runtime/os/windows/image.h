@@ -61,4 +61,6 @@ struct Image {
   uintptr_t penter_before(uintptr_t pc, size_t reach) const;
 };
 
+Image own_image();  // The runtime's DLL.
+
 }  // namespace ticktree::os

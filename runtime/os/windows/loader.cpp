@@ -2,15 +2,10 @@
 
 #include <winternl.h>
 
-#include "runtime/os/windows/heap.h"
-#include "runtime/os/windows/imports.h"
-#include "runtime/os/windows/quick_path.h"
-#include "runtime/os/windows/stopped_threads.h"
+#include "runtime/os/text.h"
 #include "runtime/os/windows/text.h"
-#include "runtime/text.h"
+#include "runtime/os/windows/upcalls.h"
 #include "trace/format/checksum.h"
-
-extern "C" IMAGE_DOS_HEADER __ImageBase;
 
 namespace ticktree::os {
 namespace {
@@ -63,7 +58,7 @@ Entry* entry_at(uintptr_t address, size_t first = 0) {
   return nullptr;
 }
 
-void add(const void* base, const UNICODE_STRING& path) {
+void add(const void* base, const UNICODE_STRING& path, bool is_late) {
   const Image image = {reinterpret_cast<uintptr_t>(base)};
   size_t index = permanent;
   while (index < used && entries[index].end) ++index;
@@ -79,19 +74,14 @@ void add(const void* base, const UNICODE_STRING& path) {
                     static_cast<uint32_t>(format::checksum(words, sizeof words)) | 1};
   arch::store(entries[index].end, image.base + image.size());
   if (index == used) arch::store(used, used + 1);
-  defer_thread_stops_of(image);
-  follow_heap_of(image);
-  time_imports_of(image);
+  runtime::upcall::on_module_load(image, is_late);
 }
 
 void CALLBACK notify(ULONG reason, const Notification* module, void* /*context*/) {
-  if (reason == kLoaded) {
-    add(module->base, *module->path);
-    return publish_untimed_imports();
-  }
+  if (reason == kLoaded) return add(module->base, *module->path, true);
   Entry* const entry = entry_at(reinterpret_cast<uintptr_t>(module->base));
   if (!entry) return;
-  if (entry->is_depended_on) runtime::close_quick_path(entry->start, entry->end);
+  if (entry->is_depended_on) runtime::upcall::on_module_unload(entry->start, entry->end);
   arch::store(entry->end, 0);
   if (entry->is_depended_on) arch::fetch_add(code_epoch, 1);
 }
@@ -109,7 +99,7 @@ void watch_modules(bool is_process_start) {
       const auto* module = CONTAINING_RECORD(link, LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks);
       const auto base = reinterpret_cast<uintptr_t>(module->DllBase);
       if (pass || is_process_start || base == program_base() || base == own_image().base)
-        add(module->DllBase, module->FullDllName);
+        add(module->DllBase, module->FullDllName, false);
     }
     if (!pass) permanent = used;
   }
@@ -120,8 +110,6 @@ void watch_modules(bool is_process_start) {
 }
 
 uintptr_t program_base() { return reinterpret_cast<uintptr_t>(GetModuleHandleW(nullptr)); }
-
-Image own_image() { return {reinterpret_cast<uintptr_t>(&__ImageBase)}; }
 
 bool is_beneath_us(Image image) {
   const char* const name = image.own_name();

@@ -10,7 +10,6 @@ namespace ticktree::os {
 void watch_modules(bool is_process_start);
 
 uintptr_t program_base();
-Image own_image();
 bool is_beneath_us(Image image);    // The runtime itself calls through it.
 Image image_at(uintptr_t address);  // Its base is 0 if there is none. Anywhere.
 

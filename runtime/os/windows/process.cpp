@@ -4,13 +4,9 @@
 #include <psapi.h>
 #include <winternl.h>
 
-#include "runtime/os/windows/crash.h"
-#include "runtime/os/windows/imports.h"
-#include "runtime/os/windows/loader.h"
-#include "runtime/os/windows/redirect.h"
-#include "runtime/os/windows/stopped_threads.h"
+#include "runtime/os/text.h"
+#include "runtime/os/windows/process.h"
 #include "runtime/os/windows/text.h"
-#include "runtime/text.h"
 #include "trace/format/chunk.h"
 
 namespace ticktree::os {
@@ -29,7 +25,9 @@ void(WINAPI* read_precise_time)(FILETIME*);
 uint64_t clock_rate;
 HANDLE first_stderr;
 
-void attach(HINSTANCE self, bool is_process_start) {
+}  // namespace
+
+void attach_to_process(HINSTANCE self) {
   // Threads keep pointers into the runtime after the last plugin has gone.
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                      reinterpret_cast<const wchar_t*>(self), &self);
@@ -40,18 +38,7 @@ void attach(HINSTANCE self, bool is_process_start) {
   LARGE_INTEGER rate;
   QueryPerformanceFrequency(&rate);
   clock_rate = static_cast<uint64_t>(rate.QuadPart);
-#ifdef _WIN64
-  prepare_redirection();
-#endif
-  prepare_thread_stops();
-  read_import_choice();
-  watch_modules(is_process_start);
-  runtime::on_load();
-  if (runtime::is_flight_recorder()) watch_faults();
-  publish_untimed_imports();
 }
-
-}  // namespace
 
 void* Memory::allocate(size_t bytes) {
   return VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
@@ -131,6 +118,16 @@ void warn(const char* text) {
     WriteFile(first_stderr, text, static_cast<DWORD>(text_of(text).size), &written, nullptr);
 }
 
+void append_to_file(const char* path, Text text) {
+  const HANDLE file = CreateFileW(WidePath(path), FILE_APPEND_DATA,
+                                  FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                                  OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr);
+  if (file == INVALID_HANDLE_VALUE) return;
+  DWORD written = 0;
+  WriteFile(file, text.data, static_cast<DWORD>(text.size), &written, nullptr);
+  CloseHandle(file);
+}
+
 void watch_process(void* /*wiped*/, size_t /*size*/) {
   first_stderr = GetStdHandle(STD_ERROR_HANDLE);
 }
@@ -160,11 +157,3 @@ bool is_readable(uintptr_t address) {
 }
 
 }  // namespace ticktree::os
-
-extern "C" BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void* is_implicit) {
-  if (reason == DLL_PROCESS_ATTACH) ticktree::os::attach(self, is_implicit != nullptr);
-  if (reason == DLL_THREAD_DETACH) ticktree::runtime::on_thread_exit();
-  if (reason == DLL_PROCESS_DETACH) ticktree::os::forget_faults();
-  if (reason == DLL_PROCESS_DETACH) ticktree::runtime::on_exit();
-  return TRUE;
-}

@@ -2,9 +2,9 @@
 
 #include <setjmp.h>
 
+#include "runtime/os/upcalls.h"
 #include "runtime/os/windows/loader.h"
 #include "runtime/os/windows/text.h"
-#include "runtime/threads.h"
 
 namespace ticktree::os {
 namespace {
@@ -89,17 +89,11 @@ bool is_stopped(uint32_t id) {
 
 // Repeated by each thread that comes by, since one that was resumed may have undone some of it.
 void end_recording() {
-  using namespace runtime;
   if (!arch::exchange(has_given_up, true))
     warn(
         "ticktree: a thread was suspended, killed or stuck inside the runtime. The recording ends "
         "here, and the program goes on.\n");
-  arch::store(gate.recording, 0);
-  arch::store(gate.counter_hooks, 0);
-  flag(Diagnostic::kStoppedThread);
-  if (!arch::load(process->exit_ticks)) arch::store(process->exit_ticks, read_clock());
-  for (const Thread* thread = first_thread(); thread; thread = thread->next)
-    arch::store(thread->ring->header.limit, 0);
+  runtime::upcall::on_recording_abandoned();
 }
 
 uint32_t* go_inside() {
@@ -229,7 +223,7 @@ void call_protected(void (*function)(void*), void* argument, void* /*stack_top*/
     if (place) arch::store(*place, 0);
     if (arch::load(has_given_up)) end_recording();
   }
-  if (arch::load(has_given_up)) runtime::this_thread = &runtime::ignored_thread;
+  if (arch::load(has_given_up)) runtime::upcall::on_thread_abandoned();
   SetLastError(error);
 }
 

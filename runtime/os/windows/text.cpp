@@ -1,8 +1,7 @@
 // Paths, the environment and the command line.
 #include "runtime/os/windows/text.h"
 
-#include "runtime/os/windows/loader.h"
-#include "runtime/text.h"
+#include "runtime/os/text.h"
 
 namespace ticktree::os {
 namespace {
@@ -65,7 +64,8 @@ const char* environment(const char* name) {
 Text program_name() {
   static ModuleFile file;
   LoadedModule program;
-  if (!find_module(program_base(), program)) return text_of("program");
+  if (!find_module(reinterpret_cast<uintptr_t>(GetModuleHandleW(nullptr)), program))
+    return text_of("program");
   describe_module(program, file);
   Text name = text_of(file.path);
   size_t start = name.size;

@@ -1,7 +1,7 @@
 // Frame rules from unwind codes. RtlVirtualUnwind would give one frame, and not the rule.
 #include "runtime/os/windows/unwind_table.h"
 
-#include "runtime/os/windows/redirect.h"
+#include "runtime/os/windows/upcalls.h"
 #include "trace/format/checksum.h"
 
 namespace ticktree::os {
@@ -104,7 +104,7 @@ FunctionEntry find_function_entry(Image image, uintptr_t address) {
 
 FrameRule frame_rule(uintptr_t return_address, CodeRange& function) {
   function = {};
-  const uintptr_t pc = undo_redirection(return_address);
+  const uintptr_t pc = runtime::upcall::undo_redirection(return_address);
   const FunctionEntry found = find_function_entry(pc - 1);
   if (!found.image.base) return {};
   if (!found.entry) {

@@ -1,0 +1,37 @@
+// What the user chose through the TICKTREE_* variables. Nothing changes it after load.
+#pragma once
+
+#include "runtime/os/os.h"
+#include "trace/format/chunk.h"
+
+namespace ticktree::runtime {
+
+struct Settings {
+  char output[os::kMaxPath];      // Absolute.
+  bool output_is_chosen;          // Otherwise only its folder and stem count.
+  char raw_folder[os::kMaxPath];  // Where `ticktree run` collects files; empty without it.
+  char debug_log[os::kMaxPath];   // Absolute; empty if none is wanted.
+  format::Mode mode;
+  uint64_t max_size;
+  bool wants_os_clock;
+  bool wants_counter;
+  bool starts_paused;
+  bool has_rules;
+  bool mutes;
+  bool patches;
+  bool follows_waits;
+  uint32_t rejected;  // Variables that were ignored.
+};
+
+extern TICKTREE_HIDDEN Settings settings;
+
+// A variable's value, or null if it is unset or empty.
+const char* setting(const char* name);
+
+// The spellings of a flag's two values: off at the even positions, on at the odd ones.
+inline constexpr const char* kFlagWords[] = {"0", "1", "off", "on", "no", "yes", "false", "true"};
+
+// For code that may run before the settings are read. What is not understood counts as unset.
+bool peek_flag(const char* name, bool otherwise);
+
+}  // namespace ticktree::runtime

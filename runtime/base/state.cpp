@@ -1,0 +1,28 @@
+#include "runtime/base/state.h"
+
+namespace ticktree::runtime {
+
+Gate gate;
+bool is_exiting;
+format::ProcessHeader unmapped_header;
+format::ProcessHeader* process = &unmapped_header;
+
+format::ClockPair read_clock_pair() {
+  format::ClockPair best = {};
+  if (process->clock == format::Clock::kOs) {
+    best.ticks = best.nanoseconds = os::clock_ns();
+    return best;
+  }
+  // The tighter of two brackets, in case the thread was interrupted in one.
+  uint64_t narrowest = ~uint64_t{0};
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const uint64_t before = arch::read_counter();
+    const uint64_t nanoseconds = os::clock_ns();
+    const uint64_t width = arch::read_counter() - before;
+    if (width < narrowest) best = {before + width / 2, nanoseconds};
+    if (width < narrowest) narrowest = width;
+  }
+  return best;
+}
+
+}  // namespace ticktree::runtime

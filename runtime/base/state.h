@@ -1,0 +1,60 @@
+// What the whole process shares: whether it is recording, its clock and its counters.
+#pragma once
+
+#include "runtime/os/os.h"
+#include "trace/format/chunk.h"
+#include "trace/format/diagnostics.h"
+
+namespace ticktree::runtime {
+
+using format::Diagnostic;
+
+// Zero before the first event, and again in a forked child. That keeps a child's hooks out of the
+// parent's rings at no extra cost, and frees locks whose holders stayed behind.
+struct alignas(arch::kPageBytes) Gate {
+  uint32_t counter_hooks;  // The fast path may run: we record, and by the cycle counter.
+  uint32_t recording;
+  uint32_t started;
+  // In the order in which they may be taken.
+  alignas(64) uint32_t start_lock;
+  uint32_t calibration_lock;
+  uint32_t threads_lock;
+  uint32_t muting_lock;
+  uint32_t sites_lock;
+  uint32_t stacks_lock;
+  uint32_t rules_lock;
+  uint32_t journal_lock;
+  uint32_t slowest_lock;
+  uint32_t slots_lock;
+  uint32_t file_lock;
+};
+
+extern TICKTREE_HIDDEN Gate gate;
+// Lives in the trace file, or is `unmapped_header` where that cannot be mapped.
+extern TICKTREE_HIDDEN format::ProcessHeader* process;
+extern TICKTREE_HIDDEN format::ProcessHeader unmapped_header;
+
+TICKTREE_ALWAYS_INLINE uint64_t read_clock() {
+  return process->clock == format::Clock::kCounter ? arch::read_counter() : os::clock_ns();
+}
+
+format::ClockPair read_clock_pair();
+
+inline void count(Diagnostic diagnostic, uint64_t amount = 1) {
+  arch::fetch_add(process->counters[static_cast<size_t>(diagnostic)], amount);
+}
+
+// For what is either so or not.
+inline void flag(Diagnostic diagnostic) {
+  arch::store(process->counters[static_cast<size_t>(diagnostic)], 1);
+}
+
+// How the compiler calls us.
+enum class HookShape {
+  kArguments,  // __cyg_profile_func_*: ordinary calls that name the function.
+  kBare,       // __fentry__ and its like: no arguments, and every register is live.
+};
+
+extern TICKTREE_HIDDEN bool is_exiting;  // The process has reached its destructors.
+
+}  // namespace ticktree::runtime

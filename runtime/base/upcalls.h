@@ -1,0 +1,37 @@
+// The few places where a low layer has to start a higher one. They are declared here and defined in
+// lifecycle/, the only layer that knows every feature. A unit test defines its own.
+#pragma once
+
+#include "runtime/base/state.h"
+#include "runtime/os/upcalls.h"
+
+namespace ticktree::runtime {
+
+struct Thread;
+
+namespace upcall {
+
+// These two may be called anywhere, by a thread whose CpuWatch is on.
+bool may_have_been_off_cpu(const Thread& thread);
+bool try_record_off_cpu(Thread& thread);  // False if that needs protection.
+
+// Just before the thread goes protected. The result is passed on to `on_protection_begin`.
+uint64_t before_protection(const Thread& thread);
+
+// The rest is protected.
+
+// Opens the trace, unless that has happened in this process.
+void start_recording(HookShape shape);
+
+void on_stream_open(Thread& thread);  // For a new thread, or the survivor of a fork.
+void on_protection_begin(Thread& thread, uint64_t before);
+void on_protection_end(Thread& thread);
+
+void on_ring_start(Thread& thread);
+void on_ring_full(Thread& thread, uint32_t words);  // Before those words are drained.
+
+// A frame of this inlined function was found to be gone, though its exit hook never ran.
+void on_missed_exit(uintptr_t function);
+
+}  // namespace upcall
+}  // namespace ticktree::runtime

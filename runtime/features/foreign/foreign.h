@@ -1,0 +1,24 @@
+// Calls of code that was not rebuilt, and waits. A wrapper with a real frame and an unwind table
+// stands in for the function, so exceptions, longjmp and cancellation are repaired as usual.
+// This is also what the core exports for the libraries that hold such wrappers.
+#pragma once
+
+#include "runtime/sites/foreign.h"
+#include "trace/format/diagnostics.h"
+
+namespace ticktree::runtime {
+
+// Both are called from the wrapper's own frame, and not as its last act.
+TICKTREE_EXPORT void ticktree_enter_foreign_(const Foreign& foreign, void* call_site);
+TICKTREE_EXPORT void ticktree_leave_foreign_(const Foreign& foreign);
+
+// `code` is kWaitsFor, kReleased or kFileUse of trace/format/events.h.
+TICKTREE_EXPORT void ticktree_note_wait_(uint32_t code, uint32_t site, uint64_t first,
+                                         uint64_t second);
+TICKTREE_EXPORT uint32_t ticktree_site_of_path_(const char* path);
+// A module has been loaded, perhaps where another was: what is known of its callers is stale.
+TICKTREE_EXPORT void ticktree_note_module_();
+TICKTREE_EXPORT uint64_t ticktree_ticks_();  // 0 until recording starts.
+TICKTREE_EXPORT void ticktree_note_property_(const char* name, const char* value);
+
+}  // namespace ticktree::runtime

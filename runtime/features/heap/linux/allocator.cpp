@@ -1,0 +1,172 @@
+#include "runtime/features/heap/linux/allocator.h"
+
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+#include <link.h>
+
+#include "runtime/features/heap/linux/leak_scan.h"
+#include "runtime/features/heap/linux/libunwind.h"
+#include "runtime/features/heap/linux/operators.h"
+
+extern "C" int __cxa_atexit(void (*)(void*), void*, void*);  // NOLINT(bugprone-reserved-identifier)
+
+// The core looks for this.
+TICKTREE_EXPORT void ticktree_heap_library_() {}
+
+namespace ticktree::heap {
+namespace {
+
+constexpr size_t kOwnHeader = 16;
+constexpr size_t kMostCleared = 128U << 10;  // Larger blocks mostly come straight from the kernel.
+constexpr const char* kSanitizerSymbols[] = {"__asan_init", "__tsan_init", "__msan_init",
+                                             "__hwasan_init", "__lsan_init"};
+constexpr const char* kStandardLibraries[] = {"libstdc++.so.6", "libc++.so.1"};
+
+alignas(kOwnHeader) char own_memory[64U << 10];
+size_t own_used;
+bool is_obstructed;
+
+class InLibrary {
+ public:
+  InLibrary() { inside = Inside::kLibrary; }
+  ~InLibrary() {
+    inside = before_;
+    errno = errno_;
+  }
+
+ private:
+  Inside before_ = inside;
+  int errno_ = errno;
+};
+
+template <typename Function>
+void find_next(Function& function, const char* name) {
+  function = reinterpret_cast<Function>(dlsym(RTLD_NEXT, name));
+}
+
+template <typename Pointer>
+const void* module_of(Pointer address) {
+  Dl_info info = {};
+  return address && dladdr(reinterpret_cast<const void*>(address), &info) ? info.dli_fbase
+                                                                          : nullptr;
+}
+
+// A program that takes a function's address lists its own stub for it, which leads here too.
+bool is_replaced(const char* name) {
+  Dl_info info = {};
+  void* symbol = nullptr;
+  return dladdr1(dlsym(RTLD_DEFAULT, name), &info, &symbol, RTLD_DL_SYMENT) && symbol &&
+         info.dli_fbase != module_of(&prepare) &&
+         static_cast<const ElfW(Sym)*>(symbol)->st_shndx != SHN_UNDEF;
+}
+
+bool has_sanitizer() {
+  for (const char* name : kSanitizerSymbols) {
+    if (dlsym(RTLD_DEFAULT, name)) return true;
+  }
+  return false;
+}
+
+// The standard forms call one another, so one replacement changes what the others do.
+bool has_standard_operators() {
+  const void* const standard = module_of(dlsym(RTLD_NEXT, "_ZSt15get_new_handlerv"));
+  for (const char* name : kOperatorSymbols) {
+    const void* const module = module_of(dlsym(RTLD_NEXT, name));
+    if (is_replaced(name) || (module && module != standard && module != module_of(next.malloc)))
+      return false;
+  }
+  return true;
+}
+
+void at_exit(void* /*unused*/) {
+  if (next.keeps_blocks) {
+    const int saved_errno = errno;
+    const bool is_glibc = module_of(next.malloc) == module_of(&gnu_get_libc_version);
+    scan_for_leaks(TICKTREE_CALLER_REGISTERS(), reinterpret_cast<uintptr_t>(next.malloc), is_glibc);
+    errno = saved_errno;
+  }
+  runtime::ticktree_note_resident_size_();
+}
+
+__attribute__((constructor)) void load() {
+  if (!is_following()) {
+    if (is_obstructed) runtime::ticktree_note_trouble_(format::Diagnostic::kHeapNotFollowed);
+    return;
+  }
+  const InLibrary scope;
+  load_libunwind();
+  // With no module of its own, and registered before the loader's, it runs after all destructors.
+  __cxa_atexit(at_exit, nullptr, nullptr);
+  runtime::ticktree_note_resident_size_();
+}
+
+}  // namespace
+
+Allocator next;
+TICKTREE_THREAD_LOCAL Inside inside;
+
+// Starting a thread allocates, so there is only one when this runs.
+void prepare() {
+  const InLibrary scope;
+  find_next(next.free, "free");
+  find_next(next.malloc, "malloc");
+  find_next(next.calloc, "calloc");
+  find_next(next.realloc, "realloc");
+  find_next(next.memalign, "memalign");
+  find_next(next.aligned_alloc, "aligned_alloc");
+  find_next(next.posix_memalign, "posix_memalign");
+  find_next(next.valloc, "valloc");
+  find_next(next.pvalloc, "pvalloc");
+  find_next(next.usable_size, "malloc_usable_size");
+  if (module_of(next.usable_size) != module_of(next.malloc)) next.usable_size = nullptr;
+  const bool wants_scan = runtime::ticktree_flag_("TICKTREE_LEAKS", false);
+  if (wants_scan || runtime::ticktree_flag_("TICKTREE_MEMORY", true)) {
+    is_obstructed = is_replaced("malloc") || has_sanitizer();
+    next.is_followed = !is_obstructed;
+  }
+  next.serves_new = next.is_followed && has_standard_operators();
+  next.keeps_blocks = next.is_followed && wants_scan && open_live_blocks();
+  // The program must not find our failed look-ups. The second call frees the message.
+  dlerror();
+  dlerror();
+  arch::store(next.is_ready, true);
+}
+
+void* allocate_own(size_t size) {
+  if (size > sizeof own_memory) return nullptr;
+  const size_t extent = kOwnHeader + (size + kOwnHeader - 1) / kOwnHeader * kOwnHeader;
+  const size_t start = arch::fetch_add(own_used, extent);
+  if (start + extent >= sizeof own_memory) return nullptr;
+  *reinterpret_cast<size_t*>(own_memory + start) = size;
+  return own_memory + start + kOwnHeader;
+}
+
+bool is_own(const void* block) {
+  return reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(own_memory) <
+         sizeof own_memory;
+}
+
+size_t own_size(const void* block) {
+  return *reinterpret_cast<const size_t*>(static_cast<const char*>(block) - kOwnHeader);
+}
+
+void* next_operator(const char* symbol) {
+  const InLibrary scope;
+  void* found = dlsym(RTLD_NEXT, symbol);
+  for (const char* name : kStandardLibraries) {
+    void* const library = found ? nullptr : dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    if (library) found = dlsym(library, symbol);
+  }
+  // A program that was linked against our operators may have dropped the C++ library as unneeded.
+  if (void* library = found ? nullptr : dlopen(kStandardLibraries[0], RTLD_LAZY))
+    found = dlsym(library, symbol);
+  return found;
+}
+
+void keep_for_scan(void* block, size_t size, size_t kept) {
+  if (kept < size && size - kept <= kMostCleared)
+    arch::zero_bytes(static_cast<char*>(block) + kept, size - kept);
+  remember(reinterpret_cast<uintptr_t>(block), size);
+}
+
+}  // namespace ticktree::heap

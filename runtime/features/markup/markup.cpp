@@ -1,0 +1,188 @@
+// The functions behind <ticktree.h>.
+#include "runtime/features/markup/markup.h"
+
+#include "runtime/features/snapshot/snapshot.h"
+#include "runtime/hooks/protected.h"
+#include "runtime/include/ticktree.h"
+#include "runtime/os/text.h"
+#include "runtime/stack/pause.h"
+#include "runtime/stack/repair.h"
+#include "runtime/stack/stacks.h"
+#include "runtime/stream/stream.h"
+#include "runtime/stream/threads.h"
+
+namespace ticktree::runtime {
+namespace {
+
+using format::SiteKind;
+
+constexpr uintptr_t kRegionEndKey = 3;
+
+// A region lives as long as the recorded function around it, even if an unrecorded one began it.
+TICKTREE_ALWAYS_INLINE void fill_region(Frame* top, const Site& site, uint64_t now) {
+  top[1] = {top->key - 1,
+            top->cfa,
+            0,
+            top->function,
+            top->slot,
+            top->return_address,
+            now,
+            site.id,
+            static_cast<uint16_t>(kRegion | (top->flags & kUnloadable)),
+            site.flags & kPlain ? top->ignores : site.ignores};
+}
+
+bool is_region(const Frame& frame, uint32_t wanted) {
+  return (frame.flags & kRegion) && (!wanted || frame.id == wanted);
+}
+
+TICKTREE_NOINLINE uint32_t begin_generally(const NamedCall& named) {
+  if (const Settled here = try_settle(named.call);
+      here.site && here.state.top()[1].key != kCeiling) {
+    const Event event(*here.thread, here.thread->is_paused ? 0 : read_clock(), here.site->id);
+    fill_region(here.state.top(), *here.site, here.thread->is_paused ? 0 : event.ticks);
+    if (try_commit(*here.thread, here.state, event, +1)) return here.site->id;
+  }
+  uint32_t id = format::kUnknownSite;
+  protect([&](Thread& thread) {
+    const Site& site = settle(thread, named.call, named.request());
+    id = site.id;
+    if (!grow_stack(thread)) return count(Diagnostic::kLostEvents);
+    catch_up(thread);
+    fill_region(thread.top(), site, thread.is_paused ? 0 : thread.now);
+    emit(thread, id, +1);
+  });
+  return id;
+}
+
+TICKTREE_NOINLINE void end_generally(const Call& call, uint32_t wanted) {
+  if (const Settled here = try_settle(call); here.site && is_region(*here.state.top(), wanted)) {
+    const Event event(*here.thread, here.thread->is_paused ? 0 : read_clock(), format::kExit);
+    if (try_commit(*here.thread, here.state, event, -1)) return;
+  }
+  protect([&](Thread& thread) {
+    settle(thread, call, {SiteRequest::kAnonymous});
+    for (const Frame* frame = thread.top(); frame->id && frame->cfa == thread.top()->cfa; --frame) {
+      if (!is_region(*frame, wanted)) continue;
+      pop_dead_frames(thread, frame);
+      return emit(thread, format::kExit, -1);
+    }
+    count(Diagnostic::kUnmatchedRegionEnds);
+  });
+}
+
+// As in hook.h: the site, if the frame on top is the expected one and the counter is in use.
+TICKTREE_ALWAYS_INLINE Settled expected_site(const Call& call) {
+  if (!arch::load(gate.counter_hooks)) return {};
+  Thread* const thread = this_thread;
+  const State state = thread->load_state();
+  const Site* const site = find_site(call.at.pc, call.key, 0);
+  const bool holds = site && state.top()->key == site->rule.cfa(call.at) + site->parent_distance;
+  return {thread, state, holds ? site : nullptr};
+}
+
+TICKTREE_ALWAYS_INLINE uint32_t begin_region(const NamedCall& named) {
+  const Settled here = expected_site(named.call);
+  if (here.site && here.state.top()[1].key != kCeiling) [[likely]] {
+    const uint64_t now = arch::read_counter();
+    fill_region(here.state.top(), *here.site, now);
+    if (commit(*here.thread, here.state, here.site->id, now, +1)) return here.site->id;
+  }
+  return begin_generally(named);
+}
+
+TICKTREE_ALWAYS_INLINE void end_region(const Call& call, uint32_t wanted) {
+  const Settled here = expected_site(call);
+  if (!here.site || !is_region(*here.state.top(), wanted) ||
+      !commit(*here.thread, here.state, format::kExit, arch::read_counter(), -1))
+    end_generally(call, wanted);
+}
+
+void set_paused(bool paused) {
+  protect([paused](Thread& thread) {
+    if ((arch::load(process->paused) != 0) == paused) return;
+    arch::store(process->switched_ticks, thread.now);
+    arch::exchange(process->paused, paused);
+    for (Thread* other = first_thread(); other; other = other->next)
+      arch::store(other->ring->header.limit, 0);
+    follow_pause(thread);
+  });
+}
+
+}  // namespace
+
+// Quick for the short names that people write, and read only as far as their end.
+uintptr_t key_of_name(const char* name) {
+  uint64_t hash = 0;
+  for (size_t size = 0; size <= format::kMaxNameBytes; size += 8) {
+    uint64_t word = 0;
+    unsigned bytes = 0;
+
+    for (; bytes < 8 && name[size + bytes]; ++bytes)
+      word |= uint64_t{static_cast<unsigned char>(name[size + bytes])} << (8 * bytes);
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15;
+    hash ^= hash >> 32;
+    if (bytes < 8) break;
+  }
+  return static_cast<uintptr_t>(hash);
+}
+
+SiteRequest NamedCall::request() const {
+  return {SiteRequest::kNamed, kind, name_text(name && *name ? name : "(unnamed)")};
+}
+
+void note(const NamedCall& named, format::Code code, uint64_t first, uint64_t second) {
+  // Markers are kept even so: they say where readers should start and stop.
+  const auto is_unwanted = [code](const Thread& thread) {
+    return code == format::kValue && (thread.is_paused || (thread.top()->ignores & kPlain));
+  };
+  if (const Settled here = try_settle(named.call); here.site) {
+    if (is_unwanted(*here.thread)) return;
+    const uint64_t fields[] = {here.site->id, first, second};
+    if (try_commit(*here.thread, here.state, Event(*here.thread, read_clock(), code, fields, 3), 0))
+      return;
+  }
+  protect([&](Thread& thread) {
+    const uint64_t fields[] = {settle(thread, named.call, named.request()).id, first, second};
+    if (!is_unwanted(thread)) emit(thread, code, 0, fields, 3);
+  });
+}
+
+TICKTREE_EXPORT uint32_t ticktree_region_begin_(const char* name, int is_literal) {
+  return begin_region({TICKTREE_CALLER_REGISTERS(), SiteKind::kRegion, name, is_literal != 0});
+}
+
+TICKTREE_EXPORT void ticktree_region_end_(uint32_t region) {
+  end_region({TICKTREE_CALLER_REGISTERS(), kRegionEndKey, 0}, region);
+}
+
+TICKTREE_EXPORT void ticktree_value_signed_(const char* name, int is_literal, int64_t number) {
+  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kValue, name, is_literal != 0}, format::kValue,
+       static_cast<uint64_t>(format::NumberType::kSigned), format::zigzag(number));
+}
+
+TICKTREE_EXPORT void ticktree_value_unsigned_(const char* name, int is_literal, uint64_t number) {
+  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kValue, name, is_literal != 0}, format::kValue,
+       static_cast<uint64_t>(format::NumberType::kUnsigned), number);
+}
+
+TICKTREE_EXPORT void ticktree_marker_(const char* name, int is_literal, uint32_t color) {
+  await_other_threads();
+  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kMarker, name, is_literal != 0}, format::kMarker,
+       color <= 0xFFFFFF ? color + 1 : 0, 0);
+}
+
+TICKTREE_EXPORT void ticktree_pause() { set_paused(true); }
+TICKTREE_EXPORT void ticktree_resume() { set_paused(false); }
+
+TICKTREE_EXPORT void ticktree_set_thread_name(const char* name) {
+  protect([name](Thread& thread) {
+    thread.has_own_name = name && *name;
+    TextBuilder(thread.ring->header.thread_name) << name;
+    refresh_name(thread);
+  });
+}
+
+TICKTREE_EXPORT int ticktree_snapshot(const char* path) { return take_snapshot(path) ? 0 : -1; }
+
+}  // namespace ticktree::runtime

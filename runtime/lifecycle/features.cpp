@@ -1,0 +1,42 @@
+// Tells each feature of the moments in a thread's life that concern it.
+#include "runtime/base/settings.h"
+#include "runtime/base/upcalls.h"
+#include "runtime/features/adaptive/muting.h"
+#include "runtime/features/waits/off_cpu.h"
+#include "runtime/hooks/calibration.h"
+#include "runtime/hooks/patching.h"
+
+namespace ticktree::runtime {
+
+bool upcall::may_have_been_off_cpu(const Thread& thread) {
+  return runtime::may_have_been_off_cpu(thread);
+}
+
+bool upcall::try_record_off_cpu(Thread& thread) { return runtime::try_record_off_cpu(thread); }
+
+uint64_t upcall::before_protection(const Thread& thread) {
+  return thread.cpu_watch.is_on ? switch_position(thread) : 0;
+}
+
+void upcall::on_stream_open(Thread& thread) { open_cpu_watch(thread); }
+
+void upcall::on_protection_begin(Thread& thread, uint64_t before) {
+  if (thread.cpu_watch.is_on) record_off_cpu(thread, before);
+}
+
+void upcall::on_protection_end(Thread& thread) {
+  if (thread.cpu_watch.is_on) restart_cpu_watch(thread);
+}
+
+void upcall::on_ring_start(Thread& thread) {
+  if (settings.mutes) begin_weighing(thread);
+}
+
+void upcall::on_ring_full(Thread& thread, uint32_t words) {
+  refine_calibration();
+  if (settings.mutes) adapt(thread, words);
+}
+
+void upcall::on_missed_exit(uintptr_t function) { note_missed_exit_of(function); }
+
+}  // namespace ticktree::runtime

@@ -1,0 +1,17 @@
+// What the table of modules tells the rest of the runtime, under the loader's lock. lifecycle/
+// defines these.
+#pragma once
+
+#include "runtime/os/windows/image.h"
+
+namespace ticktree::runtime::upcall {
+
+// Once its imports are bound. `is_late` says that it came after the runtime had been attached.
+void on_module_load(os::Image image, bool is_late);
+// Only for a module that was passed to `depend_on`.
+void on_module_unload(uintptr_t start, uintptr_t end);
+
+// The return address that `address` stands for, if it is one of the hooks' thunks. Anywhere.
+uintptr_t undo_redirection(uintptr_t address);
+
+}  // namespace ticktree::runtime::upcall

@@ -1,0 +1,273 @@
+#include "runtime/sites/sites.h"
+
+#include "runtime/base/check.h"
+#include "runtime/base/settings.h"
+#include "runtime/os/text.h"
+#include "runtime/output/journal.h"
+#include "runtime/sites/foreign.h"
+#include "runtime/sites/modules.h"
+#include "runtime/sites/plan.h"
+#include "trace/format/events.h"
+
+namespace ticktree::runtime {
+namespace {
+
+using format::SiteKind;
+
+// Past this many, a function's further callers share its first site, to leave ids for functions.
+constexpr uint32_t kCallerLimit = format::kSiteLimit / 4 * 3;
+// Marks on a function's first site.
+constexpr uint32_t kKeepsSlowestBit = 1U << 31;
+constexpr uint32_t kMutedBit = 1U << 30;
+constexpr uint32_t kHiddenBit = 1U << 29;
+constexpr uint32_t kRuledBit = 1U << 28;  // Or asked for by name, as a region is.
+
+uint32_t next_id = format::kFirstRealSite;
+uint32_t* first_sites;  // By id. Reserved whole, so that it never moves under a reader.
+Map<uint32_t> ids;      // By a hash of what an id stands for.
+Map<uintptr_t> opening_hooks;
+Map<uint32_t> functions_by_code;  // First sites, by what an exit knows of its function.
+Map<uintptr_t> hook_users;        // By pc: the one function that has called from there, or 1.
+
+uint32_t define(format::Site site, format::Text name, uint32_t effect) {
+  if (next_id == format::kSiteLimit) {
+    count(Diagnostic::kTooManySites);
+    return format::kUnknownSite;
+  }
+  const uint32_t id = next_id;
+  if (!site.first) site.first = id;
+  TICKTREE_CHECK(site.first <= id);
+  first_sites[id] = site.first | (effect & format::kKeepsSlowest ? kKeepsSlowestBit : 0) |
+                    (effect == format::kHides                     ? kHiddenBit
+                     : effect || site.kind != SiteKind::kFunction ? kRuledBit
+                                                                  : 0);
+  JournalRecord record(format::RecordType::kSite);
+  record.out.numbers(id, site.kind, site.first, site.function.module, site.function.address,
+                     site.hook.module, site.hook.address, site.caller.module, site.caller.address);
+  record.out.text(name);
+  arch::store(next_id, id + 1);
+  return id;
+}
+
+format::Text kept_part(format::Text name) { return cut_to(name, format::kMaxNameBytes); }
+
+uint32_t id_of(format::Site site, format::Text whole_name, uint32_t effect) {
+  const format::Text name = kept_part(whole_name);
+  const uint64_t function_key = hash_of(site.kind, site.function.module, site.function.address,
+                                        format::checksum(name.data, name.size));
+  const uint64_t site_key = hash_of(function_key, site.hook.module, site.hook.address,
+                                    site.caller.module, site.caller.address);
+  const auto recall = [](uint64_t key) {
+    const uint32_t* id = next_id < format::kSiteLimit ? ids.at(key) : nullptr;
+    return id ? *id : 0;
+  };
+  if (const uint32_t known = recall(site_key)) return known;
+  if (name.size < whole_name.size) count(Diagnostic::kCutNames);
+  site.first = recall(function_key);
+  if (site.first && next_id >= kCallerLimit) return site.first;
+  const uint32_t id = define(site, name, effect);
+  if (id == format::kUnknownSite) return id;
+  if (uint32_t* entry = ids.at(site_key)) *entry = id;
+  if (uint32_t* entry = site.first ? nullptr : ids.at(function_key)) *entry = id;
+  return id;
+}
+
+// With no unwind table, an entry's frame ends at the first copy of its return address.
+void guess_rule(const Call& call, bool is_entry, Site& site) {
+  constexpr int32_t kWord = sizeof(uintptr_t);
+  constexpr int32_t kLargestFrame = 1 << 20;
+  site.flags |= kGuessed;
+  site.rule = {kWord, -kWord, 0, false, FrameRule::kUnknown};
+  if (!is_entry) return;
+  count(Diagnostic::kGuessedFrames);
+  if (kWord == 4 && call.at.fp > call.at.sp && call.at.fp % kWord == 0 &&
+      os::is_readable(call.at.fp + kWord) &&
+      reinterpret_cast<const uintptr_t*>(call.at.fp)[1] == call.key) {
+    site.rule = {2 * kWord, -kWord, 0, true, FrameRule::kUnknown};
+    return;
+  }
+  // On 32-bit x86 the hook's own two arguments come first, and one of them is such a copy.
+  for (int32_t offset = kWord == 4 ? 2 * kWord : 0; offset < kLargestFrame; offset += kWord) {
+    const uintptr_t address = call.at.sp + offset;
+    if (address % 4096 == 0 && !os::is_readable(address)) return;
+    if (arch::strip_signature(*reinterpret_cast<const uintptr_t*>(address)) != call.key) continue;
+    site.rule.cfa_offset = offset + kWord;
+    return;
+  }
+}
+
+void apply(uint32_t effect, Site& site) {
+  if (effect & format::kSkips) site.ignores |= kPlain;
+  if (!(effect & (format::kCollects | format::kSkips))) site.flags |= kPlain;
+}
+
+uint32_t* first_site_by_code(uintptr_t function, uintptr_t code_start) {
+  const uintptr_t address = function ? function : code_start;
+  return address ? functions_by_code.at(hash_of(address, module_at(address).id)) : nullptr;
+}
+
+void drop_with_function(Site& site, uint32_t first) {
+  const uint32_t marks = first < format::kFirstRealSite ? 0 : first_sites[first];
+  const uint16_t dropped = marks & kHiddenBit ? kHidden : marks & kMutedBit ? kMuted : 0;
+  if (dropped) arch::store(site.flags, site.flags | dropped | (settings.patches ? kPatchable : 0));
+}
+
+void note_hook_user(const Call& call) {
+  uintptr_t* const user =
+      settings.patches && call.function ? hook_users.at(hash_of(call.at.pc)) : nullptr;
+  if (user) *user = !*user || *user == call.function ? call.function : 1;
+}
+
+void describe_foreign(const Call& call, const Foreign& foreign, Site& site) {
+  const format::Text name = name_text(foreign.name);
+  const uint32_t effect = region_effect(kept_part(name));
+  // A rule may name an import by its module, or demangled, which only readers can tell.
+  const bool may_be_named = foreign.kind == SiteKind::kImport && settings.has_rules;
+  apply(may_be_named && !effect ? format::kCollects : effect, site);
+  site.flags |= kOpensFrame;
+  site.id = id_of({foreign.kind, 0, code_address(foreign.home), {}, code_address(call.key)}, name,
+                  effect);
+  // Never muted, since files and holders are counted by their nodes.
+  if (foreign.kind == SiteKind::kWait) first_sites[first_site_of(site.id)] |= kRuledBit;
+  drop_with_function(site, first_site_of(site.id));
+}
+
+void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, Site& site) {
+  if (const Foreign* foreign = foreign_of(call.function))
+    return describe_foreign(call, *foreign, site);
+  // A function's own entry is the first of its hooks to run; later ones are recursion, inlined.
+  uintptr_t* const opener =
+      call.function == code_start
+          ? opening_hooks.at(hash_of(code_start, module_at(code_start).fingerprint))
+          : nullptr;
+  if (opener && !*opener) *opener = call.at.pc;
+  if (!call.function || (opener && *opener == call.at.pc)) site.flags |= kOpensFrame;
+
+  const bool is_inlined = !(site.flags & kOpensFrame) && site.rule.true_cfa(call.at) == open_cfa;
+  const uintptr_t function = call.function ? call.function : call.at.pc - 1;
+  const Module module = module_at(function);
+  const uint32_t effect = function_effect(module.plan, function - module.bias);
+  apply(effect, site);
+  site.id = id_of({SiteKind::kFunction, 0, code_address(function), code_address(call.at.pc),
+                   code_address(is_inlined ? 0 : call.key)},
+                  {}, effect);
+  if (uint32_t* first = first_site_by_code(call.function, code_start))
+    *first = first_site_of(site.id);
+  drop_with_function(site, first_site_of(site.id));
+  note_hook_user(call);
+  if (settings.patches && !(site.flags & kOpensFrame)) site.flags |= kWatched;
+}
+
+void describe_name(const Call& call, const SiteRequest& request, Site& site) {
+  const format::Text name = request.name;
+  const uint32_t effect = request.kind == SiteKind::kRegion ? region_effect(kept_part(name)) : 0;
+  apply(effect, site);
+  if (request.kind == SiteKind::kRegion) site.flags |= kRegion;
+  site.id = id_of({request.kind, 0, {}, code_address(call.at.pc), {}}, name, effect);
+}
+
+Site locate(const Call& call, os::CodeRange& code) {
+  Site site = {call.at.pc, call.key, call.function, kNoDistance};
+  site.ignores = kDropped;
+  site.rule = os::frame_rule(call.at.pc, code);
+  return site;
+}
+
+}  // namespace
+
+bool open_sites() {
+  if (!first_sites)
+    first_sites =
+        static_cast<uint32_t*>(os::Memory::allocate(format::kSiteLimit * sizeof(uint32_t)));
+  return first_sites && open_site_table();
+}
+
+Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow) {
+  Site* known = find_site(call.at.pc, call.key, call.function);
+  if (known &&
+      (!(known->flags & kUnloadable) || os::fingerprint_at(call.at.pc) == known->fingerprint))
+    return *known;
+
+  const Lock lock(gate.sites_lock);
+  const Module module = module_at(call.at.pc);
+  if ((known = find_site(call.at.pc, call.key, call.function))) return *known;
+  os::CodeRange code = {};
+  Site site = locate(call, code);
+  if (!site.rule.leads_out()) guess_rule(call, request.role == SiteRequest::kEntry, site);
+  if (!module.is_permanent) {
+    site.flags |= kUnloadable;
+    site.fingerprint = module.fingerprint;
+  }
+  if (request.role == SiteRequest::kEntry) describe_entry(call, request.open_cfa, code.start, site);
+  if (request.role == SiteRequest::kNamed) describe_name(call, request, site);
+  return insert_site(site, overflow);
+}
+
+Site& learn_probe_site(const Call& call, Site& overflow) {
+  const Lock lock(gate.sites_lock);
+  if (Site* known = find_site(call.at.pc, call.key, call.function)) return *known;
+  os::CodeRange code = {};
+  Site site = locate(call, code);
+  if (site.rule.kind != FrameRule::kExact)
+    site.rule = {sizeof(uintptr_t), -int32_t{sizeof(uintptr_t)}};
+  site.id = format::kUnknownSite;
+  site.flags = call.key == kExitKey ? kMuted : kOpensFrame;
+  return insert_site(site, overflow);
+}
+
+uint32_t define_site(const format::Site& site, format::Text name) { return id_of(site, name, 0); }
+
+void mute_functions(const uint32_t* first, const uint32_t* end) {
+  const Lock lock(gate.sites_lock);
+  uint64_t muted = 0;
+  for (; first != end; ++first) {
+    if (*first < format::kFirstRealSite || first_sites[*first] != *first) continue;
+    first_sites[*first] |= kMutedBit;
+    ++muted;
+  }
+  count(Diagnostic::kMutedFunctions, muted);
+  if (!muted) return;
+  for (Site& site : site_entries()) {
+    if (site.id && !(site.flags & kDropped)) drop_with_function(site, first_site_of(site.id));
+  }
+}
+
+void drop_exit_with_entry(Site& exit) {
+  if (exit.flags & kDropped) return;
+  const Lock lock(gate.sites_lock);
+  os::CodeRange code = {};
+  if (!exit.function) os::frame_rule(exit.pc, code);
+  const uint32_t* const first = first_site_by_code(exit.function, code.start);
+  if (!first) return;
+  // The cold part of a function has no entry to be known by, so its exit is never patched.
+  if (!*first && !exit.function) arch::store(exit.flags, exit.flags | kHidden);
+  exit.id = *first;
+  drop_with_function(exit, *first);
+}
+
+bool is_needed_by_another(const Call& call, bool (*is_open)(uint32_t first_site)) {
+  if (call.key != kExitKey) {
+    const uintptr_t* const user = hook_users.at(hash_of(call.at.pc));
+    return !user || *user == 1;
+  }
+  // The function is no part of the hash, so all that share an exit lie together.
+  for (const Site* site = site_entries().first + site_index(call.at.pc, kExitKey, site_table);
+       site->pc; ++site) {
+    if (site->pc != call.at.pc || site->key != kExitKey || (site->flags & kDropped)) continue;
+    const uint32_t* const first = first_site_by_code(site->function, 0);
+    if (!first || !(first_sites[*first] & (kMutedBit | kHiddenBit)) || is_open(*first)) return true;
+  }
+  return false;
+}
+
+uint32_t site_count() { return arch::load(next_id); }
+
+uint32_t first_site_of(uint32_t id) {
+  return id < format::kFirstRealSite ? id : first_sites[id] & (kRuledBit - 1);
+}
+
+bool is_muted(uint32_t id) { return first_sites[first_site_of(id)] & kMutedBit; }
+
+bool keeps_slowest(uint32_t id) { return first_sites[id] & kKeepsSlowestBit; }
+
+}  // namespace ticktree::runtime

@@ -1,0 +1,22 @@
+// The real frames between a call to the allocator and the nearest recorded one. Each chain of
+// return addresses becomes one site, whose parent is the chain without its innermost frame.
+#pragma once
+
+#include "runtime/stream/thread.h"
+
+namespace ticktree::runtime {
+
+constexpr uint32_t kLongestChain = 128;
+
+// Steps out of a frame that a FrameRule cannot describe, if the heap library has a way to.
+extern TICKTREE_HIDDEN bool (*hard_step)(arch::Registers& at);
+
+// Also proves that `top` is the frame that the call is made under. 0 if that, or the site, takes
+// going protected. A chain keeps its innermost `limit` frames.
+uint32_t find_chain(const Thread& thread, const Frame& top, const arch::Registers& at,
+                    uint32_t limit);
+
+// Protected, and once the thread has settled.
+uint32_t learn_chain(const Thread& thread, const arch::Registers& at, uint32_t limit);
+
+}  // namespace ticktree::runtime

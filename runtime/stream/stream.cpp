@@ -1,0 +1,179 @@
+#include "runtime/stream/stream.h"
+
+#include "runtime/output/storage.h"
+#include "runtime/stream/drain.h"
+#include "runtime/stream/event.h"
+
+namespace ticktree::runtime {
+namespace {
+
+// Of a deeper stack, this many at each end are restated.
+constexpr size_t kRestatedAtEachEnd = 1024;
+constexpr uint32_t kFirstStop = 64;
+
+uint32_t last_stream;
+
+// Unlike `try_commit`, overwrites whatever an interrupted hook left behind.
+void put(Thread& thread, const Event& event, int frames) {
+  const State state = thread.load_state();
+  TICKTREE_CHECK(state.index() + sizeof event.words / sizeof(format::Word) <= format::kRingWords);
+  TICKTREE_CHECK(event.ticks >= thread.last_ticks);
+  TICKTREE_CHECK(frames >= 0 || state.top() > thread.stack->frames);
+  format::Word* const words = thread.ring->words + state.index();
+  for (size_t i = 0; i < sizeof event.words / sizeof *words; ++i) arch::store(words[i], 0);
+  for (uint32_t i = event.size; i--;) arch::store(words[i], event.words[i]);
+  thread.state = state.after(event.size, frames).bits;
+  thread.last_ticks = event.ticks;
+}
+
+Event reopening(const Thread& thread, format::Code code, uint32_t id, uint64_t entered) {
+  const uint64_t fields[] = {id, entered && entered <= thread.now ? thread.now - entered + 1 : 0};
+  return {thread, thread.now, code, fields, 2};
+}
+
+void restate(Thread& thread) {
+  if (thread.is_paused)
+    return put(thread, reopening(thread, format::kRestate, format::kPausedSite, 0), 0);
+  size_t depth = 0;
+  for_each_open_span(thread, [&](const Frame* first, const Frame* end) { depth += end - first; });
+  size_t position = 0;
+  for_each_open_span(thread, [&](const Frame* first, const Frame* end) {
+    for (const Frame* frame = first; frame != end; ++frame, ++position) {
+      if (position < kRestatedAtEachEnd || depth - position <= kRestatedAtEachEnd) {
+        put(thread, reopening(thread, format::kRestate, frame->id, frame->entered), 0);
+      } else if (position == kRestatedAtEachEnd) {
+        const uint64_t omitted = depth - 2 * kRestatedAtEachEnd;
+        put(thread, Event(thread, thread.now, format::kOmitted, &omitted, 1), 0);
+      }
+    }
+  });
+}
+
+// Empties the ring and starts the given chunk in it.
+void restart_ring(Thread& thread, uint32_t stream, uint32_t sequence) {
+  format::Ring& ring = *thread.ring;
+  const State state = thread.load_state();
+  arch::exchange(ring.header.sequence, format::kDrainingRing);
+  const size_t dirty = state.index() + 2 * format::kMaxEventWords;
+  arch::zero_bytes(
+      ring.words, (dirty < format::kRingWords ? dirty : format::kRingWords) * sizeof(format::Word));
+  ring.header.stream = stream;
+  ring.header.start_ticks = thread.last_ticks = thread.now;
+  thread.state = state.renewed(state.top(), 0).bits;
+  restate(thread);
+  arch::store(ring.header.sequence, sequence);
+  upcall::on_ring_start(thread);
+}
+
+void turn_ring(Thread& thread) {
+  if (!thread.is_ending) refresh_name(thread);
+  drain(thread, thread.load_state().index());
+  restart_ring(thread, thread.ring->header.stream, thread.ring->header.sequence + 1);
+}
+
+void make_room(Thread& thread) {
+  if (thread.load_state().index() >= kRingLimit) turn_ring(thread);
+}
+
+}  // namespace
+
+bool open_stream(Thread& thread, uint64_t began) {
+  const bool is_reused = thread.segment.payload;
+  const bool goes_on = is_reused && is_summarizing(thread);
+  if (is_reused && !goes_on) drain(thread, thread.load_state().index());
+  if (!is_reused) {
+    thread.segment = create_segment(format::ChunkType::kRing);
+    if (!thread.segment.payload) return false;
+    thread.ring = static_cast<format::Ring*>(thread.segment.payload);
+  }
+
+  format::EventsHeader& header = thread.ring->header;
+  thread.now = is_reused ? began : read_clock();
+  if (goes_on) {
+    header.earlier_threads += header.earlier_threads < UINT16_MAX;
+  } else {
+    // The drain may have been the one that stopped the timeline; its totals are saved.
+    thread.summary = nullptr;
+    restart_ring(thread, arch::fetch_add(last_stream, 1) + 1, 0);
+  }
+  header.thread_id = os::thread_id();
+  thread.has_own_name = thread.has_own_name && !is_reused;
+  thread.is_ending = false;
+  thread.next_stop = kFirstStop;
+  refresh_name(thread);
+  upcall::on_stream_open(thread);
+  os::watch_this_thread();
+  return true;
+}
+
+void emit(Thread& thread, uint32_t code, int frames, const uint64_t* fields, size_t field_count) {
+  if (thread.is_paused && frames) {
+    const State state = thread.load_state();
+    thread.state = state.renewed(state.top() + frames, state.index()).bits;
+    return;
+  }
+  make_room(thread);
+  put(thread, Event(thread, thread.now, code, fields, field_count), frames);
+}
+
+void emit_tally(Thread& thread, uint32_t site) {
+  make_room(thread);
+  Event event(thread, thread.last_ticks, site);
+  event.words[0] = format::kTallyTag | site;
+  put(thread, event, 0);
+}
+
+void emit_resume(Thread& thread) {
+  if (thread.is_paused) return emit(thread, format::kResume, +1);
+  make_room(thread);
+  const Frame& frame = thread.top()[1];
+  put(thread, reopening(thread, format::kResume, frame.id, frame.entered), +1);
+}
+
+void catch_up(Thread& thread) {
+  make_room(thread);
+  const uint64_t now = read_clock();
+  if (now <= thread.now) return;
+  const uint64_t ours = now - thread.now;
+  thread.now = now;
+  put(thread, Event(thread, now, format::kClock, &ours, 1), 0);
+}
+
+void emit_pause(Thread& thread) {
+  make_room(thread);
+  put(thread, reopening(thread, format::kResume, format::kPausedSite, 0), 0);
+}
+
+void leave_protection(Thread& thread) {
+  if (thread.load_state().index() >= thread.next_stop && thread.next_stop < kRingLimit) {
+    refresh_name(thread);
+    thread.next_stop = thread.next_stop * 8 < kRingLimit ? thread.next_stop * 8 : kRingLimit;
+  }
+  catch_up(thread);
+  // Nothing else would write a ring that is plain memory, once the exit handlers have run.
+  const bool writes_through = arch::load(is_exiting) && !thread.segment.is_mapped();
+  if (writes_through) turn_ring(thread);
+  uint32_t& limit = thread.ring->header.limit;
+  arch::exchange(limit, thread.is_paused || writes_through ? 0 : thread.next_stop);
+  // Whoever asked for attention just now has had the zero overwritten.
+  if (!is_in_order(&thread)) arch::store(limit, 0);
+}
+
+void refresh_name(Thread& thread) {
+  format::EventsHeader& header = thread.ring->header;
+  if (!thread.has_own_name) os::read_thread_name(header.thread_id, header.thread_name);
+}
+
+void rescue_ring(const Thread& thread) {
+  auto* copy = static_cast<format::Ring*>(os::Memory::allocate(sizeof(format::Ring)));
+  if (!copy) return;
+  const uint32_t size = thread.load_state().index();
+  const uint32_t sequence = arch::load(thread.ring->header.sequence);
+  arch::copy_bytes(copy, thread.ring, sizeof *copy);
+  if (sequence != format::kDrainingRing && sequence == arch::load(thread.ring->header.sequence) &&
+      !append_chunk(prepare_outgoing(*copy, size, 0), true))
+    count(Diagnostic::kLostEvents, size);
+  os::Memory::release(copy, sizeof *copy);
+}
+
+}  // namespace ticktree::runtime

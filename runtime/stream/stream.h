@@ -1,0 +1,36 @@
+// Writes a thread's events while it is protected, and empties its ring when that is full.
+#pragma once
+
+#include "runtime/stream/thread.h"
+
+namespace ticktree::runtime {
+
+// Gives a new thread, a reused one or the survivor of a fork its stream, once it has a shadow
+// stack. A reused one's starts at `began`. False if memory ran out.
+bool open_stream(Thread& thread, uint64_t began);
+
+// An event at `thread.now`. `frames` is +1 for the frame filled in above the top, or -1.
+// While paused, those that push or pop leave no trace.
+void emit(Thread& thread, uint32_t code, int frames, const uint64_t* fields = nullptr,
+          size_t field_count = 0);
+
+void emit_tally(Thread& thread, uint32_t site);
+
+// Emits the frame above the top as one that is back on the stack.
+void emit_resume(Thread& thread);
+
+// Records the time since `thread.now` as the runtime's, and moves that to the present.
+void catch_up(Thread& thread);
+
+// Opens the frame that a pause's time is charged to.
+void emit_pause(Thread& thread);
+
+// Records the time spent protected, and opens the ring to the hot path again.
+void leave_protection(Thread& thread);
+
+void refresh_name(Thread& thread);
+
+// At exit, for another thread whose ring is plain memory: writes what it has so far.
+void rescue_ring(const Thread& thread);
+
+}  // namespace ticktree::runtime

@@ -1,0 +1,66 @@
+# The runtime on Windows: one DLL, so that a program and its plugins share one recording.
+
+list(APPEND sources
+  os/windows/file.cpp os/windows/image.cpp os/windows/loader.cpp os/windows/process.cpp
+  os/windows/stopped_threads.cpp os/windows/text.cpp
+  features/crash/windows.cpp features/heap/windows/heap.cpp lifecycle/windows.cpp)
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+  list(APPEND sources
+    os/windows/unwind_table.cpp
+    hooks/windows/penter.cpp hooks/windows/quick_path.cpp hooks/windows/redirect.cpp
+    features/foreign/foreign.cpp features/imports/names.cpp
+    features/imports/windows/import_names.cpp features/imports/windows/import_stubs.cpp
+    features/imports/windows/imports.cpp)
+  set(stubs arch/x86_64_windows)
+else()
+  list(APPEND sources hooks/windows/penter_x86.cpp)
+  set(stubs arch/x86_windows)
+endif()
+if(MSVC)
+  enable_language(ASM_MASM)
+  list(APPEND sources ${stubs}.asm)
+else()
+  list(APPEND sources ${stubs}.S)
+endif()
+
+# The hooks, and whatever the public header declares.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ticktree.h)
+file(STRINGS include/ticktree.h declarations REGEX "^[a-z0-9_]+ ticktree_[a-z_]+\\(")
+string(REGEX MATCHALL "ticktree_[a-z_]+\\(" exports "${declarations}")
+list(TRANSFORM exports REPLACE "\\(" "")
+list(APPEND exports _penter _pexit __cyg_profile_func_enter __cyg_profile_func_exit)
+list(JOIN exports "\n" exports)
+file(CONFIGURE OUTPUT ticktree.def CONTENT "EXPORTS\n${exports}\n")
+
+# A parent project's flags would instrument the runtime itself, or add run-time checks to it.
+set(CMAKE_CXX_FLAGS "")
+set(CMAKE_CXX_FLAGS_DEBUG "")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+
+add_library(ticktree_shared SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/ticktree.def")
+ticktree_configure_target(ticktree_shared)
+set_target_properties(ticktree_shared PROPERTIES
+  OUTPUT_NAME ticktree PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib
+  INTERPROCEDURAL_OPTIMIZATION OFF LINKER_LANGUAGE C
+  MSVC_RUNTIME_LIBRARY MultiThreaded)
+target_compile_definitions(ticktree_shared PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
+target_link_libraries(ticktree_shared PRIVATE psapi)
+if(MSVC)
+  # C4611 is given for any setjmp in C++.
+  set(flags /O2 /GR- /GS- /Zc:threadSafeInit- /utf-8 /wd4611)
+else()
+  # gcc takes the small offsets into the thread's block for null pointers.
+  set(flags -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
+            -fno-strict-aliasing $<$<CXX_COMPILER_ID:GNU>:--param=min-pagesize=0>
+            $<$<CXX_COMPILER_ID:Clang>:-fms-extensions>)
+  target_link_options(ticktree_shared PRIVATE -static-libgcc)
+endif()
+if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND MSVC)
+  list(APPEND flags /Oy-)
+  set_source_files_properties(${stubs}.asm PROPERTIES COMPILE_OPTIONS /safeseh)
+elseif(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # The x87 stack belongs to the program, whose own stack is aligned to four bytes.
+  list(APPEND flags -msse2 -mfpmath=sse -fno-omit-frame-pointer
+                    $<$<CXX_COMPILER_ID:GNU>:-mpreferred-stack-boundary=2>)
+endif()
+target_compile_options(ticktree_shared PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")

@@ -1,6 +1,6 @@
 # Of the symbolizer it uses names/ alone, which is about strings.
 ticktree_offline_library(ticktree_callgraph
-  model/durations.cpp model/function.cpp model/heap_profile.cpp model/metrics.cpp model/profile.cpp
+  model/durations.cpp model/function.cpp model/heap_profile.cpp model/metrics.cpp model/profile.cpp model/sorting.cpp
   rules/config_text.cpp rules/lookup.cpp rules/pattern.cpp rules/rules.cpp
   replay/gaps.cpp replay/loaded_process.cpp replay/moments.cpp replay/parallel.cpp
   replay/recording.cpp replay/stream_tree.cpp replay/timeline.cpp

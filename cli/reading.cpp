@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "callgraph/aggregate/build_profile.h"
-#include "callgraph/model/metrics.h"
+#include "callgraph/model/sorting.h"
 #include "callgraph/replay/timeline.h"
 #include "cli/console.h"
 #include "cli/os.h"

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "callgraph/aggregate/build_profile.h"
-#include "callgraph/model/metrics.h"
+#include "callgraph/model/sorting.h"
 #include "callgraph/rules/config_text.h"
 #include "cli/console.h"
 #include "cli/os.h"
@@ -51,13 +51,13 @@ class Report : public Command {
     options.text("-o,--output", "FILE", output_,
                  "Write here, in the format that the extension says");
     options.choice("--format", names, format_, "The format, whatever the extension");
-    options.choice("--sort", report::sort_keys(), view_.sort, "Order functions by");
+    options.choice("--sort", callgraph::row_sort_keys(), view_.sort, "Order functions by");
     options.count("-n,--limit", view_.limit, "In text, show this many functions (20); 0 for all");
     options.count("--depth", view_.depth, "In text, show this many levels of the tree");
     options.percent("--min-share", view_.min_share,
                     "In text, merge branches with less of the time (1)");
     options.flag("--wide", view_.is_wide, "In text, also show min, mean and max");
-    options.choice("--weight", callgraph::weight_keys(), view_.weight,
+    options.choice("--weight", callgraph::metric_keys(), view_.weight,
                    "For dot, svg, folded and pprof");
     options.flag("--no-source", view_.omits_source, "In html, leave out source and machine code");
     reader_.declare(options);

@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "callgraph/model/sorting.h"
 #include "cli/reading.h"
 
 namespace ticktree::cli {
@@ -14,7 +15,7 @@ class Top : public ViewCommand {
                     {.limit = 30}) {}
 
   void declare_own(Options& options) override {
-    options.choice("--sort", report::sort_keys(), view.sort, "Order by");
+    options.choice("--sort", callgraph::row_sort_keys(), view.sort, "Order by");
     declare_limit(options, "rows");
     options.percent("--min-share", view.min_share, "Leave out functions with less of the time");
     options.flag("--wide", view.is_wide,

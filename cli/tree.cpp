@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "callgraph/model/sorting.h"
 #include "cli/reading.h"
 
 namespace ticktree::cli {
@@ -19,10 +20,7 @@ class Tree : public ViewCommand {
                  "Start from where the time is spent, with callers beneath");
     options.count("--depth", view.depth, "Show this many levels");
     options.percent("--min-share", view.min_share, "Merge branches with less of the time (0.5)");
-    options.choice("--sort",
-                   {"total", "self", "calls", "allocations", "bytes", "running", "blocked",
-                    "preempted", "name"},
-                   view.sort, "Order by");
+    options.choice("--sort", callgraph::tree_sort_keys(), view.sort, "Order by");
     options.flag("--wide", view.is_wide, "Also show each node's own memory and waits");
     declare_by_thread(options, "tree");
   }

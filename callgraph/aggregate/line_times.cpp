@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "callgraph/replay/stream_tree.h"
 
@@ -13,39 +14,43 @@ struct BasicBlockTotals {
   double ticks = 0;
 };
 
-// A visitor of the decoder.
-class BasicBlockCounter {
+// A visitor of the decoder that charges the corrected time to the basic block that is running.
+class BasicBlockCounter : public format::NullVisitor {
  public:
   BasicBlockCounter(const LoadedProcess& process, std::vector<BasicBlockTotals>& blocks)
-      : process_(process),
-        blocks_(blocks),
-        hook_ticks_(
-            (static_cast<double>(process.hook_cost().inside) + process.hook_cost().outside) / 512) {
-  }
+      : process_(process), blocks_(blocks), clock_{process.cost_model()} {}
 
-  static void jump_to(std::uint64_t /*ticks*/) {}
-  static void overhead(std::uint64_t /*ticks*/) {}
-  static void tally(std::uint32_t /*site*/) {}
-  void advance(std::uint64_t ticks) { current().ticks += static_cast<double>(ticks); }
+  void advance(std::uint64_t ticks) { clock_.advance(ticks); }
+  void overhead(std::uint64_t ticks) { clock_.overhead(ticks); }
+  void tally(std::uint32_t /*site*/) { clock_.tally(); }
   void enter(std::uint32_t site) {
-    current().ticks -= hook_ticks_;
+    clock_.enter();
     resume(site, 0);
   }
   void resume(std::uint32_t site, std::uint64_t /*age*/) {
+    charge();
     // A region is part of the block that begins it.
     const bool is_region = process_.journal.sites[site].kind == format::SiteKind::kRegion;
     frames_.push_back(
         {is_region ? frames_.back().block : 0, process_.state_below(frames_.back().state, site)});
   }
-  void leave(format::Code /*how*/) {
-    current().ticks -= hook_ticks_;
+  void leave(format::Code how) {
+    clock_.leave(how);
+    charge();
     frames_.pop_back();
   }
-  void note(std::uint32_t code, const format::Fields& fields) {
-    if (code != format::kBasicBlock || !process_.is_collected(frames_.back().state)) return;
-    current().ticks -= hook_ticks_;
-    frames_.back().block = static_cast<std::uint32_t>(fields[0]);
-    ++current().hits;
+  void on(const format::event::BasicBlock& block) {
+    if (!process_.is_collected(frames_.back().state)) return;
+    clock_.basic_block();
+    charge();
+    frames_.back().block = block.site;
+    ++blocks_[block.site].hits;
+  }
+
+  // Gives the running block the time since the last charge.
+  void charge() {
+    const auto fine_ticks = static_cast<std::int64_t>(std::exchange(clock_.now, 0));
+    blocks_[frames_.back().block].ticks += static_cast<double>(fine_ticks) / format::kFinePerTick;
   }
 
  private:
@@ -54,11 +59,9 @@ class BasicBlockCounter {
     RuleState state;
   };
 
-  BasicBlockTotals& current() { return blocks_[frames_.back().block]; }
-
   const LoadedProcess& process_;
   std::vector<BasicBlockTotals>& blocks_;
-  double hook_ticks_;
+  format::CorrectedClock clock_;
   std::vector<Frame> frames_ = {{0, 0}};
 };
 
@@ -74,6 +77,7 @@ void count_blocks(const LoadedProcess& process, const trace::Stream& stream,
     process.query.has_window() ? cursor.feed(*events, process.site_count(), window)
                                : cursor.feed(*events, process.site_count(), counter);
   }
+  counter.charge();
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ struct ProfileBuilder::StreamFacts {
 void ProfileBuilder::add_nodes(const LoadedProcess& process, const StreamTree& stream,
                                StreamFacts& facts) {
   const auto& nodes = stream.builder.nodes();
-  const format::HookCost cost = process.hook_cost();
+  const format::CostModel cost = process.cost_model();
   CallTree& tree = profile_.tree;
   std::vector<NodeId> targets(nodes.size());
   std::unordered_map<NodeId, NodeShare> shares;
@@ -82,10 +82,12 @@ void ProfileBuilder::add_nodes(const LoadedProcess& process, const StreamTree& s
     const auto untimed = static_cast<double>(node.untimed);
     const double calls = static_cast<double>(node.calls) - untimed;
     const auto pauses = static_cast<double>(node.overhead);
-    shares[above].profiler += (calls * cost.outside + untimed * cost.tally) / 256;
+    shares[above].profiler +=
+        (calls * cost.in_caller() + untimed * cost.per_tally()) / format::kFinePerTick;
     NodeShare& share = shares[targets[i]];
     share.measured += static_cast<double>(node.self) + pauses;
-    share.profiler += calls * cost.inside / 256 + (process.query.is_raw ? 0 : pauses);
+    share.profiler +=
+        calls * cost.in_callee() / format::kFinePerTick + (cost.removes_pauses() ? pauses : 0);
   }
 
   shares.erase(0);  // Time outside every recorded call belongs to nothing.
@@ -132,7 +134,8 @@ void ProfileBuilder::add_call_lines(const LoadedProcess& process, const StreamTr
   for (const std::uint32_t site : stream.builder.used_sites()) {
     const format::SiteTotals& totals = stream.builder.site(site);
     const std::uint32_t line = process.call_line(site);
-    const auto ticks = static_cast<double>(static_cast<std::int64_t>(totals.time)) / 256;
+    const auto ticks =
+        static_cast<double>(static_cast<std::int64_t>(totals.time)) / format::kFinePerTick;
     if (!line || (!totals.calls && ticks <= 0) || !facts.shown.contains(process.key_of(site)))
       continue;
     CallLine& calls = call_lines_[{process.function_of(site), process.call_file(site), line}];

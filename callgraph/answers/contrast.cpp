@@ -33,13 +33,14 @@ class PathCollector : public TimelineVisitor {
     if (!open_.empty()) paths[open_.back()].costs.self_ns -= static_cast<double>(call.duration_ns);
   }
 
-  void other(std::uint32_t code, const format::Fields& fields, Nanoseconds /*at*/) override {
-    if (code == format::kOffCpu && !open_.empty()) {
-      paths[open_.back()].costs.blocked_ns += static_cast<double>(fields[1]);
-      paths[open_.back()].costs.preempted_ns += static_cast<double>(fields[2]);
+  void other(const AnyEvent& event, Nanoseconds /*at*/) override {
+    if (open_.empty()) return;
+    PathCosts& costs = paths[open_.back()].costs;
+    if (const auto* off = std::get_if<format::event::OffCpu>(&event)) {
+      costs.blocked_ns += static_cast<double>(off->blocked_ns);
+      costs.preempted_ns += static_cast<double>(off->preempted_ns);
     }
-
-    if (code == format::kAllocate && !open_.empty()) paths[open_.back()].costs.allocations += 1;
+    if (std::holds_alternative<format::event::Allocation>(event)) costs.allocations += 1;
   }
 
   void clear() {

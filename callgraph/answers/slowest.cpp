@@ -92,8 +92,8 @@ void CallFilter::marker(FunctionId name, std::int32_t color, Nanoseconds at) {
   if (is_wanted_) inner_.marker(name, color, at);
 }
 
-void CallFilter::other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) {
-  if (is_wanted_) inner_.other(code, fields, at);
+void CallFilter::other(const AnyEvent& event, Nanoseconds at) {
+  if (is_wanted_) inner_.other(event, at);
 }
 
 std::vector<FoundCall> find_slowest(Recording& recording, const Query& query,

@@ -30,7 +30,7 @@ class CallFilter : public TimelineVisitor {
   void leave(const Call& call) override;
   void value(FunctionId name, format::Number number, Nanoseconds at) override;
   void marker(FunctionId name, std::int32_t color, Nanoseconds at) override;
-  void other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) override;
+  void other(const AnyEvent& event, Nanoseconds at) override;
 
  protected:
   virtual bool wants(const FoundCall& /*begun*/) { return true; }

@@ -9,6 +9,7 @@
 namespace ticktree::callgraph {
 namespace {
 
+namespace event = format::event;
 using format::SiteKind;
 using trace::Diagnostic;
 
@@ -17,6 +18,11 @@ constexpr std::uint64_t kStretches = 1000;
 constexpr std::size_t kMostMisuses = 1000;
 constexpr unsigned kDeepestNesting = 16;
 constexpr std::uint64_t kLargestBlock = std::uint64_t{1} << 56;  // Damaged input may say anything.
+
+template <typename Event>
+constexpr bool kChangesBlocks =
+    !std::is_same_v<Event, event::Resident> && !std::is_same_v<Event, event::Lost> &&
+    !std::is_same_v<Event, event::Scanned>;
 
 std::uint64_t stretch_of(const LoadedProcess& process) {
   const std::uint64_t from = std::max(process.from_ticks(), process.process.header.started.ticks);
@@ -61,19 +67,19 @@ BlockTracker::BlockTracker(const LoadedProcess& process, HeapProfile& names)
   summary.has_exited = !process.journal.property("exited").empty();
 }
 
-std::uint32_t BlockTracker::source_of(const Operation& operation) {
+std::uint32_t BlockTracker::source_of(const Operation& operation,
+                                      const event::Allocation& allocation) {
   const auto named = [this](std::uint64_t site, SiteKind kind) {
     return site < named_.size() && process_.journal.sites[site].kind == kind ? named_[site] : 0;
   };
-  const std::uint64_t size = std::clamp<std::uint64_t>(operation.fields[1], 16, kLargestBlock);
-  const SourceKey key = {
-      operation.place,
-      named(operation.fields[3], SiteKind::kTag),
-      named(operation.fields[4] % (1U << format::kHeapNameBits), SiteKind::kHeap),
-      tells_threads_apart ? operation.stream : 0,
-      static_cast<std::uint16_t>(std::bit_width(size - 1)),
-      is_in_window_,
-      selected_[operation.stream]};
+  const std::uint64_t size = std::clamp<std::uint64_t>(allocation.size, 16, kLargestBlock);
+  const SourceKey key = {{operation.stack, allocation.site},
+                         named(allocation.tag, SiteKind::kTag),
+                         named(allocation.heap % (1U << format::kHeapNameBits), SiteKind::kHeap),
+                         tells_threads_apart ? operation.stream : 0,
+                         static_cast<std::uint16_t>(std::bit_width(size - 1)),
+                         is_in_window_,
+                         selected_[operation.stream]};
   std::uint32_t& recent = recent_sources_[(KeyHash()(key) >> 22) % recent_sources_.size()];
   if (recent < sources.size() && sources[recent].key == key) return recent;
   const auto [entry, is_new] =
@@ -184,7 +190,9 @@ void BlockTracker::remove(const Block& block, Place place, bool forgives) {
   blocks_of(block.heap).erase(block.address);
 }
 
-void BlockTracker::destroy(std::uint64_t heap, Place place) {
+void BlockTracker::apply(const Operation& operation, const event::DestroyHeap& destroy) {
+  const std::uint64_t heap = destroy.heap;
+  const Place place = {operation.stack, destroy.site};
   std::vector<std::uint64_t> addresses;
   blocks_of(heap).for_each([&](const Block& block) { addresses.push_back(block.address); });
   for (const std::uint64_t address : addresses) {
@@ -194,28 +202,28 @@ void BlockTracker::destroy(std::uint64_t heap, Place place) {
   if (heap) blocks_.erase(heap);
 }
 
-void BlockTracker::allocate(const Operation& operation) {
-  const format::Fields& fields = operation.fields;
-  const std::uint64_t size = std::min(fields[1], kLargestBlock);
-  const std::uint32_t index = source_of(operation);
+void BlockTracker::apply(const Operation& operation, const event::Allocation& allocation) {
+  const std::uint64_t size = std::min(allocation.size, kLargestBlock);
+  const std::uint32_t index = source_of(operation, allocation);
   Source& source = sources[index];
   source.costs.allocated += {1, size};
-  source.costs.overhead_bytes += fields[6];
+  source.costs.overhead_bytes += allocation.overhead;
   std::uint64_t& alignment = names_.heaps[source.key.heap].alignment;
-  alignment = std::max(alignment, fields[5]);
-  latest_[operation.stream] = {fields[4], fields[2]};
-  add(fields[4], fields[2], size, index);
+  alignment = std::max(alignment, allocation.alignment);
+  latest_[operation.stream] = {allocation.heap, allocation.address};
+  add(allocation.heap, allocation.address, size, index);
 }
 
-void BlockTracker::free(const Operation& operation) {
-  const std::uint64_t address = operation.fields[1];
-  const std::uint64_t heap = operation.fields[2];
+void BlockTracker::apply(const Operation& operation, const event::Free& free) {
+  const std::uint64_t address = free.address;
+  const std::uint64_t heap = free.heap;
+  const Place place = {operation.stack, free.site};
   Freed& freed = freed_slot(heap, address);
   if (const Block* block = blocks_of(heap).find(address)) {
     const bool is_temporary =
         std::exchange(latest_[operation.stream], {}) == std::pair(heap, address);
     sources[block->source].costs.temporaries += is_temporary;
-    remove(*block, operation.place, false);
+    remove(*block, place, false);
     freed.was_temporary = is_temporary;
     return;
   }
@@ -225,57 +233,50 @@ void BlockTracker::free(const Operation& operation) {
   if ((!is_double && has_inherited_) || !is_in_window_ || !selected_[operation.stream]) return;
   diagnostics.add(is_double ? Diagnostic::kDoubleFrees : Diagnostic::kUnknownFrees);
   const Misuse misuse =
-      is_double ? Misuse{operation.place, sources[freed.source].key.place, freed.place, true}
-                : Misuse{operation.place};
+      is_double ? Misuse{place, sources[freed.source].key.place, freed.place, true} : Misuse{place};
   if (misuses.size() >= kMostMisuses && !misuses.contains(misuse)) return;
   Amount& seen = misuses[misuse];
   seen = {seen.blocks + 1, is_double ? freed.size : 0};
 }
 
-void BlockTracker::keep(std::uint64_t address) {
+void BlockTracker::apply(const Operation& /*operation*/, const event::Keep& keep) {
+  const std::uint64_t address = keep.address;
   const Freed freed = std::exchange(freed_slot(0, address), {});
   if (!address || freed.heap || freed.address != address) return;
   sources[freed.source].costs.temporaries -= freed.was_temporary;
   add(0, address, freed.size, freed.source);
 }
 
+void BlockTracker::apply(const Operation& /*operation*/, const event::Resident& resident) {
+  if (is_in_window_) resident_.add({now_, resident.bytes});
+}
+
+void BlockTracker::apply(const Operation& /*operation*/, const event::Lost& lost) {
+  if (Block* block = malloc_blocks_.find(lost.address))
+    block->fate = lost.is_indirect ? Fate::kLostIndirectly : Fate::kLost;
+}
+
+void BlockTracker::apply(const Operation& /*operation*/, const event::Scanned& /*scanned*/) {
+  summary.is_scanned = true;
+}
+
 bool BlockTracker::is_early(const Operation& operation) {
-  const format::Fields& fields = operation.fields;
   // The free of an inherited block would wait, and then take the next block at its address.
-  if (operation.code == format::kFree)
-    return !has_inherited_ && !blocks_of(fields[2]).find(fields[1]);
-  return operation.code == format::kAllocate && blocks_of(fields[4]).find(fields[2]);
+  if (const auto* free = std::get_if<event::Free>(&operation.event))
+    return !has_inherited_ && !blocks_of(free->heap).find(free->address);
+  const auto* allocation = std::get_if<event::Allocation>(&operation.event);
+  return allocation && blocks_of(allocation->heap).find(allocation->address);
 }
 
 void BlockTracker::take(const Operation& operation) {
   now_ = std::max(now_, operation.ticks);
   if (!is_in_window_ && now_ >= from_) open_window();
-  const std::uint64_t first = operation.fields[1];
-  switch (operation.code) {
-    case format::kAllocate:
-      allocate(operation);
-      break;
-    case format::kFree:
-      free(operation);
-      break;
-    case format::kKeep:
-      keep(first);
-      break;
-    case format::kDestroyHeap:
-      destroy(first, operation.place);
-      break;
-    case format::kResident:
-      if (is_in_window_) resident_.add({now_, first});
-      return;
-    case format::kLost:
-      if (Block* block = malloc_blocks_.find(first))
-        block->fate = operation.fields[2] ? Fate::kLostIndirectly : Fate::kLost;
-      return;
-    default:
-      summary.is_scanned = true;
-      return;
-  }
-  note_live_bytes();
+  std::visit(
+      [&]<typename Event>(const Event& heap_event) {
+        apply(operation, heap_event);
+        if constexpr (kChangesBlocks<Event>) note_live_bytes();
+      },
+      operation.event);
 }
 
 void BlockTracker::close() {

@@ -86,19 +86,23 @@ class BlockTracker {
   };
   using Blocks = AddressMap<Block>;
 
+  void apply(const Operation& operation, const format::event::Allocation& allocation);
+  void apply(const Operation& operation, const format::event::Free& free);
+  void apply(const Operation& operation, const format::event::Keep& keep);
+  void apply(const Operation& operation, const format::event::DestroyHeap& destroy);
+  void apply(const Operation& operation, const format::event::Resident& resident);
+  void apply(const Operation& operation, const format::event::Lost& lost);
+  void apply(const Operation& operation, const format::event::Scanned& scanned);
+
   Blocks& blocks_of(std::uint64_t heap) { return heap ? blocks_[heap] : malloc_blocks_; }
-  std::uint32_t source_of(const Operation& operation);
+  std::uint32_t source_of(const Operation& operation, const format::event::Allocation& allocation);
   void change(std::uint32_t source, std::uint64_t amount);
   void note_live_bytes();
   void open_window();
-  void allocate(const Operation& operation);
   void add(std::uint64_t heap, std::uint64_t address, std::uint64_t size, std::uint32_t source);
   void nest(Block& block);
   void remove_inner_blocks(const Block& block, Place place);
   void remove(const Block& block, Place place, bool forgives);
-  void destroy(std::uint64_t heap, Place place);
-  void free(const Operation& operation);
-  void keep(std::uint64_t address);
   Freed& freed_slot(std::uint64_t heap, std::uint64_t address);
 
   const LoadedProcess& process_;

@@ -1,5 +1,6 @@
 #include "callgraph/heap/operations.h"
 
+#include <concepts>
 #include <future>
 #include <queue>
 
@@ -46,12 +47,11 @@ class alignas(64) BatchMaker {
     if (known_.size() > sites_.size()) known_.pop_back();
     sites_.pop_back();
   }
-  void note(std::uint32_t code, const format::Fields& fields) {
-    if (code < format::kAllocate || code > format::kScanned) return;
+  template <std::convertible_to<HeapEvent> Event>
+  void on(const Event& event) {
     while (known_.size() <= sites_.size())
       known_.push_back(stacks_.push(known_.back(), sites_[known_.size() - 1]));
-    const Place place = {known_.back(), static_cast<std::uint32_t>(fields[0])};
-    batch.operations.push_back({now_, code, stream_, place, fields});
+    batch.operations.push_back({now_, stream_, known_.back(), event});
   }
 
   Batch batch;

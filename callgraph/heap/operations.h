@@ -4,9 +4,11 @@
 
 #include <functional>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "callgraph/replay/loaded_process.h"
+#include "trace/format/event_types.h"
 
 namespace ticktree::callgraph {
 
@@ -34,12 +36,15 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
+using HeapEvent = std::variant<format::event::Allocation, format::event::Free, format::event::Keep,
+                               format::event::DestroyHeap, format::event::Resident,
+                               format::event::Lost, format::event::Scanned>;
+
 struct Operation {
   std::uint64_t ticks;
-  std::uint32_t code;
   std::uint32_t stream;
-  Place place;
-  format::Fields fields;
+  std::uint32_t stack;  // In ShadowStacks.
+  HeapEvent event;
 };
 
 // Stops after the query's window. False if any events up to there are missing.

@@ -2,91 +2,183 @@
 
 #include <fmt/format.h>
 
-#include <string>
+#include <functional>
 
 #include "trace/error.h"
 
 namespace ticktree::callgraph {
 namespace {
 
-bool always(const Profile& /*profile*/) { return true; }
-bool with_heap(const Profile& profile) { return profile.has_allocations; }
-bool with_blocks(const Profile& profile) { return profile.heap != nullptr; }
-bool with_scan(const Profile& profile) { return profile.heap && profile.heap->is_scanned(); }
-bool with_waits(const Profile& profile) { return profile.has_waits; }
+constexpr Measurement kAlways = {[](const Profile&) { return true; }, "--mode trace"};
+constexpr Measurement kAllocations = {
+    [](const Profile& profile) { return profile.has_allocations; }, "--memory"};
+constexpr Measurement kBlocks = {[](const Profile& profile) { return profile.heap != nullptr; },
+                                 "--memory"};
+constexpr Measurement kLeakScan = {
+    [](const Profile& profile) { return profile.heap && profile.heap->is_scanned(); }, "--leaks"};
+constexpr Measurement kWaits = {[](const Profile& profile) { return profile.has_waits; },
+                                "--waits"};
+constexpr Measurement kEarlierBuild = {[](const Profile& profile) { return profile.has_before; },
+                                       ""};
 
-constexpr Weight kWeights[] = {
-    {"time", "Time", "ns", "wall", "ns",
-     [](const Node& node) { return static_cast<std::uint64_t>(node.self.time); }, always},
-    {"calls", "Calls", "count", "calls", "Calls", [](const Node& node) { return node.calls; },
-     always},
-    {"allocations", "Allocations", "count", "alloc_objects", "Allocations",
-     [](const Node& node) { return node.self.allocations; }, with_heap},
-    {"allocated", "Allocated", "bytes", "alloc_space", "AllocatedBytes",
-     [](const Node& node) { return node.self.allocated_bytes; }, with_heap},
-    {"peak", "At peak", "bytes", "peak_space", "PeakBytes",
-     [](const Node& node) { return node.self.at_peak_bytes; }, with_blocks, false},
-    {"unfreed", "Unfreed", "bytes", "inuse_space", "UnfreedBytes",
-     [](const Node& node) { return node.self.unfreed_bytes; }, with_blocks, false},
-    {"lost", "Lost", "bytes", "lost_space", "LostBytes",
-     [](const Node& node) { return node.self.lost_bytes; }, with_scan, false},
-    {"before", "Time before", "ns", "wall_before", "nsBefore",
-     [](const Node& node) { return static_cast<std::uint64_t>(node.self.before); },
-     [](const Profile& profile) { return profile.has_before; }, false},
-    {"running", "Running", "ns", "running", "RunningNs",
-     [](const Node& node) { return static_cast<std::uint64_t>(node.self.running()); }, with_waits},
-    {"blocked", "Blocked", "ns", "blocked", "BlockedNs",
-     [](const Node& node) { return static_cast<std::uint64_t>(node.self.blocked); }, with_waits},
-    {"preempted", "Preempted", "ns", "preempted", "PreemptedNs",
-     [](const Node& node) { return static_cast<std::uint64_t>(node.self.preempted); }, with_waits},
+template <auto kMember>
+std::uint64_t amount(const Costs& costs, std::uint64_t /*calls*/) {
+  return static_cast<std::uint64_t>(std::invoke(kMember, costs));
+}
+
+constexpr Metric kMetrics[] = {
+    {.key = "time",
+     .label = "Time",
+     .unit = Unit::kTime,
+     .of = amount<&Costs::time>,
+     .needs = kAlways,
+     .pprof_type = "wall",
+     .callgrind_event = "ns"},
+    {.key = "calls",
+     .label = "Calls",
+     .unit = Unit::kCount,
+     .of = [](const Costs&, std::uint64_t calls) { return calls; },
+     .needs = kAlways,
+     .sort_key = "calls",
+     .pprof_type = "calls",
+     .callgrind_event = "Calls"},
+    {.key = "allocations",
+     .label = "Allocations",
+     .unit = Unit::kCount,
+     .of = amount<&Costs::allocations>,
+     .needs = kAllocations,
+     .sort_key = "allocations",
+     .column = "allocs",
+     .field = "allocations",
+     .pprof_type = "alloc_objects",
+     .callgrind_event = "Allocations",
+     .has_json_total = true},
+    {.key = "allocated",
+     .label = "Allocated",
+     .unit = Unit::kBytes,
+     .of = amount<&Costs::allocated_bytes>,
+     .needs = kAllocations,
+     .sort_key = "bytes",
+     .column = "bytes",
+     .field = "allocated_bytes",
+     .pprof_type = "alloc_space",
+     .callgrind_event = "AllocatedBytes",
+     .has_json_total = true},
+    {.key = "peak",
+     .label = "At peak",
+     .unit = Unit::kBytes,
+     .of = amount<&Costs::at_peak_bytes>,
+     .needs = kBlocks,
+     .field = "at_peak_bytes",
+     .pprof_type = "peak_space",
+     .callgrind_event = "PeakBytes",
+     .is_by_thread = false},
+    {.key = "unfreed",
+     .label = "Unfreed",
+     .unit = Unit::kBytes,
+     .of = amount<&Costs::unfreed_bytes>,
+     .needs = kBlocks,
+     .field = "unfreed_bytes",
+     .pprof_type = "inuse_space",
+     .callgrind_event = "UnfreedBytes",
+     .has_json_total = true,
+     .is_by_thread = false},
+    {.key = "lost",
+     .label = "Lost",
+     .unit = Unit::kBytes,
+     .of = amount<&Costs::lost_bytes>,
+     .needs = kLeakScan,
+     .field = "lost_bytes",
+     .pprof_type = "lost_space",
+     .callgrind_event = "LostBytes",
+     .is_by_thread = false},
+    {.key = "before",
+     .label = "Time before",
+     .unit = Unit::kTime,
+     .of = amount<&Costs::before>,
+     .needs = kEarlierBuild,
+     .pprof_type = "wall_before",
+     .callgrind_event = "nsBefore",
+     .is_by_thread = false},
+    {.key = "running",
+     .label = "Running",
+     .unit = Unit::kTime,
+     .of = amount<&Costs::running>,
+     .needs = kWaits,
+     .sort_key = "running",
+     .field = "running_ns",
+     .pprof_type = "running",
+     .callgrind_event = "RunningNs",
+     .has_json_total = true,
+     .has_csv_total = true},
+    {.key = "blocked",
+     .label = "Blocked",
+     .unit = Unit::kTime,
+     .of = amount<&Costs::blocked>,
+     .needs = kWaits,
+     .sort_key = "blocked",
+     .column = "blocked",
+     .field = "blocked_ns",
+     .pprof_type = "blocked",
+     .callgrind_event = "BlockedNs",
+     .has_json_total = true,
+     .has_csv_total = true},
+    {.key = "preempted",
+     .label = "Preempted",
+     .unit = Unit::kTime,
+     .of = amount<&Costs::preempted>,
+     .needs = kWaits,
+     .sort_key = "preempted",
+     .column = "preempted",
+     .field = "preempted_ns",
+     .pprof_type = "preempted",
+     .callgrind_event = "PreemptedNs",
+     .has_json_total = true,
+     .has_csv_total = true},
 };
 
 }  // namespace
 
-std::vector<std::string> weight_keys() {
+std::string_view unit_name(Unit unit) {
+  return unit == Unit::kTime ? "ns" : unit == Unit::kBytes ? "bytes" : "count";
+}
+
+std::span<const Metric> all_metrics() { return kMetrics; }
+
+std::vector<Metric> metrics_of(const Profile& profile) {
+  std::vector<Metric> metrics;
+  for (const Metric& metric : kMetrics) {
+    if (metric.is_measured(profile)) metrics.push_back(metric);
+  }
+  return metrics;
+}
+
+std::vector<std::string> metric_keys() {
   std::vector<std::string> keys;
-  for (const Weight& weight : kWeights) {
-    if (weight.key != "before") keys.emplace_back(weight.key);  // Only a diff has that.
+  for (const Metric& metric : kMetrics) {
+    if (!metric.needs.option.empty()) keys.emplace_back(metric.key);  // No run records the others.
   }
   return keys;
 }
 
-std::vector<Weight> weights_of(const Profile& profile) {
-  std::vector<Weight> weights;
-  for (const Weight& weight : kWeights) {
-    if (weight.is_measured(profile)) weights.push_back(weight);
-  }
-  return weights;
-}
-
-Weight find_weight(const Profile& profile, std::string_view key) {
+Metric find_metric(const Profile& profile, std::string_view key) {
   std::string known;
-  for (const Weight& weight : kWeights) {
-    if (weight.key == key && weight.is_measured(profile)) return weight;
-    if (weight.key == key) {
-      throw Error(fmt::format("the trace has no weight `{}`. Record with `ticktree run --{}`.", key,
-                              weight.unit == "ns" ? "waits"
-                              : key == "lost"     ? "leaks"
-                                                  : "memory"));
+  for (const Metric& metric : kMetrics) {
+    if (metric.key == key && metric.is_measured(profile)) return metric;
+    if (metric.key == key) {
+      throw Error(fmt::format("the trace has no weight `{}`. Record with `ticktree run {}`.", key,
+                              metric.needs.option));
     }
-    known.append(known.empty() ? "" : ", ").append(weight.key);
+    known.append(known.empty() ? "" : ", ").append(metric.key);
   }
   throw Error(fmt::format("there is no weight `{}`. Choose from {}.", key, known),
               Error::kWrongUsage);
 }
 
-void require_sort_key(const Profile& profile, std::string_view key) {
-  const bool needs_heap = key == "allocations" || key == "bytes";
-  const bool needs_waits = key == "running" || key == "blocked" || key == "preempted";
-  if ((needs_heap && !profile.has_allocations) || (needs_waits && !profile.has_waits))
-    throw Error(fmt::format("--sort {} needs a trace from `ticktree run --{}`.", key,
-                            needs_heap ? "memory" : "waits"));
-}
-
-std::vector<std::uint64_t> totals_of(const CallTree& tree, const Weight& weight) {
+std::vector<std::uint64_t> totals_of(const CallTree& tree, const Metric& metric) {
   std::vector<std::uint64_t> totals(tree.nodes.size());
   for (std::size_t id = tree.nodes.size(); id-- > 0;) {
-    totals[id] += weight.self(tree.nodes[id]);
+    totals[id] += metric.self(tree.nodes[id]);
     if (id) totals[tree.nodes[id].parent] += totals[id];
   }
   return totals;

@@ -7,20 +7,9 @@
 namespace ticktree::callgraph {
 namespace {
 
-// The decoder keeps the time, which is all that is wanted.
-struct NoVisitor {
-  static void jump_to(std::uint64_t /*ticks*/) {}
-  static void advance(std::uint64_t /*ticks*/) {}
-  static void overhead(std::uint64_t /*ticks*/) {}
-  static void enter(std::uint32_t /*site*/) {}
-  static void resume(std::uint32_t /*site*/, std::uint64_t /*age*/) {}
-  static void leave(format::Code /*how*/) {}
-  static void note(std::uint32_t /*code*/, const format::Fields& /*fields*/) {}
-};
-
 std::uint64_t last_ticks(const Events& events) {
   StreamCursor cursor;
-  NoVisitor visitor;
+  format::NullVisitor visitor;
   cursor.feed(events, format::kSiteLimit, visitor);
   return cursor.decoder.now;
 }

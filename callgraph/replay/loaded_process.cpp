@@ -89,8 +89,8 @@ LoadedProcess::LoadedProcess(const Recording& source, const Query& question, std
   info.rank = number_in<std::uint32_t>(journal.property("rank"));
   info.mode = header.mode <= format::Mode::kFlight ? header.mode : format::Mode::kTrace;
   info.exit_status = number_in<int>(journal.property("status"));
-  info.hook_ns = (static_cast<double>(header.hook_cost.inside) + header.hook_cost.outside) / 256 *
-                 process.ns_per_tick;
+  info.hook_ns = static_cast<double>(format::CostModel(header.hook_cost, false).per_call()) /
+                 format::kFinePerTick * process.ns_per_tick;
 
   end_ticks_ = header.exit_ticks ? header.exit_ticks : last_event_ticks(process);
   if (header.is_snapshot) end_ticks_ = std::max(end_ticks_, header.latest.ticks);
@@ -274,9 +274,5 @@ std::uint64_t LoadedProcess::ticks_at(Nanoseconds moment) const {
 }
 
 std::uint64_t LoadedProcess::end_ticks() const { return end_ticks_; }
-
-format::HookCost LoadedProcess::hook_cost() const {
-  return query.is_raw ? format::HookCost{} : process.header.hook_cost;
-}
 
 }  // namespace ticktree::callgraph

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "callgraph/replay/recording.h"
-#include "trace/format/events.h"
+#include "trace/format/cost_model.h"
 
 namespace ticktree::callgraph {
 
@@ -60,8 +60,7 @@ class LoadedProcess {
   }
   // When calls that never returned are taken to end.
   std::uint64_t end_ticks() const;
-  // Zero for a raw query.
-  format::HookCost hook_cost() const;
+  format::CostModel cost_model() const { return {process.header.hook_cost, query.is_raw}; }
 
   const Recording& recording;
   const Query& query;

@@ -9,18 +9,8 @@ namespace {
 
 using trace::Diagnostic;
 
-constexpr std::uint32_t kMostNodes = 1U
-                                     << 21;  // For one thread. At most three times this are made.
-
-struct Ignorer {
-  static void jump_to(std::uint64_t /*ticks*/) {}
-  static void advance(std::uint64_t /*ticks*/) {}
-  static void overhead(std::uint64_t /*ticks*/) {}
-  static void enter(std::uint32_t /*site*/) {}
-  static void resume(std::uint32_t /*site*/, std::uint64_t /*age*/) {}
-  static void leave(format::Code /*how*/) {}
-  static void note(std::uint32_t /*code*/, const format::Fields& /*fields*/) {}
-};
+// New paths of one thread go under "(overflow)" after this many nodes.
+constexpr std::uint32_t kMostNodes = 1U << 21;
 
 format::TotalsHeader header_of(const trace::Bytes& totals) {
   format::FieldReader in(totals.data(), totals.size());
@@ -79,8 +69,8 @@ std::uint64_t last_event_ticks(const trace::Process& process) {
     const auto events =
         stream.events.empty() ? std::nullopt : Events::read(reader, stream.events.back());
     StreamCursor cursor;
-    Ignorer ignorer;
-    if (events) cursor.feed(*events, format::kSiteLimit, ignorer);
+    format::NullVisitor nobody;
+    if (events) cursor.feed(*events, format::kSiteLimit, nobody);
     last = std::max(last, cursor.decoder.now);
   }
   return last;
@@ -181,7 +171,7 @@ void StreamTree::close() {
     if (process_.journal.sites[builder.nodes()[builder.node()].key].kind ==
         format::SiteKind::kWait) {
       const auto ticks = static_cast<double>(cursor.decoder.now - last_event);
-      builder.note(format::kOffCpu, {{0, static_cast<std::uint64_t>(process_.to_ns(ticks))}});
+      builder.on(format::event::OffCpu{static_cast<std::uint64_t>(process_.to_ns(ticks)), 0});
     }
     const bool is_paused =
         builder.depth() == 1 && builder.nodes()[builder.node()].key == format::kPausedSite;

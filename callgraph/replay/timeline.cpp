@@ -14,26 +14,29 @@ class CallBuilder {
   CallBuilder(const LoadedProcess& process, TimelineVisitor& visitor)
       : process_(process),
         visitor_(visitor),
-        cost_(process.hook_cost()),
+        clock_{process.cost_model()},
         origin_(process.moment_of(process.process.header.started.ticks)) {
     frames_.push_back({});
   }
 
   void jump_to(std::uint64_t ticks) { now_ = ticks; }
-  void advance(std::uint64_t ticks) { now_ += ticks; }
+  void advance(std::uint64_t ticks) {
+    now_ += ticks;
+    clock_.advance(ticks);
+  }
   void overhead(std::uint64_t ticks) {
     now_ += ticks;
-    if (!process_.query.is_raw) taken_ += ticks << 8;
+    clock_.overhead(ticks);
   }
   void enter(std::uint32_t site) {
-    taken_ += cost_.outside;
+    clock_.enter();
     push(site, false, 0);
   }
-  void tally(std::uint32_t /*site*/) { taken_ += cost_.tally; }
+  void tally(std::uint32_t /*site*/) { clock_.tally(); }
   void resume(std::uint32_t site, std::uint64_t age) { push(site, true, age); }
 
   void leave(format::Code how) {
-    if (how == format::kExit) taken_ += cost_.inside;
+    clock_.leave(how);
     const bool is_shown = frames_.back().is_shown;
     frames_.pop_back();
     if (!is_shown) return;
@@ -43,21 +46,22 @@ class CallBuilder {
                     : how == format::kSuspend ? Call::End::kSuspended
                                               : Call::End::kRepaired;
     open.call.end_ns = now_ns();
-    const auto time = static_cast<std::int64_t>(corrected_now() - open.entered);
-    open.call.duration_ns = time > 0 ? process_.to_ns(static_cast<double>(time >> 8)) : 0;
+    open.call.duration_ns =
+        process_.to_ns(static_cast<double>(format::whole_ticks(clock_.now - open.entered)));
     visitor_.leave(open.call);
     calls_.pop_back();
   }
 
-  void note(std::uint32_t code, const format::Fields& fields) {
-    const FunctionId name = process_.function_of(static_cast<std::uint32_t>(fields[0]));
-    if (code == format::kMarker) {
-      visitor_.marker(name, static_cast<std::int32_t>(fields[1] & 0x1FFFFFF) - 1, now_ns());
-    } else if (code != format::kValue) {
-      visitor_.other(code, fields, now_ns());
-    } else if (process_.is_collected(frames_.back().state)) {
-      visitor_.value(name, {static_cast<format::NumberType>(fields[1] % 3), fields[2]}, now_ns());
-    }
+  void on(const format::event::Marker& marker) {
+    visitor_.marker(process_.function_of(marker.site), marker.color, now_ns());
+  }
+  void on(const format::event::Value& value) {
+    if (process_.is_collected(frames_.back().state))
+      visitor_.value(process_.function_of(value.site), {value.type, value.bits}, now_ns());
+  }
+  template <typename Event>
+  void on(const Event& event) {
+    visitor_.other(event, now_ns());
   }
 
   Nanoseconds now_ns() const {
@@ -77,8 +81,6 @@ class CallBuilder {
     std::uint64_t entered;
   };
 
-  std::uint64_t corrected_now() const { return (now_ << 8) - taken_; }
-
   void push(std::uint32_t site, bool is_resumed, std::uint64_t age) {
     const RuleState state = process_.state_below(frames_.back().state, site);
     // Where collection starts off, the time between collected calls is not shown as a call.
@@ -90,16 +92,15 @@ class CallBuilder {
     if (!shown) return;
     Call call = {*shown, site, static_cast<std::uint32_t>(calls_.size()), is_resumed, now_ns()};
     if (age) call.earlier_ns = process_.to_ns(static_cast<double>(age - 1));
-    calls_.push_back({call, corrected_now()});
+    calls_.push_back({call, clock_.now});
     visitor_.enter(calls_.back().call);
   }
 
   const LoadedProcess& process_;
   TimelineVisitor& visitor_;
-  format::HookCost cost_;
+  format::CorrectedClock clock_;
   Nanoseconds origin_;
   std::uint64_t now_ = 0;
-  std::uint64_t taken_ = 0;
   std::vector<Frame> frames_;
   std::vector<Open> calls_;
 };

@@ -4,13 +4,16 @@
 
 #include <memory>
 #include <string>
+#include <variant>
 
 #include "callgraph/replay/recording.h"
-#include "trace/format/events.h"
+#include "trace/format/event_types.h"
 
 namespace ticktree::callgraph {
 
 class LoadedProcess;
+
+using AnyEvent = format::VisitedEvents<std::variant>;
 
 struct Call {
   enum class End {
@@ -46,9 +49,8 @@ class TimelineVisitor {
   virtual void value(FunctionId /*name*/, format::Number /*number*/, Nanoseconds /*at*/) {}
   // `color` is 0xRRGGBB, or negative for none.
   virtual void marker(FunctionId /*name*/, std::int32_t /*color*/, Nanoseconds /*at*/) {}
-  // Every other event of format/events.h.
-  virtual void other(std::uint32_t /*code*/, const format::Fields& /*fields*/, Nanoseconds /*at*/) {
-  }
+  // Every event that is neither a call, a value nor a marker.
+  virtual void other(const AnyEvent& /*event*/, Nanoseconds /*at*/) {}
   virtual void gap() {}  // Events are missing here; all calls have been suspended.
   virtual void end_thread() {}
   // Asked between chunks. If so, the rest of the thread is skipped, and its open calls never leave.

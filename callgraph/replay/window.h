@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "trace/format/events.h"
+#include "trace/format/decoder.h"
 
 namespace ticktree::callgraph {
 
@@ -44,11 +44,13 @@ class Window {
       if (phase_ == kInside) visitor_.tally(site);
     }
   }
-  void note(std::uint32_t code, const format::Fields& fields) {
-    const bool is_off_cpu = code == format::kOffCpu;
-    if (is_off_cpu && (phase_ == kInside || phase_ == kEnding))
-      visitor_.note(code, part_inside(fields));
-    if (admits_event() && !is_off_cpu) visitor_.note(code, fields);
+  template <typename Event>
+  void on(const Event& event) {
+    if (admits_event()) pass_on(event);
+  }
+  void on(const format::event::OffCpu& off) {
+    if (phase_ == kInside || phase_ == kEnding) pass_on(part_inside(off));
+    admits_event();
   }
 
   bool is_past() const { return phase_ == kPast; }
@@ -66,16 +68,21 @@ class Window {
     return phase_ == kInside;
   }
 
+  template <typename Event>
+  void pass_on(const Event& event) {
+    if constexpr (format::Takes<Visitor, Event>) visitor_.on(event);
+  }
+
   // Time off the processor is taken to be spread evenly since the event before.
-  format::Fields part_inside(format::Fields fields) const {
+  format::event::OffCpu part_inside(const format::event::OffCpu& off) const {
     const std::uint64_t begin = std::max(last_event_, from_);
     const std::uint64_t end = std::max(std::min(now_, to_), begin);
-    if (now_ <= last_event_ || end - begin >= now_ - last_event_) return fields;
+    if (now_ <= last_event_ || end - begin >= now_ - last_event_) return off;
     const double share = static_cast<double>(end - begin) / static_cast<double>(now_ - last_event_);
-    for (const std::size_t i : {1U, 2U})
-      fields.values[i] =
-          static_cast<std::uint64_t>(share * static_cast<double>(fields[i] % (1ULL << 62)));
-    return fields;
+    const auto part = [share](std::uint64_t time) {
+      return static_cast<std::uint64_t>(share * static_cast<double>(time % (1ULL << 62)));
+    };
+    return {part(off.blocked_ns), part(off.preempted_ns)};
   }
 
   template <typename Forward>

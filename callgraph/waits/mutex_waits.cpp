@@ -72,15 +72,17 @@ class WaitFinder : public PathFollower {
     found_.waits.push_back({stream_, path(), mutex_, begin, end});
   }
 
-  void other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) override {
-    if (code == format::kReleased) {
-      found_.lock_spans.push_back(
-          {fields[1], at - process_.to_ns(static_cast<double>(fields[2])), at, stream_});
-    } else if (code == format::kWaitsFor && !open_.empty() &&
-               (*process_.recording.functions)[open_.back()].kind == Kind::kWait) {
+  void other(const AnyEvent& event, Nanoseconds at) override {
+    if (const auto* released = std::get_if<format::event::Released>(&event)) {
+      const Nanoseconds held = process_.to_ns(static_cast<double>(released->held_ticks));
+      found_.lock_spans.push_back({released->mutex, at - held, at, stream_});
+    }
+    const auto* waits_for = std::get_if<format::event::WaitsFor>(&event);
+    if (waits_for && !open_.empty() &&
+        (*process_.recording.functions)[open_.back()].kind == Kind::kWait) {
       waiting_depth_ = open_.size();
-      mutex_ = fields[1];
-      owner_ = fields[2];
+      mutex_ = waits_for->mutex;
+      owner_ = waits_for->owner;
     }
   }
 

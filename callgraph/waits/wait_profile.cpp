@@ -18,11 +18,10 @@ struct FileSums {
   std::map<FunctionId, FileTotals> callers;
 };
 
-// `outcome` is 0 for a failure, or 1 + the bytes.
-void add_use(FileTotals& totals, FileUse use, std::uint64_t outcome, Nanoseconds time) {
-  const std::uint64_t bytes = outcome ? outcome - 1 : 0;
+void add_use(FileTotals& totals, const format::event::FileAccess& access, Nanoseconds time) {
+  const auto [path, use, has_failed, bytes] = access;
   totals.time = capped_sum(totals.time, time);
-  totals.failures += !outcome;
+  totals.failures += has_failed;
   totals.opens += use == FileUse::kOpen;
   totals.reads += use == FileUse::kRead;
   totals.writes += use == FileUse::kWrite;
@@ -43,15 +42,16 @@ class FileCounter : public TimelineVisitor {
     if ((*process_.recording.functions)[call.function].kind == Kind::kWait) ended_ = call;
   }
 
-  void other(std::uint32_t code, const format::Fields& fields, Nanoseconds /*at*/) override {
-    if (code != format::kFileUse) return;
+  void other(const AnyEvent& event, Nanoseconds /*at*/) override {
+    const auto* access = std::get_if<format::event::FileAccess>(&event);
+    if (!access) return;
     const std::optional<Call> call = std::exchange(ended_, {});
     if (!call || call->depth != open_.size()) return;  // Rules left it out.
-    const std::string& path = process_.journal.sites[fields[0]].name;
+    const std::string& path = process_.journal.sites[access->path].name;
     FileSums& file = files_[path.empty() ? "(unknown)" : path];
     const FunctionId caller = open_.empty() ? FunctionTable::kRoot : open_.back();
     for (FileTotals* totals : {&file.totals, &file.callers[caller]})
-      add_use(*totals, static_cast<FileUse>(fields[1] % 4), fields[2], call->duration_ns);
+      add_use(*totals, *access, call->duration_ns);
   }
 
  private:

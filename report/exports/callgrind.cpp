@@ -13,7 +13,7 @@ namespace {
 
 using callgraph::FunctionId;
 using callgraph::NodeId;
-using ByWeight = std::vector<std::uint64_t>;
+using ByMetric = std::vector<std::uint64_t>;
 
 std::string on_one_line(std::string text) {
   std::ranges::replace_if(
@@ -37,26 +37,26 @@ class Names {
 
 struct Calls {
   std::uint64_t count = 0;
-  ByWeight total;
+  ByMetric total;
 };
 
 struct Entry {
-  ByWeight self;
+  ByMetric self;
   std::map<FunctionId, Calls> callees;
 };
 
 // Readers take a function's total to be the sum over the calls to it. So a call carries costs only
 // where it is the outermost of its function, and the root is there to call each thread's first.
 std::map<FunctionId, Entry> entries_of(const callgraph::Profile& profile,
-                                       const std::vector<callgraph::Weight>& weights) {
-  std::vector<ByWeight> totals;
-  totals.reserve(weights.size());
-  for (const callgraph::Weight& weight : weights) totals.push_back(totals_of(profile.tree, weight));
+                                       const std::vector<callgraph::Metric>& metrics) {
+  std::vector<ByMetric> totals;
+  totals.reserve(metrics.size());
+  for (const callgraph::Metric& metric : metrics) totals.push_back(totals_of(profile.tree, metric));
   std::map<FunctionId, Entry> entries;
   const auto add_self = [&](const callgraph::Node& node) {
-    ByWeight& self = entries[node.function].self;
-    self.resize(weights.size());
-    for (std::size_t i = 0; i < weights.size(); ++i) self[i] += weights[i].self(node);
+    ByMetric& self = entries[node.function].self;
+    self.resize(metrics.size());
+    for (std::size_t i = 0; i < metrics.size(); ++i) self[i] += metrics[i].self(node);
   };
   add_self(profile.tree.nodes[0]);
   std::vector<std::uint32_t> open(profile.functions->size());
@@ -66,15 +66,15 @@ std::map<FunctionId, Entry> entries_of(const callgraph::Profile& profile,
         add_self(node);
         Calls& calls = entries[profile.tree.nodes[node.parent].function].callees[node.function];
         calls.count += node.calls;
-        calls.total.resize(weights.size());
+        calls.total.resize(metrics.size());
         if (open[node.function]++ > 0) return;
-        for (std::size_t i = 0; i < weights.size(); ++i) calls.total[i] += totals[i][id];
+        for (std::size_t i = 0; i < metrics.size(); ++i) calls.total[i] += totals[i][id];
       },
       [&](NodeId id) { --open[profile.tree.nodes[id].function]; });
   return entries;
 }
 
-void write_costs(std::uint32_t line, const ByWeight& amounts, std::ostream& out) {
+void write_costs(std::uint32_t line, const ByMetric& amounts, std::ostream& out) {
   out << line;
   for (const std::uint64_t amount : amounts) out << ' ' << amount;
   out << '\n';
@@ -84,23 +84,23 @@ void write_costs(std::uint32_t line, const ByWeight& amounts, std::ostream& out)
 
 void write_callgrind(const Job& job, std::ostream& out) {
   const callgraph::Profile& profile = job.profile;
-  const std::vector<callgraph::Weight> weights = weights_of(profile);
+  const std::vector<callgraph::Metric> metrics = metrics_of(profile);
   out << "# callgrind format\nversion: 1\ncreator: ticktree\n";
   if (!profile.processes.empty())
     out << "cmd: " << on_one_line(profile.processes[0].command) << '\n';
   for (const auto& entry : profile.diagnostics.entries())
     out << "desc: Note: " << on_one_line(entry.message) << '\n';
   out << "positions: line\nevents:";
-  for (const callgraph::Weight& weight : weights) out << ' ' << weight.callgrind_event;
+  for (const callgraph::Metric& metric : metrics) out << ' ' << metric.callgrind_event;
   out << "\nsummary:";
-  for (const callgraph::Weight& weight : weights) out << ' ' << totals_of(profile.tree, weight)[0];
+  for (const callgraph::Metric& metric : metrics) out << ' ' << totals_of(profile.tree, metric)[0];
   out << '\n';
 
   Names modules, files, functions;
   const auto name_of = [&](const callgraph::Function& function) {
     return functions(function.signature.empty() ? function.name : function.signature);
   };
-  for (const auto& [id, entry] : entries_of(profile, weights)) {
+  for (const auto& [id, entry] : entries_of(profile, metrics)) {
     const callgraph::Function& function = profile.function(id);
     out << "\nob=" << modules(function.module) << "\nfl=" << files(function.file)
         << "\nfn=" << name_of(function) << '\n';

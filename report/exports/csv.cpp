@@ -1,8 +1,8 @@
 // One row per function, quoted as in RFC 4180. A field that was not measured is empty.
 #include <fmt/format.h>
 
+#include "callgraph/model/sorting.h"
 #include "report/exports/exports.h"
-#include "report/text/view.h"
 
 namespace ticktree::report {
 namespace {
@@ -17,15 +17,33 @@ std::string field(std::string text) {
   return quoted + '"';
 }
 
+struct MetricColumn {
+  const callgraph::Metric* metric;
+  bool is_total;
+};
+
+// A function's own amounts, and then those with its callees'.
+std::vector<MetricColumn> metric_columns() {
+  std::vector<MetricColumn> columns;
+  for (const bool is_total : {false, true}) {
+    for (const callgraph::Metric& metric : callgraph::all_metrics()) {
+      if (is_total ? metric.has_csv_total : !metric.field.empty())
+        columns.push_back({&metric, is_total});
+    }
+  }
+  return columns;
+}
+
 }  // namespace
 
 void write_csv(const Job& job, std::ostream& out) {
   const callgraph::Profile& profile = job.profile;
   out << "name,kind,signature,module,file,line,calls,self_ns,total_ns,self_percent,min_ns,mean_ns,"
-         "p50_ns,p99_ns,max_ns,"
-         "allocations,allocated_bytes,at_peak_bytes,unfreed_bytes,lost_bytes,"
-         "running_ns,blocked_ns,preempted_ns,total_running_ns,total_blocked_ns,total_preempted_ns,"
-         "muted\n";
+         "p50_ns,p99_ns,max_ns,";
+  const std::vector<MetricColumn> columns = metric_columns();
+  for (const auto& [metric, is_total] : columns)
+    out << (is_total ? "total_" : "") << metric->field << ',';
+  out << "muted\n";
   for (const callgraph::Row* row : sorted_rows(profile, job.options.sort)) {
     const callgraph::Function& function = profile.function(row->function);
     const callgraph::Durations& durations = row->durations;
@@ -39,18 +57,12 @@ void write_csv(const Job& job, std::ostream& out) {
                                             durations.percentile(0.5), durations.percentile(0.99),
                                             durations.max())
                               : ",,,,,");
-    out << (profile.has_allocations
-                ? fmt::format("{},{},", row->self.allocations, row->self.allocated_bytes)
-                : ",,");
-    out << (profile.heap ? fmt::format("{},{},", row->self.at_peak_bytes, row->self.unfreed_bytes)
-                         : ",,");
-    out << (profile.heap && profile.heap->is_scanned() ? std::to_string(row->self.lost_bytes) : "");
-    for (const callgraph::Costs* costs : {&row->self, &row->total}) {
-      out << (profile.has_waits
-                  ? fmt::format(",{},{},{}", costs->running(), costs->blocked, costs->preempted)
-                  : ",,,");
+    for (const auto& [metric, is_total] : columns) {
+      if (metric->is_measured(profile))
+        out << metric->of(is_total ? row->total : row->self, row->calls);
+      out << ',';
     }
-    out << (row->untimed_calls ? ",1\n" : ",0\n");
+    out << (row->untimed_calls ? "1\n" : "0\n");
   }
 }
 

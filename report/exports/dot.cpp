@@ -60,7 +60,7 @@ struct Amounts {
   std::uint64_t total = 0;
   std::uint32_t open = 0;
 
-  void enter(const callgraph::Node& node, const callgraph::Weight& weight,
+  void enter(const callgraph::Node& node, const callgraph::Metric& weight,
              std::uint64_t node_total) {
     calls += node.calls;
     self += weight.self(node);
@@ -85,7 +85,7 @@ std::vector<std::pair<Key, Amounts>> heaviest_first(const std::map<Key, Amounts>
 
 class Graph {
  public:
-  Graph(const callgraph::Profile& profile, const callgraph::Weight& weight)
+  Graph(const callgraph::Profile& profile, const callgraph::Metric& weight)
       : profile_(profile), weight_(weight), totals_(totals_of(profile.tree, weight)) {
     const auto& nodes = profile.tree.nodes;
     profile.tree.walk(
@@ -154,10 +154,7 @@ class Graph {
     return totals_[0] ? static_cast<double>(part) / static_cast<double>(totals_[0]) : 0;
   }
 
-  std::string amount(std::uint64_t value) const {
-    if (weight_.unit == "ns") return time_text(static_cast<callgraph::Nanoseconds>(value));
-    return weight_.unit == "bytes" ? bytes_text(value) : trace::with_commas(value);
-  }
+  std::string amount(std::uint64_t value) const { return amount_text(weight_.unit, value); }
 
   void write_function(FunctionId id, const std::string& label, const Amounts& amounts,
                       std::ostream& out) const {
@@ -173,7 +170,7 @@ class Graph {
   }
 
   const callgraph::Profile& profile_;
-  callgraph::Weight weight_;
+  callgraph::Metric weight_;
   std::vector<std::uint64_t> totals_;
   std::size_t function_count_ = 0;
   std::map<FunctionId, Amounts> functions_;
@@ -200,7 +197,7 @@ struct Scratch {
 }  // namespace
 
 void write_dot(const Job& job, std::ostream& out) {
-  Graph(job.profile, find_weight(job.profile, job.options.weight)).write(out);
+  Graph(job.profile, find_metric(job.profile, job.options.weight)).write(out);
 }
 
 void write_svg(const Job& job, std::ostream& out) {

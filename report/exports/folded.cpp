@@ -28,7 +28,7 @@ void append_frame(std::string_view name, std::string& line) {
 
 void write_folded(const Job& job, std::ostream& out) {
   const callgraph::Profile& profile = job.profile;
-  const callgraph::Weight weight = find_weight(job.profile, job.options.weight);
+  const callgraph::Metric weight = find_metric(job.profile, job.options.weight);
   std::string line;
   for_each_stack(profile, [&](const auto& stack, const callgraph::Node& node) {
     if (weight.self(node) == 0) return;

@@ -43,25 +43,11 @@ Json function_json(const Profile& profile, const callgraph::Row& row) {
     json["p99_ns"] = durations.percentile(0.99);
     json["max_ns"] = durations.max();
   }
-  if (profile.has_waits) {
-    json["running_ns"] = row.self.running();
-    json["blocked_ns"] = row.self.blocked;
-    json["preempted_ns"] = row.self.preempted;
-    json["total_running_ns"] = row.total.running();
-    json["total_blocked_ns"] = row.total.blocked;
-    json["total_preempted_ns"] = row.total.preempted;
-  }
-  if (profile.has_allocations) {
-    json["allocations"] = row.self.allocations;
-    json["allocated_bytes"] = row.self.allocated_bytes;
-    json["total_allocations"] = row.total.allocations;
-    json["total_allocated_bytes"] = row.total.allocated_bytes;
-  }
-  if (profile.heap) {
-    json["at_peak_bytes"] = row.self.at_peak_bytes;
-    json["unfreed_bytes"] = row.self.unfreed_bytes;
-    json["total_unfreed_bytes"] = row.total.unfreed_bytes;
-    if (profile.heap->is_scanned()) json["lost_bytes"] = row.self.lost_bytes;
+  for (const callgraph::Metric& metric : callgraph::all_metrics()) {
+    if (metric.field.empty() || !metric.is_measured(profile)) continue;
+    const std::string field(metric.field);
+    json[field] = metric.of(row.self, row.calls);
+    if (metric.has_json_total) json["total_" + field] = metric.of(row.total, row.calls);
   }
   if (const auto found = profile.spreads.find(row.function); found != profile.spreads.end()) {
     const callgraph::Spread& spread = found->second;

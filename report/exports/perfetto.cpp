@@ -113,17 +113,18 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     emit_event(call.end_ns);
   }
 
-  void other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) override {
-    if (code == format::kOffCpu) {
-      open_.back().blocked_ns += fields[1];
-      open_.back().preempted_ns += fields[2];
-    } else if (code == format::kBasicBlock && open_.size() > 1 && open_.back().is_collected) {
-      begin_line(static_cast<std::uint32_t>(fields[0]), at);
-    } else if (code == format::kFileUse) {
+  void other(const callgraph::AnyEvent& event, Nanoseconds at) override {
+    if (const auto* off = std::get_if<format::event::OffCpu>(&event)) {
+      open_.back().blocked_ns += off->blocked_ns;
+      open_.back().preempted_ns += off->preempted_ns;
+    } else if (const auto* block = std::get_if<format::event::BasicBlock>(&event)) {
+      if (open_.size() > 1 && open_.back().is_collected) begin_line(block->site, at);
+    } else if (const auto* access = std::get_if<format::event::FileAccess>(&event)) {
       start(Event::kInstant);
-      event_.text(Event::kName, process_->journal.sites[fields[0]].name)
+      event_.text(Event::kName, process_->journal.sites[access->path].name)
           .text(Event::kCategory, "file");
-      if (fields[2] != 1) annotate(fields[2] ? "bytes" : "failed", fields[2] ? fields[2] - 1 : 1);
+      if (access->has_failed) annotate("failed", 1);
+      if (access->bytes) annotate("bytes", access->bytes);
       emit_event(at);
     }
   }

@@ -49,21 +49,22 @@ class PprofWriter {
  public:
   explicit PprofWriter(const callgraph::Profile& profile) : profile_(profile) { intern(""); }
 
-  std::string encode(const callgraph::Weight& first_shown) {
-    const std::vector<callgraph::Weight> weights = weights_of(profile_);
-    for (const callgraph::Weight& weight : weights) {
-      out_.message(
-          ProfileField::kSampleType,
-          Message()
-              .number(ValueType::kType, intern(weight.pprof_type))
-              .number(ValueType::kUnit, intern(weight.unit == "ns" ? "nanoseconds" : weight.unit)));
+  std::string encode(const callgraph::Metric& first_shown) {
+    const std::vector<callgraph::Metric> weights = metrics_of(profile_);
+    for (const callgraph::Metric& weight : weights) {
+      out_.message(ProfileField::kSampleType,
+                   Message()
+                       .number(ValueType::kType, intern(weight.pprof_type))
+                       .number(ValueType::kUnit, intern(weight.unit == callgraph::Unit::kTime
+                                                            ? "nanoseconds"
+                                                            : unit_name(weight.unit))));
     }
     // pprof names the profile after its first mapping.
     if (!profile_.processes.empty()) mapping_of(profile_.processes[0].program);
     for_each_stack(profile_, [&](const auto& stack, const callgraph::Node& node) {
       std::vector<std::uint64_t> values, locations;
       values.reserve(weights.size());
-      for (const callgraph::Weight& weight : weights) values.push_back(weight.self(node));
+      for (const callgraph::Metric& weight : weights) values.push_back(weight.self(node));
       if (std::ranges::max(values) == 0) return;
       for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame)
         locations.push_back(location_of(*frame));
@@ -132,7 +133,7 @@ class PprofWriter {
 }  // namespace
 
 void write_pprof(const Job& job, std::ostream& out) {
-  out << gzip(PprofWriter(job.profile).encode(find_weight(job.profile, job.options.weight)));
+  out << gzip(PprofWriter(job.profile).encode(find_metric(job.profile, job.options.weight)));
 }
 
 }  // namespace ticktree::report

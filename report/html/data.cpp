@@ -70,7 +70,7 @@ Json plot_json(const std::string& name, const std::vector<Point>& points) {
 class ReportEncoder {
  public:
   explicit ReportEncoder(const PageData& data)
-      : data_(data), profile_(data.profile), weights_(weights_of(profile_)) {}
+      : data_(data), profile_(data.profile), weights_(metrics_of(profile_)) {}
 
   Json encode() {
     Json report = {{"begin", profile_.begin_ns},
@@ -86,10 +86,10 @@ class ReportEncoder {
       if (process.exit_status) json["exitStatus"] = *process.exit_status;
       return json;
     });
-    report["weights"] = column(weights_, [](const callgraph::Weight& weight) {
+    report["weights"] = column(weights_, [](const callgraph::Metric& weight) {
       return Json{{"key", weight.key},
                   {"label", weight.label},
-                  {"unit", weight.unit},
+                  {"unit", unit_name(weight.unit)},
                   {"byThread", weight.is_by_thread}};
     });
     report["threads"] = Json::array();
@@ -128,8 +128,9 @@ class ReportEncoder {
     for (const callgraph::Node& node : nodes) used_.insert(node.function);
     json["parent"] = column(nodes, &callgraph::Node::parent);
     json["func"] = column(nodes, &callgraph::Node::function);
-    json["self"] = column(
-        weights_, [&](const callgraph::Weight& weight) { return column(nodes, weight.self); });
+    json["self"] = column(weights_, [&](const callgraph::Metric& weight) {
+      return column(nodes, [&](const callgraph::Node& node) { return weight.self(node); });
+    });
     json["notes"] = column(data_.threads[index].notes, [&](const callgraph::Note& note) {
       const format::ValueTotals& totals = note.totals;
       used_.insert(note.function);
@@ -260,7 +261,7 @@ class ReportEncoder {
 
   const PageData& data_;
   const Profile& profile_;
-  std::vector<callgraph::Weight> weights_;
+  std::vector<callgraph::Metric> weights_;
   std::set<FunctionId> used_;
   Json files_ = Json::array();
   std::map<std::string, std::size_t> file_indexes_;

@@ -135,18 +135,18 @@ Json memory_json(const Profile& profile, bool ends_early, const std::set<Functio
 }
 
 Json shared_tree_json(const PageData& data) {
-  const std::vector<callgraph::Weight> weights = weights_of(data.profile);
+  const std::vector<callgraph::Metric> metrics = metrics_of(data.profile);
   callgraph::CallTree merged;
-  std::vector<std::vector<std::int64_t>> rest(weights.size());  // By weight and node.
+  std::vector<std::vector<std::int64_t>> rest(metrics.size());  // By metric and node.
   const auto add = [&](const callgraph::CallTree& tree, std::int64_t sign) {
     std::vector<NodeId> ids(tree.nodes.size());
     for (NodeId id = 0; id < ids.size(); ++id) {
       const callgraph::Node& node = tree.nodes[id];
       if (id) ids[id] = merged.child(ids[node.parent], node.function);
-      for (std::size_t i = 0; i < weights.size(); ++i) {
+      for (std::size_t i = 0; i < metrics.size(); ++i) {
         rest[i].resize(merged.nodes.size());
-        if (weights[i].unit == "bytes" || !weights[i].is_by_thread)
-          rest[i][ids[id]] += sign * static_cast<std::int64_t>(weights[i].self(node));
+        if (metrics[i].unit == callgraph::Unit::kBytes || !metrics[i].is_by_thread)
+          rest[i][ids[id]] += sign * static_cast<std::int64_t>(metrics[i].self(node));
       }
     }
   };
@@ -168,7 +168,7 @@ Json shared_tree_json(const PageData& data) {
     new_id[id] = json["parent"].size();
     json["parent"].push_back(new_id[merged.nodes[id].parent]);
     json["func"].push_back(merged.nodes[id].function);
-    for (std::size_t i = 0; i < weights.size(); ++i) json["self"][i].push_back(rest[i][id]);
+    for (std::size_t i = 0; i < metrics.size(); ++i) json["self"][i].push_back(rest[i][id]);
   }
   return json;
 }

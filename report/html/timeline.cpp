@@ -130,12 +130,13 @@ class Thinner : public ThreadVisitor {
     if (points.size() > kMostPoints) timeline_.points_left_out += thin(points);
   }
 
-  void other(std::uint32_t code, const format::Fields& fields, Nanoseconds at) override {
-    if (code != format::kAllocate) return;
+  void other(const callgraph::AnyEvent& event, Nanoseconds at) override {
+    const auto* allocation = std::get_if<format::event::Allocation>(&event);
+    if (!allocation) return;
     advance(at);
     Cell& current = cell();
     ++current.allocations;
-    current.allocated_bytes += fields[1];
+    current.allocated_bytes += allocation->size;
   }
 
   void end_thread() override {

@@ -5,22 +5,29 @@
 #include "report/style/units.h"
 
 namespace ticktree::report {
+namespace {
+
+bool is_column(const callgraph::Metric& metric, const callgraph::Profile& profile) {
+  return !metric.column.empty() && metric.is_measured(profile);
+}
+
+}  // namespace
 
 void add_cost_columns(const callgraph::Profile& profile, const std::string& prefix,
                       std::vector<Table::Column>& columns) {
-  if (profile.has_allocations)
-    columns.insert(columns.end(), {{prefix + "allocs"}, {prefix + "bytes"}});
-  if (profile.has_waits)
-    columns.insert(columns.end(), {{prefix + "blocked"}, {prefix + "preempted"}});
+  for (const callgraph::Metric& metric : callgraph::all_metrics()) {
+    if (is_column(metric, profile)) columns.push_back({prefix + std::string(metric.column)});
+  }
 }
 
 void add_cost_cells(const callgraph::Profile& profile, const callgraph::Costs& costs,
                     std::vector<std::string>& cells) {
-  if (profile.has_allocations)
-    cells.insert(cells.end(), {with_commas(costs.allocations), bytes_text(costs.allocated_bytes)});
-  if (!profile.has_waits) return;
-  for (const callgraph::Nanoseconds part : {costs.blocked, costs.preempted})
-    cells.push_back(part ? time_text(part) : "-");
+  for (const callgraph::Metric& metric : callgraph::all_metrics()) {
+    if (!is_column(metric, profile)) continue;
+    const std::uint64_t amount = metric.of(costs, 0);
+    const bool is_no_time = !amount && metric.unit == callgraph::Unit::kTime;
+    cells.push_back(is_no_time ? "-" : amount_text(metric.unit, amount));
+  }
 }
 
 bool is_mostly_correction(const callgraph::Costs& costs) { return costs.correction > costs.time; }

@@ -11,11 +11,11 @@ namespace ticktree::report {
 
 struct ViewOptions {
   Terminal terminal;
-  std::string sort = "self";    // One of sort_keys().
+  std::string sort = "self";    // One of row_sort_keys().
   std::size_t limit = 0;        // Rows; 0 for all.
   std::size_t depth = 0;        // Levels; 0 for all.
   double min_share = 0;         // Percent of the total time.
-  std::string weight = "time";  // A key of weights.h.
+  std::string weight = "time";  // A key of metrics.h.
   bool omits_source = false;
   bool is_inverted = false;
   bool is_wide = false;    // Also min, mean and max.

@@ -36,6 +36,11 @@ std::string bytes_text(std::uint64_t bytes) {
                 std::array<std::string_view, 5>{"B", "KiB", "MiB", "GiB", "TiB"});
 }
 
+std::string amount_text(callgraph::Unit unit, std::uint64_t amount) {
+  if (unit == callgraph::Unit::kTime) return time_text(static_cast<callgraph::Nanoseconds>(amount));
+  return unit == callgraph::Unit::kBytes ? bytes_text(amount) : with_commas(amount);
+}
+
 std::string percent_text(double part, double whole) {
   return fmt::format("{:.1f}", whole > 0 ? 100 * part / whole : 0);
 }

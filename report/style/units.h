@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "callgraph/model/durations.h"
+#include "callgraph/model/metrics.h"
 #include "trace/diagnostics.h"
 #include "trace/format/values.h"
 
@@ -14,7 +14,8 @@ using trace::with_commas;
 
 std::string time_text(callgraph::Nanoseconds time);  // "190 ns", "6.70 ms"
 std::string time_of(double nanoseconds);
-std::string bytes_text(std::uint64_t bytes);          // "512 B", "22.3 KiB"
+std::string bytes_text(std::uint64_t bytes);  // "512 B", "22.3 KiB"
+std::string amount_text(callgraph::Unit unit, std::uint64_t amount);
 std::string percent_text(double part, double whole);  // "41.2"
 std::string number_text(format::Number number);
 std::string number_text(double number);

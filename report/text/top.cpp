@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
+#include "callgraph/model/sorting.h"
 #include "report/style/columns.h"
 #include "report/style/labels.h"
 #include "report/style/units.h"
@@ -15,31 +15,10 @@ namespace {
 using callgraph::Profile;
 using callgraph::Row;
 
-struct SortKey {
-  std::string_view name;
-  double (*of)(const Row&);
-};
-
 template <typename T>
 double real(T value) {
   return static_cast<double>(value);
 }
-
-constexpr std::array kSortKeys = {
-    SortKey{"self", [](const Row& row) { return real(row.self.time); }},
-    SortKey{"total", [](const Row& row) { return real(row.total.time); }},
-    SortKey{"calls", [](const Row& row) { return real(row.calls); }},
-    SortKey{"min", [](const Row& row) { return real(row.durations.min()); }},
-    SortKey{"mean", [](const Row& row) { return real(row.durations.mean()); }},
-    SortKey{"p50", [](const Row& row) { return real(row.durations.percentile(0.5)); }},
-    SortKey{"p99", [](const Row& row) { return real(row.durations.percentile(0.99)); }},
-    SortKey{"max", [](const Row& row) { return real(row.durations.max()); }},
-    SortKey{"allocations", [](const Row& row) { return real(row.self.allocations); }},
-    SortKey{"bytes", [](const Row& row) { return real(row.self.allocated_bytes); }},
-    SortKey{"running", [](const Row& row) { return real(row.self.running()); }},
-    SortKey{"blocked", [](const Row& row) { return real(row.self.blocked); }},
-    SortKey{"preempted", [](const Row& row) { return real(row.self.preempted); }},
-    SortKey{"name", nullptr}};
 
 std::vector<const Row*> chosen_rows(const Profile& profile, const ViewOptions& options) {
   std::vector<const Row*> rows = sorted_rows(profile, options.sort);
@@ -91,29 +70,6 @@ void write_rows(const Profile& profile, const std::vector<const Row*>& rows,
 }
 
 }  // namespace
-
-std::vector<std::string> sort_keys() {
-  std::vector<std::string> names;
-  names.reserve(kSortKeys.size());
-  for (const SortKey& key : kSortKeys) names.emplace_back(key.name);
-  return names;
-}
-
-std::vector<const Row*> sorted_rows(const Profile& profile, const std::string& key) {
-  const auto of = std::ranges::find(kSortKeys, key, &SortKey::name)->of;
-  std::vector<std::pair<double, const Row*>> keyed;
-  keyed.reserve(profile.rows.size());
-  for (const Row& row : profile.rows) keyed.emplace_back(of ? of(row) : 0, &row);
-  std::ranges::stable_sort(keyed, [&](const auto& left, const auto& right) {
-    return of ? left.first > right.first
-              : profile.function(left.second->function).name <
-                    profile.function(right.second->function).name;
-  });
-  std::vector<const Row*> rows;
-  rows.reserve(keyed.size());
-  for (const auto& entry : keyed) rows.push_back(entry.second);
-  return rows;
-}
 
 void write_top(const Profile& profile, const ViewOptions& options, std::ostream& out) {
   const std::vector<const Row*> rows = chosen_rows(profile, options);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "callgraph/model/sorting.h"
 #include "report/style/columns.h"
 #include "report/style/labels.h"
 #include "report/style/units.h"
@@ -144,16 +145,11 @@ class TreeLayout {
 
   std::uint64_t sort_weight(const Branch& branch) const {
     const std::string& key = options_.sort;
-    const Costs& total = branch.total;
-    if (key == "calls") return branch.calls;
-    if (key == "allocations") return total.allocations;
-    if (key == "bytes") return total.allocated_bytes;
-    if (key == "running") return static_cast<std::uint64_t>(total.running());
-    if (key == "blocked") return static_cast<std::uint64_t>(total.blocked);
-    if (key == "preempted") return static_cast<std::uint64_t>(total.preempted);
+    if (const callgraph::Metric* metric = callgraph::metric_sorted_by(key))
+      return metric->of(branch.total, branch.calls);
     if (key == "name") return 0;
     return static_cast<std::uint64_t>(
-        (key == "self" && !options_.is_inverted ? branch.self : total).time);
+        (key == "self" && !options_.is_inverted ? branch.self : branch.total).time);
   }
 
   bool is_shown(const Branch& branch) const {

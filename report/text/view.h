@@ -21,10 +21,6 @@ std::string trace_argument(const ViewOptions& options);
 void write_next_steps(const callgraph::Profile& profile, const ViewOptions& options,
                       std::ostream& out);
 
-std::vector<std::string> sort_keys();
-std::vector<const callgraph::Row*> sorted_rows(const callgraph::Profile& profile,
-                                               const std::string& key);
-
 void write_top(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
 void write_spread(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
 void write_tree(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);

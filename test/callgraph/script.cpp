@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <span>
 
 #include "callgraph/aggregate/build_profile.h"
 #include "callgraph/aggregate/sealing.h"
+#include "trace/format/event_types.h"
 #include "trace/format/fields.h"
 #include "trace/os.h"
 
@@ -15,6 +17,7 @@ namespace ticktree::test {
 namespace {
 
 namespace fs = std::filesystem;
+namespace event = format::event;
 using format::Word;
 
 constexpr std::uint64_t kOrigin = 1000000;
@@ -41,14 +44,18 @@ class Encoder {
  public:
   explicit Encoder(std::uint32_t number) : stream(number) {}
 
-  void add(std::uint32_t code, std::uint64_t at, std::initializer_list<std::uint64_t> fields = {}) {
-    if (code == format::kClock || at - last_ > format::kTimeMask) {
-      words_.push_back(format::event_word(format::kClock, at));
-      add_field(format::clock_field(at, start_));
-    }
-    if (code != format::kClock) words_.push_back(format::event_word(code, at));
-    for (const std::uint64_t field : fields) add_field(field);
-    last_ = at;
+  // An entry or an exit.
+  void add(std::uint32_t code, std::uint64_t at, const format::Fields& fields = {}) {
+    if (at - last_ > format::kTimeMask) add_clock(at, 0);
+    put(code, at, fields);
+  }
+  template <typename Event>
+  void add_event(std::uint64_t at, const Event& event) {
+    add(Event::kCode, at, event.encode());
+  }
+  void add_tally(std::uint32_t site) { words_.push_back(format::kTallyTag + site); }
+  void add_clock(std::uint64_t at, std::uint64_t runtime_ticks) {
+    put(format::kClock, at, event::Clock{format::clock_field(at, start_), runtime_ticks}.encode());
   }
 
   void end_chunk(std::ofstream& out) {
@@ -65,16 +72,20 @@ class Encoder {
     words_.clear();
     start_ = last_;
     for (const auto& [site, entered] : stack)
-      add(format::kRestate, start_, {site, start_ - entered + 1});
+      add_event(start_, event::Restate{{site, start_ - entered + 1}});
   }
 
   std::uint32_t stream;
   std::vector<std::pair<std::uint32_t, std::uint64_t>> stack;
 
  private:
-  void add_field(std::uint64_t field) {
-    std::array<Word, 3> words{};
-    words_.insert(words_.end(), words.data(), format::encode_field(words.data(), field));
+  void put(std::uint32_t code, std::uint64_t at, const format::Fields& fields) {
+    words_.push_back(format::event_word(code, at));
+    for (const std::uint64_t field : std::span(fields.values, fields.size)) {
+      std::array<Word, 3> words{};
+      words_.insert(words_.end(), words.data(), format::encode_field(words.data(), field));
+    }
+    last_ = at;
   }
 
   std::vector<Word> words_;
@@ -86,6 +97,7 @@ class Encoder {
 format::SiteKind kind_of(const Step& step) {
   if (step.type == Step::kValue) return format::SiteKind::kValue;
   if (step.type == Step::kMarker) return format::SiteKind::kMarker;
+  if (step.type == Step::kBasicBlock) return format::SiteKind::kBasicBlock;
   return std::isupper(step.name[0]) ? format::SiteKind::kRegion : format::SiteKind::kFunction;
 }
 
@@ -145,13 +157,17 @@ Script::Script(const std::vector<Step>& steps, std::size_t steps_per_chunk, form
     if (step.type == Step::kEnter) encoder.add(site, at), encoder.stack.emplace_back(site, at);
     if (step.type == Step::kLeave) encoder.add(format::kExit, at), encoder.stack.pop_back();
     if (step.type == Step::kValue)
-      encoder.add(format::kValue, at, {site, 0, format::zigzag(step.number)});
-    if (step.type == Step::kMarker) encoder.add(format::kMarker, at, {site});
+      encoder.add_event(
+          at, event::Value{site, format::NumberType::kSigned, format::zigzag(step.number)});
+    if (step.type == Step::kMarker) encoder.add_event(at, event::Marker{site, -1});
     if (step.type == Step::kOverhead)
-      encoder.add(format::kClock, at, {static_cast<std::uint64_t>(step.number)});
+      encoder.add_clock(at, static_cast<std::uint64_t>(step.number));
     const auto address = static_cast<std::uint64_t>(step.number);
-    if (step.type == Step::kAllocate) encoder.add(format::kAllocate, at, {0, 16, address});
-    if (step.type == Step::kFree) encoder.add(format::kFree, at, {0, address});
+    if (step.type == Step::kAllocate)
+      encoder.add_event(at, event::Allocation{.size = 16, .address = address});
+    if (step.type == Step::kFree) encoder.add_event(at, event::Free{.address = address});
+    if (step.type == Step::kMutedCall) encoder.add_tally(site);
+    if (step.type == Step::kBasicBlock) encoder.add_event(at, event::BasicBlock{site});
     if (step.type == Step::kNextThread)
       encoder.end_chunk(out), encoder = Encoder(encoder.stream + 1);
     if ((i + 1) % steps_per_chunk == 0 || i + 1 == steps.size()) encoder.end_chunk(out);

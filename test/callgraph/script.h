@@ -11,7 +11,18 @@
 namespace ticktree::test {
 
 struct Step {
-  enum Type { kEnter, kLeave, kValue, kMarker, kOverhead, kAllocate, kFree, kNextThread } type;
+  enum Type {
+    kEnter,
+    kLeave,
+    kValue,
+    kMarker,
+    kOverhead,
+    kAllocate,
+    kFree,
+    kMutedCall,
+    kBasicBlock,
+    kNextThread
+  } type;
   std::string name;  // One that starts with a capital is a region.
   std::uint64_t at;
   std::int64_t number = 0;
@@ -26,6 +37,11 @@ inline Step value(std::string name, std::int64_t number, std::uint64_t at) {
 }
 inline Step marker(std::string name, std::uint64_t at) {
   return {Step::kMarker, std::move(name), at};
+}
+inline Step muted_call(std::string name) { return {Step::kMutedCall, std::move(name), 0}; }
+// All basic blocks are on line 0.
+inline Step basic_block(std::string name, std::uint64_t at) {
+  return {Step::kBasicBlock, std::move(name), at};
 }
 // The `ticks` before `at` were the runtime's.
 inline Step overhead(std::int64_t ticks, std::uint64_t at) {

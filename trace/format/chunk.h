@@ -122,7 +122,7 @@ static_assert(sizeof(ChunkHeader) + sizeof(Ring) == kSegmentBytes);
 enum class Mode : uint32_t { kTrace, kSummary, kFlight };
 enum class Clock : uint32_t { kCounter, kOs };
 
-// What the hooks cost, in 256ths of a tick.
+// What the hooks cost, in 256ths of a tick. cost_model.h applies it.
 struct HookCost {
   uint32_t inside;   // Between a call's two stamps.
   uint32_t outside;  // Charged to its caller.

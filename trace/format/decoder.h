@@ -7,18 +7,51 @@
 //   leave(code)               kExit, kRepairedExit or kSuspend
 //   tally(site)               a muted call; only if the visitor has it
 //   call(site, ticks)         enter, advance and leave in one; likewise
-//   note(code, fields)        everything else, known or not
+//   on(event)                 a struct of event_types.h; only those that the visitor takes
 //
 // Whatever the words are, the visitor sees time run forwards, sites below the given count, no
 // leave without a frame, and no more than kMaxDepth frames.
 #pragma once
 
-#include "trace/format/events.h"
+#include "trace/format/event_types.h"
 #include "trace/format/inlining.h"
 
 namespace ticktree::format {
 
 constexpr uint32_t kMaxDepth = 1U << 22;
+
+// A visitor that takes no notice. Others derive from it, and hide what they want to hear of.
+struct NullVisitor {
+  static void jump_to(uint64_t /*ticks*/) {}
+  static void advance(uint64_t /*ticks*/) {}
+  static void overhead(uint64_t /*ticks*/) {}
+  static void enter(uint32_t /*site*/) {}
+  static void resume(uint32_t /*site*/, uint64_t /*age*/) {}
+  static void leave(Code /*how*/) {}
+};
+
+template <typename Visitor, typename Event>
+concept Takes = requires(Visitor& visitor, const Event& event) {
+  visitor.on(event);
+};
+
+template <typename... Events>
+struct EventDispatch {
+  // Decodes the event that has this code, if the visitor takes it. Unknown codes are passed over.
+  template <typename Visitor>
+  static void deliver(uint32_t code, FieldCursor in, Visitor& visitor) {
+    static_cast<void>((deliver_as<Events>(code, in, visitor) || ...));
+  }
+
+ private:
+  template <typename Event, typename Visitor>
+  static bool deliver_as(uint32_t code, FieldCursor in, Visitor& visitor) {
+    if constexpr (Takes<Visitor, Event>) {
+      if (code == Event::kCode) visitor.on(Event::decode(in));
+    }
+    return code == Event::kCode;
+  }
+};
 
 struct Decoder {
   uint64_t now = 0;
@@ -90,9 +123,8 @@ struct Decoder {
         visitor.advance(ticks);
         visitor.leave(kExit);
       } else if (word - kTallyTag < kFieldTag - kTallyTag) {
-        const uint32_t site = word - kTallyTag;
-        if constexpr (requires { visitor.tally(site); })
-          visitor.tally(site >= kFirstSite && site < site_count ? site : kUnknownSite);
+        if constexpr (requires { visitor.tally(code); })
+          visitor.tally(known_site(word - kTallyTag, site_count));
       } else {
         break;
       }
@@ -110,12 +142,14 @@ struct Decoder {
     const uint32_t code = word >> kTimeBits;
     Fields fields = {};
     next = read_fields(next, end, fields);
+    const FieldCursor in(fields, site_count);
 
     if (code == kClock) {
+      const event::Clock clock = event::Clock::decode(in);
       const uint64_t time =
-          ((start_ticks >> kTimeBits) + fields[0]) << kTimeBits | (word & kTimeMask);
+          ((start_ticks >> kTimeBits) + clock.high_bits) << kTimeBits | (word & kTimeMask);
       const uint64_t passed = time > now ? time - now : 0;
-      const uint64_t ours = fields[1] < passed ? fields[1] : passed;
+      const uint64_t ours = clock.runtime_ticks < passed ? clock.runtime_ticks : passed;
       visitor.advance(passed - ours);
       visitor.overhead(ours);
       now = time;
@@ -125,24 +159,22 @@ struct Decoder {
     now += ticks;
     visitor.advance(ticks);
 
-    const auto known = [site_count](uint64_t site) {
-      return site >= kFirstSite && site < site_count ? static_cast<uint32_t>(site) : kUnknownSite;
-    };
     if (code >= kFirstSite) {
-      if (push()) visitor.enter(known(code));
-    } else if (code <= kSuspend) {
+      if (push()) visitor.enter(known_site(code, site_count));
+    } else if (code == kExit || code == kRepairedExit || code == kSuspend) {
       if (pop()) visitor.leave(static_cast<Code>(code));
     } else if (code == kResume || (code == kRestate && !continues)) {
-      if (push()) visitor.resume(known(fields[0]), fields[1]);
+      const event::Resume frame = event::Resume::decode(in);
+      if (push()) visitor.resume(frame.site, frame.age);
     } else if (code == kOmitted) {
-      if (!continues && fields[0] && !hidden && push()) {
+      const event::Omitted omitted = event::Omitted::decode(in);
+      if (!continues && omitted.frames && !hidden && push()) {
         visitor.resume(kOmittedSite, 0);
-        hidden = fields[0] - 1;
+        hidden = omitted.frames - 1;
         floor = hidden ? depth : 0;
       }
-    } else if (code != kRestate) {
-      fields.values[0] = known(fields[0]);
-      visitor.note(code, fields);
+    } else {
+      VisitedEvents<EventDispatch>::deliver(code, in, visitor);
     }
     return next;
   }

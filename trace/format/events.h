@@ -26,29 +26,29 @@ constexpr Word kFieldContinues = 1U << kFieldBits;
 constexpr size_t kMaxFields = 8;
 constexpr size_t kMaxEventWords = 1 + 3 * kMaxFields;
 
-// Fields are listed after each code. Those left off the end are zero.
+// The first three end the top frame. Each of the others is a struct of event_types.h.
 enum Code : uint32_t {
   kExit = 1,
   kRepairedExit = 2,  // The frame was found to be gone; it ended at or before this time.
   kSuspend = 3,       // The frame leaves the stack without ending: a fiber switch, or a pause.
-  kResume = 4,        // site, 1 + ticks since its entry (0: unknown). Not a new call.
-  kRestate = 5,       // The same, at the start of a chunk, for readers that lack the one before.
-  kOmitted = 6,       // count: that many frames of a deep stack are not restated.
-  kClock = 7,         // high bits of the time less the chunk's, ticks of it spent in the runtime
-  kValue = 8,         // site, NumberType, bits
-  kMarker = 9,        // site, 1 + colour as 0xRRGGBB
-  kAllocate = 10,     // site, size, address, tag's site, heap, alignment, overhead
-  kFree = 11,         // site, address, heap
-  kKeep = 12,         // site, address: takes back the free of a realloc that failed.
-  kDestroyHeap = 13,  // site, heap
-  kResident = 14,     // 0, bytes
-  kLost = 15,         // site, address, whether another lost block points to it
-  kScanned = 16,      // site. Every lost block has been named.
-  kOffCpu = 17,       // 0, nanoseconds blocked, and preempted, since the event before
-  kWaitsFor = 18,     // 0, mutex, its owner's thread id. Inside the wait's node.
-  kReleased = 19,     // 0, mutex, ticks that it was held. Only while someone waits for it.
-  kFileUse = 20,      // path's site, FileUse, 1 + bytes (0: failed). Just after the use's node.
-  kBasicBlock = 21,   // site: a basic block starts.
+  kResume = 4,
+  kRestate = 5,
+  kOmitted = 6,
+  kClock = 7,
+  kValue = 8,
+  kMarker = 9,
+  kAllocate = 10,
+  kFree = 11,
+  kKeep = 12,
+  kDestroyHeap = 13,
+  kResident = 14,
+  kLost = 15,
+  kScanned = 16,
+  kOffCpu = 17,
+  kWaitsFor = 18,
+  kReleased = 19,
+  kFileUse = 20,
+  kBasicBlock = 21,
   kFirstSite = 64,
 };
 
@@ -87,9 +87,15 @@ inline Word* encode_field(Word* out, uint64_t value) {
   return out;
 }
 
+// An event's fields as numbers. Zeros at the end need not be written.
 struct Fields {
   uint64_t values[kMaxFields];
-  uint64_t operator[](size_t index) const { return values[index]; }
+  size_t size;
 };
+
+// A number that a trace gives for a site, made safe to use as an index.
+constexpr uint32_t known_site(uint64_t site, uint32_t site_count) {
+  return site >= kFirstSite && site < site_count ? static_cast<uint32_t>(site) : kUnknownSite;
+}
 
 }  // namespace ticktree::format

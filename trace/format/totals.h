@@ -4,8 +4,8 @@
 //   TotalsHeader
 //   time, repaired frames
 //   nodes:      count, then {index - parent, key * 2 + is_note, calls, untimed, self, overhead,
-//   allocations,
-//               bytes}; a note goes on {count, min, max, last (each type, bits), time, sum's bits}
+//               allocations, bytes}; a value or marker goes on with {count, min, max, last (each
+//               as type, bits), time, sum's bits}
 //   durations:  count, then {key, min, max, sum, {bucket + 1, count}..., 0}
 //   sites:      count, then {site, calls, time}
 //   frames:     count, then {site, corrected age, ticks at entry or 0}, outermost first
@@ -67,7 +67,7 @@ void TreeBuilder<Host>::save(Writer& out) const {
   for (const uint32_t id : used_sites_) {
     const SiteTotals& site = sites_[id];
     out.numbers(id, site.calls,
-                zigzag(static_cast<int64_t>(site.time + (site.open ? corrected_ : 0))));
+                zigzag(static_cast<int64_t>(site.time + (site.open ? clock_.now : 0))));
   }
 
   out.number(depth_);
@@ -75,7 +75,7 @@ void TreeBuilder<Host>::save(Writer& out) const {
     const Frame& frame = frames_[i];
     const uint32_t node = i + 1 < depth_ ? frames_[i + 1].caller : node_;
     out.numbers(frame.site ? frame.site : nodes_[node].key,
-                zigzag(static_cast<int64_t>(corrected_ - frame.entered)), frame.entered_ticks);
+                zigzag(static_cast<int64_t>(clock_.now - frame.entered)), frame.entered_ticks);
   }
 }
 
@@ -116,10 +116,7 @@ bool TreeBuilder<Host>::absorb_nodes(FieldReader& in, uint32_t site_count) {
 
 template <typename Host>
 bool TreeBuilder<Host>::absorb(FieldReader& in, uint32_t site_count) {
-  const auto site_id = [&]() -> uint32_t {
-    const uint64_t id = in.number();
-    return id >= kFirstSite && id < site_count ? static_cast<uint32_t>(id) : kUnknownSite;
-  };
+  const auto site_id = [&] { return known_site(in.number(), site_count); };
   jump_to(in.number());
   repaired_ += in.number();
   if (!prepare(site_count, 0) || !absorb_nodes(in, site_count)) return false;
@@ -145,7 +142,7 @@ bool TreeBuilder<Host>::absorb(FieldReader& in, uint32_t site_count) {
   for (size_t i = 0; i < frames; ++i) {
     const uint32_t id = site_id();
     const auto age = static_cast<uint64_t>(unzigzag(in.number()));
-    Run(*this).push(id, corrected_ - age, in.number());
+    Run(*this).push(id, clock_.now - age, in.number());
   }
   return in.ok() && !failed_;
 }

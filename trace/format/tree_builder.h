@@ -14,7 +14,7 @@
 // one call is not kept.
 #pragma once
 
-#include "trace/format/chunk.h"
+#include "trace/format/cost_model.h"
 #include "trace/format/decoder.h"
 #include "trace/format/durations.h"
 #include "trace/format/values.h"
@@ -38,7 +38,7 @@ struct TreeNode {
 
 struct SiteTotals {
   uint64_t calls;
-  uint64_t time;  // Corrected, recursion counted once, in 256ths of a tick. Read it as signed.
+  uint64_t time;  // Corrected, recursion counted once, in fine ticks. Read it as signed.
   uint32_t open;
   uint32_t last_parent;  // 1 + the node that `last_child` was looked up under.
   uint32_t last_child;
@@ -57,7 +57,7 @@ class TreeBuilder {
 
   // With `raw`, durations are left as measured. After `max_nodes`, new paths overflow.
   TreeBuilder(Host host, HookCost cost, bool raw, uint32_t max_nodes)
-      : host_(host), cost_(raw ? HookCost{} : cost), raw_(raw), max_nodes_(max_nodes) {
+      : host_(host), clock_{{cost, raw}}, max_nodes_(max_nodes) {
     failed_ = !nodes_.grow_to(1) || !durations_.start() || !index_.grow_to(64);
   }
   TreeBuilder(const TreeBuilder&) = delete;
@@ -73,7 +73,7 @@ class TreeBuilder {
   }
 
   // Between chunks, as calibration improves.
-  void set_cost(HookCost cost) { cost_ = cost; }
+  void set_cost(HookCost cost) { clock_.model.recalibrate(cost); }
 
   // Makes room for a visit of so many sites and further frames. False if memory ran out, now or
   // earlier: the totals are then incomplete.
@@ -91,38 +91,37 @@ class TreeBuilder {
           sites_(builder.sites_.begin()),
           nodes_(builder.nodes_.begin()),
           frame_(builder.frames_.begin() + builder.depth_),
-          cost_(builder.cost_),
           node_(builder.node_),
           now_(builder.now_),
-          corrected_(builder.corrected_) {}
+          clock_(builder.clock_) {}
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
     TICKTREE_HOT_INLINE ~Run() {
       builder_.depth_ = static_cast<uint32_t>(frame_ - builder_.frames_.begin());
       builder_.node_ = node_;
       builder_.now_ = now_;
-      builder_.corrected_ = corrected_;
+      builder_.clock_.now = clock_.now;
     }
 
     TICKTREE_HOT_INLINE void advance(uint64_t ticks) {
       nodes_[node_].self += ticks;
       now_ += ticks;
-      corrected_ += ticks << 8;
+      clock_.advance(ticks);
     }
 
     TICKTREE_HOT_INLINE void enter(uint32_t site) {
-      corrected_ -= cost_.outside;
-      ++push(site, corrected_, now_).calls;
+      clock_.enter();
+      ++push(site, clock_.now, now_).calls;
       ++nodes_[node_].calls;
     }
 
     TICKTREE_HOT_INLINE void leave(Code how) {
-      if (how == kExit) corrected_ -= cost_.inside;
+      clock_.leave(how);
       const Frame& frame = *--frame_;
       SiteTotals& site = sites_[frame.site];
-      if (--site.open == 0) site.time += corrected_;
+      if (--site.open == 0) site.time += clock_.now;
       if (how != kSuspend && frame.entered_ticks)
-        end(nodes_[node_], corrected_ - frame.entered, frame.entered_ticks);
+        end(nodes_[node_], clock_.now - frame.entered, frame.entered_ticks);
       node_ = frame.caller;
     }
 
@@ -132,18 +131,21 @@ class TreeBuilder {
       TreeNode& node = nodes_[child];
       ++node.calls;
       node.self += ticks;
-      const uint64_t time = (ticks << 8) - cost_.inside;
+      clock_.enter();
+      const uint64_t entered = clock_.now;
+      clock_.advance(ticks);
+      clock_.leave(kExit);
+      const uint64_t time = clock_.now - entered;
       SiteTotals& site = sites_[node.detail ? id : 0];
       ++site.calls;
       if (!site.open) [[likely]]
         site.time += time;
       end(node, time, now_);
       now_ += ticks;
-      corrected_ += time - cost_.outside;
     }
 
     TICKTREE_HOT_INLINE void tally(uint32_t site) {
-      corrected_ -= cost_.tally;
+      clock_.tally();
       const uint32_t child = child_for(site);
       ++nodes_[child].calls;
       ++nodes_[child].untimed;
@@ -156,13 +158,13 @@ class TreeBuilder {
       *frame_++ = {node_, measured, entered, entered_ticks};
       node_ = child;
       SiteTotals& totals = sites_[measured];
-      if (totals.open++ == 0) totals.time -= corrected_;
+      if (totals.open++ == 0) totals.time -= clock_.now;
       return totals;
     }
 
    private:
     TICKTREE_HOT_INLINE void end(const TreeNode& node, uint64_t time, uint64_t began) {
-      const uint64_t ticks = static_cast<int64_t>(time) > 0 ? time >> 8 : 0;
+      const uint64_t ticks = whole_ticks(time);
       builder_.durations_.add(node.detail, ticks);
       builder_.host_.ended(node.key, ticks, began);
     }
@@ -179,10 +181,9 @@ class TreeBuilder {
     SiteTotals* const sites_;
     TreeNode* nodes_;
     Frame* frame_;
-    const HookCost cost_;
     uint32_t node_;
     uint64_t now_;
-    uint64_t corrected_;
+    CorrectedClock clock_;
   };
 
   void advance(uint64_t ticks) { Run(*this).advance(ticks); }
@@ -192,11 +193,11 @@ class TreeBuilder {
   void overhead(uint64_t ticks) {
     nodes_[node_].overhead += ticks;
     now_ += ticks;
-    if (raw_) corrected_ += ticks << 8;
+    clock_.overhead(ticks);
   }
 
   void resume(uint32_t site, uint64_t age) {
-    Run(*this).push(site, corrected_ - ((age - 1) << 8), age ? now_ - (age - 1) : 0);
+    Run(*this).push(site, clock_.now - ((age - 1) << kFineBits), age ? now_ - (age - 1) : 0);
   }
 
   void leave(Code how) {
@@ -204,23 +205,20 @@ class TreeBuilder {
     repaired_ += how == kRepairedExit;
   }
 
-  void note(uint32_t code, const Fields& fields) {
-    if (code == kAllocate) {
-      ++nodes_[node_].allocations;
-      nodes_[node_].allocated_bytes += fields[1];
-    } else if (code == kValue || code == kMarker) {
-      const Number number = code == kValue
-                                ? Number{static_cast<NumberType>(fields[1] % 3), fields[2]}
-                                : Number{NumberType::kUnsigned, fields[1]};
-      add_value(child(node_, host_.function_of(static_cast<uint32_t>(fields[0])), true),
-                ValueTotals::of(number, now_));
-    } else if (code == kOffCpu) {
-      for (uint32_t i = 0; i < 2; ++i) {
-        if (!fields[1 + i]) continue;
-        add_value(child(node_, kBlockedSite + i, true),
-                  ValueTotals::of({NumberType::kUnsigned, fields[1 + i]}, now_));
-      }
-    }
+  void on(const event::Allocation& allocation) {
+    ++nodes_[node_].allocations;
+    nodes_[node_].allocated_bytes += allocation.size;
+  }
+  void on(const event::Value& value) {
+    log(host_.function_of(value.site), {value.type, value.bits});
+  }
+  void on(const event::Marker& marker) {
+    log(host_.function_of(marker.site),
+        {NumberType::kUnsigned, static_cast<uint64_t>(int64_t{marker.color} + 1)});
+  }
+  void on(const event::OffCpu& off) {
+    if (off.blocked_ns) log(kBlockedSite, {NumberType::kUnsigned, off.blocked_ns});
+    if (off.preempted_ns) log(kPreemptedSite, {NumberType::kUnsigned, off.preempted_ns});
   }
 
   // Sets the clock that values are stamped with, when a stream starts or goes on after a gap.
@@ -310,6 +308,10 @@ class TreeBuilder {
     return true;
   }
 
+  void log(uint32_t key, Number number) {
+    add_value(child(node_, key, true), ValueTotals::of(number, now_));
+  }
+
   void add_value(uint32_t node, const ValueTotals& totals) {
     if (nodes_[node].is_note) values_[nodes_[node].detail - 1].add(totals);
   }
@@ -317,14 +319,12 @@ class TreeBuilder {
   bool absorb_nodes(FieldReader& in, uint32_t site_count);
 
   Host host_;
-  HookCost cost_;
-  bool raw_;
+  CorrectedClock clock_;
   bool failed_ = false;
   uint32_t max_nodes_;
   uint32_t node_ = 0;
   uint32_t depth_ = 0;
   uint64_t now_ = 0;
-  uint64_t corrected_ = 0;  // The time so far less hooks and pauses, in 256ths of a tick. It wraps.
   uint64_t repaired_ = 0;
   Array<TreeNode, Host> nodes_;
   Array<uint32_t, Host> index_;  // Open addressing, by parent and key.

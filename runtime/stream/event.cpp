@@ -2,17 +2,14 @@
 
 namespace ticktree::runtime {
 
-Event::Event(const Thread& thread, uint64_t now, uint32_t code, const uint64_t* fields,
-             size_t field_count)
-    : ticks(now > thread.last_ticks ? now : thread.last_ticks) {
-  format::Word* out = words;
-  if (code == format::kClock || ticks - thread.last_ticks > format::kTimeMask) {
-    *out++ = format::event_word(format::kClock, ticks);
-    out = format::encode_field(out, format::clock_field(ticks, thread.ring->header.start_ticks));
+Event::Event(const Thread& thread, uint64_t now, uint32_t code)
+    : ticks(now > thread.last_ticks ? now : thread.last_ticks), size(0) {
+  if (code != format::kClock && ticks - thread.last_ticks > format::kTimeMask) {
+    words[size++] = format::event_word(format::kClock, ticks);
+    add(format::event::Clock{format::clock_field(ticks, thread.ring->header.start_ticks), 0}
+            .encode());
   }
-  if (code != format::kClock) *out++ = format::event_word(code, ticks);
-  for (size_t i = 0; i < field_count; ++i) out = format::encode_field(out, fields[i]);
-  size = static_cast<uint32_t>(out - words);
+  words[size++] = format::event_word(code, ticks);
 }
 
 bool try_commit(Thread& thread, State state, const Event& event, int frames) {

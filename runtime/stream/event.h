@@ -3,6 +3,7 @@
 
 #include "runtime/base/upcalls.h"
 #include "runtime/stream/thread.h"
+#include "trace/format/event_types.h"
 
 namespace ticktree::runtime {
 
@@ -21,8 +22,23 @@ TICKTREE_ALWAYS_INLINE bool get_in_order(Thread* thread) {
 
 // Ready to commit, as words. `now` is raised if the clock seems to have gone back.
 struct Event {
-  Event(const Thread& thread, uint64_t now, uint32_t code, const uint64_t* fields = nullptr,
-        size_t field_count = 0);
+  // An entry, whose code is its site, or one of the three ends of a frame.
+  Event(const Thread& thread, uint64_t now, uint32_t code);
+
+  // One of the structs of trace/format/event_types.h.
+  template <typename Typed>
+  requires requires { Typed::kCode; }
+  TICKTREE_ALWAYS_INLINE Event(const Thread& thread, uint64_t now, const Typed& event)
+      : Event(thread, now, Typed::kCode) {
+    add(event.encode());
+  }
+
+  TICKTREE_ALWAYS_INLINE void add(const format::Fields& fields) {
+    size_t count = fields.size;
+    while (count > 1 && !fields.values[count - 1]) --count;
+    for (size_t i = 0; i < count; ++i)
+      size = static_cast<uint32_t>(format::encode_field(words + size, fields.values[i]) - words);
+  }
 
   uint64_t ticks;
   uint32_t size;

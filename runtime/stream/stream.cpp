@@ -26,24 +26,25 @@ void put(Thread& thread, const Event& event, int frames) {
   thread.last_ticks = event.ticks;
 }
 
-Event reopening(const Thread& thread, format::Code code, uint32_t id, uint64_t entered) {
-  const uint64_t fields[] = {id, entered && entered <= thread.now ? thread.now - entered + 1 : 0};
-  return {thread, thread.now, code, fields, 2};
+template <typename Reopening>
+Event reopening(const Thread& thread, uint32_t id, uint64_t entered) {
+  const uint64_t age = entered && entered <= thread.now ? thread.now - entered + 1 : 0;
+  return {thread, thread.now, Reopening{format::event::Resume{id, age}}};
 }
 
 void restate(Thread& thread) {
   if (thread.is_paused)
-    return put(thread, reopening(thread, format::kRestate, format::kPausedSite, 0), 0);
+    return put(thread, reopening<format::event::Restate>(thread, format::kPausedSite, 0), 0);
   size_t depth = 0;
   for_each_open_span(thread, [&](const Frame* first, const Frame* end) { depth += end - first; });
   size_t position = 0;
   for_each_open_span(thread, [&](const Frame* first, const Frame* end) {
     for (const Frame* frame = first; frame != end; ++frame, ++position) {
       if (position < kRestatedAtEachEnd || depth - position <= kRestatedAtEachEnd) {
-        put(thread, reopening(thread, format::kRestate, frame->id, frame->entered), 0);
+        put(thread, reopening<format::event::Restate>(thread, frame->id, frame->entered), 0);
       } else if (position == kRestatedAtEachEnd) {
-        const uint64_t omitted = depth - 2 * kRestatedAtEachEnd;
-        put(thread, Event(thread, thread.now, format::kOmitted, &omitted, 1), 0);
+        put(thread, {thread, thread.now, format::event::Omitted{depth - 2 * kRestatedAtEachEnd}},
+            0);
       }
     }
   });
@@ -106,14 +107,21 @@ bool open_stream(Thread& thread, uint64_t began) {
   return true;
 }
 
-void emit(Thread& thread, uint32_t code, int frames, const uint64_t* fields, size_t field_count) {
+void emit(Thread& thread, uint32_t code, int frames) {
   if (thread.is_paused && frames) {
     const State state = thread.load_state();
     thread.state = state.renewed(state.top() + frames, state.index()).bits;
     return;
   }
   make_room(thread);
-  put(thread, Event(thread, thread.now, code, fields, field_count), frames);
+  put(thread, Event(thread, thread.now, code), frames);
+}
+
+void emit_fields(Thread& thread, format::Code code, const format::Fields& fields) {
+  make_room(thread);
+  Event event(thread, thread.now, code);
+  event.add(fields);
+  put(thread, event, 0);
 }
 
 void emit_tally(Thread& thread, uint32_t site) {
@@ -127,21 +135,22 @@ void emit_resume(Thread& thread) {
   if (thread.is_paused) return emit(thread, format::kResume, +1);
   make_room(thread);
   const Frame& frame = thread.top()[1];
-  put(thread, reopening(thread, format::kResume, frame.id, frame.entered), +1);
+  put(thread, reopening<format::event::Resume>(thread, frame.id, frame.entered), +1);
 }
 
 void catch_up(Thread& thread) {
   make_room(thread);
   const uint64_t now = read_clock();
-  if (now <= thread.now) return;
+  if (now <= thread.now || now < thread.last_ticks) return;
   const uint64_t ours = now - thread.now;
   thread.now = now;
-  put(thread, Event(thread, now, format::kClock, &ours, 1), 0);
+  const uint64_t high_bits = format::clock_field(now, thread.ring->header.start_ticks);
+  put(thread, {thread, now, format::event::Clock{high_bits, ours}}, 0);
 }
 
 void emit_pause(Thread& thread) {
   make_room(thread);
-  put(thread, reopening(thread, format::kResume, format::kPausedSite, 0), 0);
+  put(thread, reopening<format::event::Resume>(thread, format::kPausedSite, 0), 0);
 }
 
 void leave_protection(Thread& thread) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/stream/thread.h"
+#include "trace/format/event_types.h"
 
 namespace ticktree::runtime {
 
@@ -9,10 +10,17 @@ namespace ticktree::runtime {
 // stack. A reused one's starts at `began`. False if memory ran out.
 bool open_stream(Thread& thread, uint64_t began);
 
-// An event at `thread.now`. `frames` is +1 for the frame filled in above the top, or -1.
-// While paused, those that push or pop leave no trace.
-void emit(Thread& thread, uint32_t code, int frames, const uint64_t* fields = nullptr,
-          size_t field_count = 0);
+// An entry or the end of a frame, at `thread.now`. `frames` is +1 for the frame filled in above the
+// top, or -1. While paused, those leave no trace.
+void emit(Thread& thread, uint32_t code, int frames);
+
+void emit_fields(Thread& thread, format::Code code, const format::Fields& fields);
+
+// One of the structs of trace/format/event_types.h, at `thread.now`.
+template <typename Typed>
+void emit(Thread& thread, const Typed& event) {
+  emit_fields(thread, Typed::kCode, event.encode());
+}
 
 void emit_tally(Thread& thread, uint32_t site);
 

@@ -50,7 +50,6 @@ class Weigher {
   void advance(uint64_t ticks) { now_ += ticks; }
   void overhead(uint64_t /*ticks*/) {}
 
-  void note(uint32_t /*code*/, const format::Fields& /*fields*/) {}
   void enter(uint32_t site) {
     ++calls;
     resume(site, 1);

@@ -73,16 +73,16 @@ extern "C" TICKTREE_HIDDEN void ticktree_leave_import(const Foreign& foreign) {
   leave<HookShape::kArguments>(TICKTREE_CALLER_REGISTERS(), identity_of(foreign), false);
 }
 
-void ticktree_note_wait_(uint32_t code, uint32_t site, uint64_t first, uint64_t second) {
-  const uint64_t fields[] = {site, first, second};
+void ticktree_note_wait_(format::Code code, const format::Fields& fields) {
   if (Thread* const thread = this_thread; get_in_order(thread)) {
+    if (thread->is_paused) return;
     const State state = thread->load_state();
-    if (thread->is_paused ||
-        try_commit(*thread, state, Event(*thread, read_clock(), code, fields, 3), 0))
-      return;
+    Event event(*thread, read_clock(), code);
+    event.add(fields);
+    if (try_commit(*thread, state, event, 0)) return;
   }
   protect([&](Thread& thread) {
-    if (!thread.is_paused) emit(thread, code, 0, fields, 3);
+    if (!thread.is_paused) emit_fields(thread, code, fields);
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "runtime/sites/foreign.h"
 #include "trace/format/diagnostics.h"
+#include "trace/format/event_types.h"
 
 namespace ticktree::runtime {
 
@@ -12,13 +13,17 @@ namespace ticktree::runtime {
 TICKTREE_EXPORT void ticktree_enter_foreign_(const Foreign& foreign, void* call_site);
 TICKTREE_EXPORT void ticktree_leave_foreign_(const Foreign& foreign);
 
-// `code` is kWaitsFor, kReleased or kFileUse of trace/format/events.h.
-TICKTREE_EXPORT void ticktree_note_wait_(uint32_t code, uint32_t site, uint64_t first,
-                                         uint64_t second);
+TICKTREE_EXPORT void ticktree_note_wait_(format::Code code, const format::Fields& fields);
 TICKTREE_EXPORT uint32_t ticktree_site_of_path_(const char* path);
 // A module has been loaded, perhaps where another was: what is known of its callers is stale.
 TICKTREE_EXPORT void ticktree_note_module_();
 TICKTREE_EXPORT uint64_t ticktree_ticks_();  // 0 until recording starts.
 TICKTREE_EXPORT void ticktree_note_property_(const char* name, const char* value);
+
+// Records a WaitsFor, Released or FileAccess of trace/format/event_types.h.
+template <typename Typed>
+void note_wait(const Typed& event) {
+  ticktree_note_wait_(Typed::kCode, event.encode());
+}
 
 }  // namespace ticktree::runtime

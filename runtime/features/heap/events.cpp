@@ -17,6 +17,8 @@
 namespace ticktree::runtime {
 namespace {
 
+namespace event = format::event;
+
 constexpr uintptr_t kHeapKey = 4;
 
 constexpr uint64_t kTicksBetweenSizes = 1U << 24;  // 3 to 17 ms, by the clock.
@@ -36,8 +38,7 @@ void announce() {
 void emit_resident_size(Thread& thread) {
   announce();
   arch::store(sized_at, thread.now);
-  const uint64_t fields[] = {0, os::resident_bytes()};
-  if (fields[1]) emit(thread, format::kResident, 0, fields, 2);
+  if (const uint64_t bytes = os::resident_bytes()) emit(thread, event::Resident{bytes});
 }
 
 bool is_size_due(uint64_t now) {
@@ -49,24 +50,23 @@ constexpr uint32_t frames_of(uint32_t code) {
   return code == format::kAllocate ? kLongestChain : 4;
 }
 
-// `fields[0]` is filled in with the site.
-TICKTREE_NOINLINE void record(const arch::Registers& at, uint32_t code, uint64_t* fields,
-                              size_t size) {
-  while (size > 1 && !fields[size - 1]) --size;
-  const uint32_t limit = frames_of(code);
+// Fills in the event's site.
+template <typename Typed>
+TICKTREE_NOINLINE void record(const arch::Registers& at, Typed typed) {
+  const uint32_t limit = frames_of(Typed::kCode);
   await_other_threads();
   if (Thread* const thread = this_thread; is_in_order(thread)) {
     const State state = thread->load_state();
-    if ((fields[0] = find_chain(*thread, *state.top(), at, limit))) {
-      const Event event(*thread, read_clock(), code, fields, size);
+    if ((typed.site = find_chain(*thread, *state.top(), at, limit))) {
+      const Event event(*thread, read_clock(), typed);
       if (!is_size_due(event.ticks) && try_commit(*thread, state, event, 0)) return;
     }
   }
   protect([&](Thread& thread) {
     announce();
     settle(thread, {at, kHeapKey, 0}, {SiteRequest::kAnonymous});
-    fields[0] = learn_chain(thread, at, limit);
-    emit(thread, code, 0, fields, size);
+    typed.site = learn_chain(thread, at, limit);
+    emit(thread, typed);
     if (is_size_due(thread.now)) emit_resident_size(thread);
   });
 }
@@ -108,14 +108,13 @@ TICKTREE_ALWAYS_INLINE bool record_quickly(const arch::Registers& at, uint64_t a
 
 void allocate(const arch::Registers& at, ticktree_heap heap, const void* block, size_t size,
               size_t alignment, size_t overhead) {
-  uint64_t fields[] = {0,         size,    reinterpret_cast<uintptr_t>(block), current_tag(), heap,
-                       alignment, overhead};
-  if (block) record(at, format::kAllocate, fields, 7);
+  if (block)
+    record(at, event::Allocation{0, size, reinterpret_cast<uintptr_t>(block), current_tag(), heap,
+                                 alignment, overhead});
 }
 
 void release(const arch::Registers& at, ticktree_heap heap, const void* block) {
-  uint64_t fields[] = {0, reinterpret_cast<uintptr_t>(block), heap};
-  if (block) record(at, format::kFree, fields, 3);
+  if (block) record(at, event::Free{0, reinterpret_cast<uintptr_t>(block), heap});
 }
 
 void reallocate(const arch::Registers& at, ticktree_heap heap, const void* old_block,
@@ -152,22 +151,26 @@ TICKTREE_EXPORT void ticktree_heap_free(ticktree_heap heap, const void* block) {
 }
 
 TICKTREE_EXPORT void ticktree_heap_destroy(ticktree_heap heap) {
-  uint64_t fields[] = {0, heap};
-  if (heap) record(TICKTREE_CALLER_REGISTERS(), format::kDestroyHeap, fields, 2);
+  if (heap) record(TICKTREE_CALLER_REGISTERS(), event::DestroyHeap{0, heap});
 }
 
 void ticktree_note_allocation_(const arch::Registers& at, uintptr_t address, size_t size,
                                size_t alignment) {
   if (!open_tags && !alignment && record_quickly<format::kAllocate>(at, address, size)) return;
-  uint64_t fields[] = {0, size, address, current_tag(), 0, alignment};
-  record(at, format::kAllocate, fields, 6);
+  record(at, event::Allocation{0, size, address, current_tag(), 0, alignment, 0});
 }
 
 void ticktree_note_block_(const arch::Registers& at, uint32_t code, uintptr_t address,
                           uint64_t detail) {
-  if (code == format::kFree && record_quickly<format::kFree>(at, address, 0)) return;
-  uint64_t fields[] = {0, address, detail};
-  record(at, code, fields, 3);
+  if (code == format::kFree) {
+    if (!record_quickly<format::kFree>(at, address, 0)) record(at, event::Free{0, address, 0});
+  } else if (code == format::kKeep) {
+    record(at, event::Keep{0, address});
+  } else if (code == format::kLost) {
+    record(at, event::Lost{0, address, detail != 0});
+  } else {
+    record(at, event::Scanned{});
+  }
 }
 
 void ticktree_note_trouble_(Diagnostic diagnostic) {

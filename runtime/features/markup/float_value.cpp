@@ -7,9 +7,8 @@
 namespace ticktree::runtime {
 
 TICKTREE_EXPORT void ticktree_value_float_(const char* name, int is_literal, double number) {
-  note({TICKTREE_CALLER_REGISTERS(), format::SiteKind::kValue, name, is_literal != 0},
-       format::kValue, static_cast<uint64_t>(format::NumberType::kFloat),
-       format::bits_of_double(number));
+  note_value({TICKTREE_CALLER_REGISTERS(), format::SiteKind::kValue, name, is_literal != 0},
+             format::NumberType::kFloat, format::bits_of_double(number));
 }
 
 }  // namespace ticktree::runtime

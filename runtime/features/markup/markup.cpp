@@ -131,21 +131,8 @@ SiteRequest NamedCall::request() const {
   return {SiteRequest::kNamed, kind, name_text(name && *name ? name : "(unnamed)")};
 }
 
-void note(const NamedCall& named, format::Code code, uint64_t first, uint64_t second) {
-  // Markers are kept even so: they say where readers should start and stop.
-  const auto is_unwanted = [code](const Thread& thread) {
-    return code == format::kValue && (thread.is_paused || (thread.top()->ignores & kPlain));
-  };
-  if (const Settled here = try_settle(named.call); here.site) {
-    if (is_unwanted(*here.thread)) return;
-    const uint64_t fields[] = {here.site->id, first, second};
-    if (try_commit(*here.thread, here.state, Event(*here.thread, read_clock(), code, fields, 3), 0))
-      return;
-  }
-  protect([&](Thread& thread) {
-    const uint64_t fields[] = {settle(thread, named.call, named.request()).id, first, second};
-    if (!is_unwanted(thread)) emit(thread, code, 0, fields, 3);
-  });
+void note_value(const NamedCall& named, format::NumberType type, uint64_t bits) {
+  note(named, format::event::Value{0, type, bits});
 }
 
 TICKTREE_EXPORT uint32_t ticktree_region_begin_(const char* name, int is_literal) {
@@ -157,19 +144,19 @@ TICKTREE_EXPORT void ticktree_region_end_(uint32_t region) {
 }
 
 TICKTREE_EXPORT void ticktree_value_signed_(const char* name, int is_literal, int64_t number) {
-  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kValue, name, is_literal != 0}, format::kValue,
-       static_cast<uint64_t>(format::NumberType::kSigned), format::zigzag(number));
+  note_value({TICKTREE_CALLER_REGISTERS(), SiteKind::kValue, name, is_literal != 0},
+             format::NumberType::kSigned, format::zigzag(number));
 }
 
 TICKTREE_EXPORT void ticktree_value_unsigned_(const char* name, int is_literal, uint64_t number) {
-  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kValue, name, is_literal != 0}, format::kValue,
-       static_cast<uint64_t>(format::NumberType::kUnsigned), number);
+  note_value({TICKTREE_CALLER_REGISTERS(), SiteKind::kValue, name, is_literal != 0},
+             format::NumberType::kUnsigned, number);
 }
 
 TICKTREE_EXPORT void ticktree_marker_(const char* name, int is_literal, uint32_t color) {
   await_other_threads();
-  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kMarker, name, is_literal != 0}, format::kMarker,
-       color <= 0xFFFFFF ? color + 1 : 0, 0);
+  note({TICKTREE_CALLER_REGISTERS(), SiteKind::kMarker, name, is_literal != 0},
+       format::event::Marker{0, color <= 0xFFFFFF ? static_cast<int32_t>(color) : -1});
 }
 
 TICKTREE_EXPORT void ticktree_pause() { set_paused(true); }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "runtime/hooks/dispatch.h"
+#include "runtime/hooks/protected.h"
 #include "runtime/sites/sites.h"
+#include "runtime/stack/repair.h"
+#include "runtime/stream/stream.h"
 
 namespace ticktree::runtime {
 
@@ -44,7 +47,26 @@ TICKTREE_ALWAYS_INLINE Settled try_settle(const Call& call) {
   return {thread, state, is_settled ? site : nullptr};
 }
 
-// Records an event whose fields are its site and these two.
-void note(const NamedCall& named, format::Code code, uint64_t first, uint64_t second);
+// Records an event, with its site filled in. Where collection is off it is dropped, unless it is a
+// marker: those say where readers should start and stop.
+template <typename Typed>
+TICKTREE_ALWAYS_INLINE void note(const NamedCall& named, Typed event) {
+  const auto is_unwanted = [](const Thread& thread) {
+    return Typed::kCode != format::kMarker &&
+           (thread.is_paused || (thread.top()->ignores & kPlain));
+  };
+  if (const Settled here = try_settle(named.call); here.site) {
+    event.site = here.site->id;
+    if (is_unwanted(*here.thread) ||
+        try_commit(*here.thread, here.state, {*here.thread, read_clock(), event}, 0))
+      return;
+  }
+  protect([&](Thread& thread) {
+    event.site = settle(thread, named.call, named.request()).id;
+    if (!is_unwanted(thread)) emit(thread, event);
+  });
+}
+
+void note_value(const NamedCall& named, format::NumberType type, uint64_t bits);
 
 }  // namespace ticktree::runtime

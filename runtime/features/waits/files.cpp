@@ -55,8 +55,8 @@ uint32_t site_of_file(int file, bool is_new) {
 
 // Naming the file is done outside the node, so that the node's time is the kernel's.
 void note_use(FileUse use, uint32_t site, long result) {
-  runtime::ticktree_note_wait_(format::kFileUse, site, static_cast<uint64_t>(use),
-                               result < 0 ? 0 : static_cast<uint64_t>(result) + 1);
+  runtime::note_wait(
+      format::event::FileAccess{site, use, result < 0, static_cast<uint64_t>(result)});
 }
 
 template <typename Work>

@@ -66,7 +66,7 @@ uint64_t take_held(const void* lock, bool wants_ticks) {
 
 void releasing(const void* lock) {
   if (const uint64_t ticks = take_held(lock, arch::load(waiters_of(lock)) != 0))
-    runtime::ticktree_note_wait_(format::kReleased, 0, reinterpret_cast<uintptr_t>(lock), ticks);
+    runtime::note_wait(format::event::Released{reinterpret_cast<uintptr_t>(lock), ticks});
 }
 
 // `tried` is what the attempt without waiting gave. The owner matters only if it never lets go.
@@ -76,8 +76,8 @@ TICKTREE_ALWAYS_INLINE int take(const Foreign& node, const void* lock, int tried
   if (tried != EBUSY) return acquired(lock, tried);
   return timed(node, [&] {
     arch::fetch_add(waiters_of(lock), 1);
-    runtime::ticktree_note_wait_(format::kWaitsFor, 0, reinterpret_cast<uintptr_t>(lock),
-                                 static_cast<uint32_t>(arch::load(owner)));
+    runtime::note_wait(format::event::WaitsFor{reinterpret_cast<uintptr_t>(lock),
+                                               static_cast<uint32_t>(arch::load(owner))});
     const int result = acquired(lock, wait());
     arch::fetch_add(waiters_of(lock), -1);
     return result;

@@ -14,6 +14,7 @@
 namespace ticktree::runtime {
 namespace {
 
+using format::event::OffCpu;
 using os::system_call;
 
 // Room for 512 switches between two events. Without root, a user may lock only a few megabytes.
@@ -28,11 +29,6 @@ constexpr uint64_t kOldestBaselineNs = 20'000'000;
 struct Switch {
   perf_event_header header;
   uint64_t ns;
-};
-
-struct OffCpu {
-  uint64_t blocked_ns;
-  uint64_t preempted_ns;
 };
 
 perf_event_mmap_page& control_of(const CpuWatch& watch) {
@@ -137,10 +133,9 @@ bool try_record_off_cpu(Thread& thread) {
                                                                 end))
     return false;
   watch.seen_ns += off.blocked_ns + off.preempted_ns;
-  const uint64_t fields[] = {0, off.blocked_ns, off.preempted_ns};
   const State state = thread.load_state();
-  if (!try_commit(thread, state, Event(thread, read_clock(), format::kOffCpu, fields, 3), 0))
-    protect([&](Thread& owner) { emit(owner, format::kOffCpu, 0, fields, 3); });
+  if (!try_commit(thread, state, Event(thread, read_clock(), off), 0))
+    protect([&](Thread& owner) { emit(owner, off); });
   return true;
 }
 
@@ -165,8 +160,7 @@ void record_off_cpu(Thread& thread, uint64_t position) {
   if (!watch.wall_ns) return;
   const OffCpu off =
       watch.records ? read_or_estimate(watch, position) : estimate_from_counts(watch);
-  const uint64_t fields[] = {0, off.blocked_ns, off.preempted_ns};
-  if (off.blocked_ns || off.preempted_ns) emit(thread, format::kOffCpu, 0, fields, 3);
+  if (off.blocked_ns || off.preempted_ns) emit(thread, off);
 }
 
 void restart_cpu_watch(Thread& thread) {

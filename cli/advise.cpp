@@ -1,7 +1,7 @@
 #include <iostream>
 
-#include "cli/console.h"
-#include "cli/reading.h"
+#include "cli/common/console.h"
+#include "cli/common/reading.h"
 
 namespace ticktree::cli {
 namespace {

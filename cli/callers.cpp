@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 
 namespace ticktree::cli {
 namespace {

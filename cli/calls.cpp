@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "callgraph/aggregate/build_profile.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 #include "report/text/slowest.h"
 #include "trace/error.h"
 

@@ -1,6 +1,7 @@
-#include "cli/command.h"
-#include "cli/installation.h"
-#include "cli/os.h"
+#include "cli/common/command.h"
+#include "platform/process.h"
+#include "recorder/launch/installation.h"
+#include "toolchain/driver/command.h"
 
 namespace ticktree::cli {
 namespace {
@@ -23,8 +24,9 @@ class Cc : public Command {
   }
 
   int run() override {
-    os::replace_process(compiler_command(
-        with_line_hooks(rest, line_files_), installation(),
+    using toolchain::Instrumentation;
+    platform::replace_process(toolchain::compiler_command(
+        toolchain::with_line_hooks(rest, line_files_), recorder::installation(),
         every_function_ ? Instrumentation::kEveryFunction : Instrumentation::kAfterInlining));
   }
 

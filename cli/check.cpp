@@ -2,8 +2,8 @@
 #include <iostream>
 
 #include "callgraph/answers/budgets.h"
-#include "cli/console.h"
-#include "cli/reading.h"
+#include "cli/common/console.h"
+#include "cli/common/reading.h"
 #include "report/text/budgets.h"
 #include "trace/error.h"
 

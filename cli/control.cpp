@@ -5,10 +5,10 @@
 
 #include "callgraph/aggregate/sealing.h"
 #include "callgraph/replay/loaded_process.h"
-#include "cli/console.h"
-#include "cli/os.h"
-#include "cli/resolver.h"
-#include "trace/error.h"
+#include "cli/common/console.h"
+#include "cli/common/shared_options.h"
+#include "recorder/launch/traces.h"
+#include "recorder/resolve/resolver.h"
 #include "trace/live.h"
 
 namespace ticktree::cli {
@@ -26,13 +26,7 @@ class ControlCommand : public Command {
   }
 
   std::vector<fs::path> traces() const {
-    std::vector<fs::path> found = os::traces_of(static_cast<std::uint32_t>(pid_));
-    if (found.empty())
-      throw Error(
-          fmt::format("process {} is not recording. It may have ended, be another user's, or have "
-                      "made no instrumented call yet.",
-                      pid_));
-    return found;
+    return recorder::traces_of_process(static_cast<std::uint32_t>(pid_));
   }
 
   std::size_t pid_ = 0;
@@ -53,7 +47,8 @@ class Snapshot : public ControlCommand {
   }
 
   int run() override {
-    callgraph::Recording recording(traces(), make_resolver(search_), progress_bar("Sealing"));
+    callgraph::Recording recording(traces(), recorder::make_resolver(search_),
+                                   progress_bar("Sealing"));
     const callgraph::Query everything;
     const std::string program = callgraph::LoadedProcess(recording, everything, 0).info.program;
     for (int number = 1; output_.empty(); ++number) {

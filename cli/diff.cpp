@@ -3,9 +3,9 @@
 
 #include "callgraph/aggregate/build_profile.h"
 #include "callgraph/rules/config_text.h"
-#include "cli/console.h"
-#include "cli/output_file.h"
-#include "cli/reading.h"
+#include "cli/common/console.h"
+#include "cli/common/output_file.h"
+#include "cli/common/reading.h"
 #include "report/formats.h"
 #include "report/text/diff.h"
 #include "trace/error.h"

@@ -2,7 +2,7 @@
 #include <iostream>
 
 #include "callgraph/rules/config_text.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 #include "report/text/memory.h"
 
 namespace ticktree::cli {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <iostream>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/manual.h"
-#include "cli/os.h"
+#include "platform/environment.h"
 #include "report/style/table.h"
 #include "trace/error.h"
 
@@ -133,7 +133,7 @@ int main(int argc, char** argv) {
     return status;
   };
   try {
-    const int status = ticktree::cli::dispatch(ticktree::cli::os::start_up(argc, argv));
+    const int status = ticktree::cli::dispatch(ticktree::platform::start_up(argc, argv));
     return std::cout.flush() ? status
                              : fail("cannot write to the standard output. Is the disk full?", 1);
   } catch (const ticktree::Error& error) {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 
 namespace ticktree::cli {
 namespace {

@@ -3,10 +3,10 @@
 #include "callgraph/aggregate/build_profile.h"
 #include "callgraph/model/sorting.h"
 #include "callgraph/rules/config_text.h"
-#include "cli/console.h"
-#include "cli/os.h"
-#include "cli/output_file.h"
-#include "cli/reading.h"
+#include "cli/common/console.h"
+#include "cli/common/output_file.h"
+#include "cli/common/reading.h"
+#include "platform/environment.h"
 #include "report/formats.h"
 #include "trace/error.h"
 
@@ -66,7 +66,7 @@ class Report : public Command {
 
   int run() override {
     const report::Format& format = choose_format(format_, output_);
-    if (format.needs_file && output_.empty() && os::terminal_width(false)) {
+    if (format.needs_file && output_.empty() && platform::terminal_width(false)) {
       throw Error(std::string(format.name).append(" is not for a terminal. Name a file with -o."),
                   Error::kWrongUsage);
     }

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "callgraph/model/sorting.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 
 namespace ticktree::cli {
 namespace {

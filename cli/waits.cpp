@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 
 namespace ticktree::cli {
 namespace {

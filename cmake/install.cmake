@@ -35,9 +35,6 @@ endif()
 if(TARGET ticktree_cli)
   set_target_properties(ticktree_cli PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "$<1:${tree}/${TICKTREE_BINDIR}>")
-  target_compile_definitions(ticktree_cli PRIVATE
-    TICKTREE_LIBDIR_FROM_BINDIR="${TICKTREE_LIBDIR_FROM_BINDIR}"
-    TICKTREE_INCLUDEDIR_FROM_BINDIR="${TICKTREE_INCLUDEDIR_FROM_BINDIR}")
   add_dependencies(ticktree_cli ${runtime_libraries})
 endif()
 
@@ -68,6 +65,7 @@ configure_package_config_file(cmake/package/ticktree-config.cmake.in
 write_basic_package_version_file("${tree}/${package_dir}/ticktree-config-version.cmake"
   COMPATIBILITY SameMajorVersion)
 configure_file(cmake/package/ticktree-instrument.cmake "${tree}/${package_dir}/" COPYONLY)
+configure_file(toolchain/table/hooks.cmake "${tree}/${package_dir}/ticktree-hooks.cmake" COPYONLY)
 
 install(TARGETS ${runtime_libraries}
   LIBRARY DESTINATION "${TICKTREE_LIBDIR}"

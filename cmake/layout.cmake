@@ -17,7 +17,7 @@ else()
   set(TICKTREE_INCLUDEDIR include)
 endif()
 
-# install.cmake defines these two as string macros for the command.
+# The recorder gets these two as string macros.
 file(RELATIVE_PATH TICKTREE_LIBDIR_FROM_BINDIR
      "${PROJECT_BINARY_DIR}/${TICKTREE_BINDIR}" "${PROJECT_BINARY_DIR}/${TICKTREE_LIBDIR}")
 file(RELATIVE_PATH TICKTREE_INCLUDEDIR_FROM_BINDIR

@@ -18,6 +18,12 @@ else()
   endif()
 endif()
 
+if(NOT WIN32 AND (NOT CMAKE_SIZEOF_VOID_P EQUAL 8
+                  OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64|aarch64|arm64)$"))
+  message(FATAL_ERROR "This target (${CMAKE_SYSTEM_PROCESSOR}, ${CMAKE_SIZEOF_VOID_P}-byte pointers) "
+                      "is not supported. On Linux, Ticktree runs on x86-64 and aarch64.")
+endif()
+
 option(TICKTREE_WERROR "Treat warnings as errors" OFF)
 option(TICKTREE_UNITY "Compile each folder in one piece: quicker, except after an edit" OFF)
 option(TICKTREE_CHECKED "Build the runtime with assertions, which end the program when they fail" OFF)

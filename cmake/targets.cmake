@@ -1,5 +1,12 @@
 # What every target of this project shares.
 
+# What is linked into users' programs marks its branch targets: one object that does not would cost
+# the whole program its protection.
+set(TICKTREE_BRANCH_PROTECTION -fcf-protection)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(TICKTREE_BRANCH_PROTECTION -mbranch-protection=standard)
+endif()
+
 # Most of a file's time goes to the standard headers, so a folder is compiled in one piece.
 function(ticktree_unite_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -21,6 +28,15 @@ function(ticktree_configure_target target)
     target_compile_options(${target} PRIVATE
       "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
       $<$<BOOL:${TICKTREE_WERROR}>:-Werror>)
+  endif()
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
+  endif()
+  if(MSVC)
+    # Sources and text are UTF-8, and a folder in one piece has more sections than the old format.
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:C,CXX>:/utf-8;/permissive-;/bigobj;/Zc:__cplusplus>")
+    target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS _CRT_NONSTDC_NO_WARNINGS)
   endif()
   # gcc 12 finds overlaps that are not there in std::string's operators.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)

@@ -6,11 +6,11 @@ ticktree_offline_library(ticktree_report
   text/why.cpp
   exports/callgrind.cpp exports/csv.cpp exports/dot.cpp exports/folded.cpp exports/gzip.cpp
   exports/json.cpp exports/json_heap.cpp exports/json_waits.cpp exports/perfetto.cpp
-  exports/pprof.cpp exports/stacks.cpp exports/utf8.cpp
+  exports/pprof.cpp exports/program.cpp exports/stacks.cpp exports/utf8.cpp
   html/data.cpp html/machine_code.cpp html/memory.cpp html/page.cpp html/sources.cpp
   html/timeline.cpp html/trees.cpp html/waits.cpp
   formats.cpp
-  USES ticktree_callgraph)
+  USES ticktree_callgraph ticktree_platform)
 target_link_libraries(ticktree_report PRIVATE nlohmann_json::nlohmann_json)
 
 # The page is embedded in the program.
@@ -23,8 +23,3 @@ target_sources(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
 target_include_directories(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 find_package(ZLIB REQUIRED)
 target_link_libraries(ticktree_report PRIVATE ZLIB::ZLIB)
-if(WIN32)
-  target_sources(ticktree_report PRIVATE exports/program_windows.cpp)
-else()
-  target_sources(ticktree_report PRIVATE exports/program.cpp)
-endif()

@@ -81,15 +81,6 @@ target_link_options(ticktree_shared PRIVATE
   "LINKER:-z,now,-z,nodelete,-z,defs,--as-needed")
 target_link_libraries(ticktree_shared PRIVATE -pthread ${CMAKE_DL_LIBS})
 
-# One member for each hook, so that a module imports only those that it calls.
-add_library(ticktree_stubs STATIC)
-foreach(hook __cyg_profile_func_enter __cyg_profile_func_exit __return__ __sanitizer_cov_trace_pc)
-  set(stub "${CMAKE_CURRENT_BINARY_DIR}/stub${hook}.S")
-  file(CONFIGURE OUTPUT "${stub}" CONTENT "#define HOOK ${hook}\n#include \"hook_stub.S\"\n")
-  target_sources(ticktree_stubs PRIVATE "${stub}")
-endforeach()
-target_include_directories(ticktree_stubs PRIVATE arch)
-
 add_subdirectory(features/heap)
 if(has_foreign_calls)
   include(preloaded.cmake)

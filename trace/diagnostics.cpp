@@ -23,6 +23,11 @@ static_assert(kTable.size() <= format::kMaxCounters);
 
 constexpr std::size_t kMostDetails = 5;
 
+constexpr std::array kLossesOfCalls = {
+    Diagnostic::kLostEvents,    Diagnostic::kLostThreads,         Diagnostic::kDamagedChunks,
+    Diagnostic::kTruncated,     Diagnostic::kMissingEvents,       Diagnostic::kUnbalancedEvents,
+    Diagnostic::kStoppedThread, Diagnostic::kUnrecordedProcesses, Diagnostic::kPatchedCalls};
+
 std::string worded(std::string_view message, std::uint64_t count) {
   std::string text;
   for (std::size_t open = 0; (open = message.find('{')) != std::string_view::npos;) {
@@ -61,6 +66,9 @@ std::vector<Diagnostics::Entry> Diagnostics::entries() const {
   for (std::size_t i = 0; i < kKinds; ++i) {
     if (!counts_[i]) continue;
     std::string message = worded(kTable[i].message, counts_[i]);
+    if (i == index(Diagnostic::kTimelineStopped) &&
+        std::ranges::none_of(kLossesOfCalls, [this](Diagnostic loss) { return count(loss); }))
+      message += "; counts and times of the whole run are complete";
     for (const std::string& detail : details_[i]) message += "\n" + detail;
     entries.push_back({kTable[i].name, kTable[i].severity, counts_[i], std::move(message)});
   }

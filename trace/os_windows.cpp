@@ -19,6 +19,10 @@ bool is_in_use(const std::filesystem::path& path) {
   return !is_free;
 }
 
+// Files here take their access from their folder.
+void create_as_private_as(const std::filesystem::path& /*path*/,
+                          const std::filesystem::path& /*model*/) {}
+
 std::uint32_t own_process_id() { return GetCurrentProcessId(); }
 
 }  // namespace ticktree::trace

@@ -40,6 +40,10 @@ PartialFile::PartialFile(const std::filesystem::path& final_path)
     if (const auto before = std::signal(number, SIG_IGN); before != SIG_IGN)
       std::signal(number, before == SIG_DFL ? remove_and_end : before);
   }
+  // `run` has set the earlier trace aside by now.
+  const std::filesystem::path earlier = final_path.string() + ".old";
+  std::error_code error;
+  create_as_private_as(path_, std::filesystem::exists(final_path, error) ? final_path : earlier);
 }
 
 PartialFile::~PartialFile() {

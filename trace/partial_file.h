@@ -1,5 +1,6 @@
 // The temporary name of a file that is being written. The file goes unless it has been renamed,
-// also when Ctrl-C, SIGTERM or SIGHUP ends the process. There is one at a time.
+// also when Ctrl-C, SIGTERM or SIGHUP ends the process. There is one at a time. It is as
+// private as the file that it will replace.
 #pragma once
 
 #include <filesystem>

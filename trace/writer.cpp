@@ -20,8 +20,10 @@ Writer::Writer(fs::path path) : path_(std::move(path)), temporary_(path_) {
 
 void Writer::check() {
   if (out_.good()) return;
+  // Only the thread whose write failed has the reason, and the others come after it.
+  if (!first_error_) first_error_ = errno;
   throw Error(fmt::format("cannot write {}: {}. Free some space, or choose another place with -o.",
-                          path_.string(), std::strerror(errno)));
+                          path_.string(), std::strerror(first_error_)));
 }
 
 void Writer::add_stored(const format::ChunkHeader& header, const Bytes& stored) {

@@ -31,6 +31,7 @@ class Writer {
   PartialFile temporary_;
   std::mutex mutex_;
   std::ofstream out_;
+  int first_error_ = 0;
 };
 
 }  // namespace ticktree::trace

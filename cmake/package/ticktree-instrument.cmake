@@ -5,8 +5,7 @@
 #   ticktree::ticktree   the header and the runtime, without hooks
 #   ticktree::heap       the same, and follows malloc and operator new
 #
-# The flags are those of `ticktree cc` (cli/compiler_command.cpp), which gives their reasons.
-# An end-to-end test holds the two together.
+# The hooks and flags come from the table that `ticktree cc` reads too, which is included first.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.18...3.25)
@@ -22,6 +21,8 @@ function(_ticktree_import_runtime include_dir lib_dir)
     target_link_libraries(ticktree::ticktree INTERFACE ticktree)
     return()
   endif()
+  _ticktree_hook_table()
+  list(GET portable_hooks 0 entry_hook)
   # By name and not by path, so that the linker picks the archive for a static program.
   set(static_pie "$<BOOL:$<TARGET_PROPERTY:TICKTREE_STATIC_PIE>>")
   if(CMAKE_EXE_LINKER_FLAGS MATCHES "-static-pie")
@@ -30,7 +31,7 @@ function(_ticktree_import_runtime include_dir lib_dir)
   target_link_options(ticktree::ticktree INTERFACE
     "-L${lib_dir}"
     "$<$<NOT:${static_pie}>:LINKER:-rpath=${lib_dir}>"
-    "LINKER:--undefined=__cyg_profile_func_enter"
+    "LINKER:--undefined=${entry_hook}"
     "LINKER:--build-id")
   target_link_libraries(ticktree::ticktree INTERFACE -lticktree_stubs
     "-Wl,--push-state,--no-as-needed,-lticktree,--pop-state,--eh-frame-hdr")
@@ -58,37 +59,110 @@ function(_ticktree_add_stubs list)
   set(${list} "${${list}}" PARENT_SCOPE)
 endfunction()
 
-function(_ticktree_hook_flags language every_function compile_out link_out)
+# The words of all flags that a target's sources of one language may be compiled with. Those inside
+# generator expressions count whatever their condition.
+function(_ticktree_users_flags target language out)
+  set(flags "${CMAKE_${language}_FLAGS}")
+  foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
+    string(TOUPPER "${configuration}" configuration)
+    list(APPEND flags "${CMAKE_${language}_FLAGS_${configuration}}")
+  endforeach()
+  get_target_property(sources ${target} SOURCES)
+  foreach(property COMPILE_OPTIONS COMPILE_FLAGS)
+    get_target_property(own ${target} ${property})
+    list(APPEND flags ${own})
+    foreach(source IN LISTS sources)
+      get_property(own SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY ${property})
+      list(APPEND flags ${own})
+    endforeach()
+  endforeach()
+  get_target_property(pending ${target} LINK_LIBRARIES)
+  set(seen "")
+  while(NOT "${pending}" STREQUAL "")
+    list(POP_FRONT pending library)
+    string(REGEX REPLACE "^\\$<BUILD_INTERFACE:(.*)>$" "\\1" library "${library}")
+    if(TARGET "${library}" AND NOT library IN_LIST seen)
+      list(APPEND seen "${library}")
+      get_target_property(inherited ${library} INTERFACE_COMPILE_OPTIONS)
+      get_target_property(further ${library} INTERFACE_LINK_LIBRARIES)
+      list(APPEND flags ${inherited})
+      list(APPEND pending ${further})
+    endif()
+  endwhile()
+  string(REGEX MATCHALL "[^ ;:>]+" words "${flags}")
+  set(${out} "${words}" PARENT_SCOPE)
+endfunction()
+
+# Chooses as `ticktree cc` does, in toolchain/driver/gnu.cpp. A test holds the two together.
+function(_ticktree_hook_flags target language every_function compile_out link_out)
+  _ticktree_hook_table()
+  _ticktree_users_flags(${target} ${language} users_flags)
+  foreach(list own_hook_flags flags_against_return_hooks flags_against_clang_hooks)
+    set(has_${list} OFF)
+    foreach(flag IN LISTS ${list})
+      if(flag IN_LIST users_flags)
+        set(has_${list} ON)
+      endif()
+    endforeach()
+  endforeach()
+
   set(compiler "${CMAKE_${language}_COMPILER_ID}")
   set(link "")
   if(compiler STREQUAL "MSVC")
-    set(compile /Gh /GH)
+    set(compile ${microsoft_flags})
     if(every_function)
-      list(APPEND compile /Ob0)
+      list(APPEND compile ${microsoft_every_function_flags})
     endif()
-  elseif(every_function)
-    set(compile -finstrument-functions)
+  elseif(has_own_hook_flags)
+    set(compile "")
+  elseif(every_function OR (compiler MATCHES "Clang|IntelLLVM" AND has_flags_against_clang_hooks))
+    set(compile ${every_function_flags})
   elseif(compiler MATCHES "Clang|IntelLLVM")
-    set(compile -finstrument-functions-after-inlining)
-  elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$"
+    set(compile ${clang_flags})
+  elseif(compiler STREQUAL "GNU" AND NOT has_flags_against_return_hooks
+         AND CMAKE_${language}_COMPILER_VERSION VERSION_GREATER_EQUAL first_gcc_with_return_hooks
+         AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$"
          AND CMAKE_SIZEOF_VOID_P EQUAL 8)
-    set(compile -fprofile -mfentry -minstrument-return=call -fno-optimize-sibling-calls
-                -fno-partial-inlining -fno-ipa-icf)
-    set(link ${compile} "LINKER:--undefined=__fentry__")
+    set(compile ${return_hook_flags})
+    if("-foptimize-sibling-calls" IN_LIST users_flags)
+      list(REMOVE_ITEM compile -fno-optimize-sibling-calls)
+    endif()
+    list(GET return_hooks 0 entry_hook)
+    set(link ${compile} "LINKER:--undefined=${entry_hook}")
   else()
-    set(compile -finstrument-functions
-                "-finstrument-functions-exclude-file-list=/usr/include/,/include/c++/,/lib/gcc")
+    set(compile ${portable_flags})
   endif()
   if(link)
-    _ticktree_add_stubs(link __return__)
+    _ticktree_add_stubs(link ${return_hooks})
   else()
-    _ticktree_add_stubs(link __cyg_profile_func_enter __cyg_profile_func_exit)
+    _ticktree_add_stubs(link ${portable_hooks})
   endif()
-  if(MSVC AND NOT compiler STREQUAL "MSVC")
+  if(MSVC AND compile AND NOT compiler STREQUAL "MSVC")
     set(compile "SHELL:-Xclang ${compile}")
   endif()
   set(${compile_out} "${compile}" PARENT_SCOPE)
   set(${link_out} "${link}" PARENT_SCOPE)
+endfunction()
+
+# Runs at the end of the folder that asked for it, when the target has all of the user's own flags.
+function(_ticktree_add_hooks target every_function has_lines link_scope)
+  _ticktree_hook_table()
+  _ticktree_note_static_pie(${target})
+  foreach(language C CXX)
+    if(NOT CMAKE_${language}_COMPILER_ID)
+      continue()
+    endif()
+    _ticktree_hook_flags(${target} ${language} ${every_function} compile link)
+    if(has_lines)
+      _ticktree_add_stubs(link ${line_hooks})
+    endif()
+    foreach(flag IN LISTS compile)
+      target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:${flag}>")
+    endforeach()
+    foreach(flag IN LISTS link)
+      target_link_options(${target} ${link_scope} "$<$<LINK_LANGUAGE:${language}>:${flag}>")
+    endforeach()
+  endforeach()
 endfunction()
 
 function(_ticktree_time_lines target source)
@@ -100,9 +174,10 @@ function(_ticktree_time_lines target source)
   # A source's options would otherwise hold in each target of its folder that has it.
   set(is_ours "$<STREQUAL:$<TARGET_PROPERTY:NAME>,${target}>")
   set(is_gcc "$<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>")
-  set(kinds "$<IF:${is_gcc},trace-pc,bb$<COMMA>trace-pc$<COMMA>no-prune>")
+  _ticktree_hook_table()
+  string(REPLACE "," "$<COMMA>" clang_line_flags "${clang_line_flags}")
   set_property(SOURCE "${path}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
-               "$<${is_ours}:-fsanitize-coverage=${kinds}>")
+               "$<${is_ours}:$<IF:${is_gcc},${gcc_line_flags},${clang_line_flags}>>")
 endfunction()
 
 function(ticktree_instrument target)
@@ -115,8 +190,6 @@ function(ticktree_instrument target)
     message(FATAL_ERROR "ticktree_instrument: there is no target '${target}' yet. "
                         "Call it after add_executable or add_library.")
   endif()
-
-  cmake_language(EVAL CODE "cmake_language(DEFER CALL _ticktree_note_static_pie [[${target}]])")
 
   foreach(source IN LISTS arg_LINES)
     _ticktree_time_lines(${target} "${source}")
@@ -132,21 +205,9 @@ function(ticktree_instrument target)
   # Not target_link_libraries, whose plain and keyword forms cannot be mixed on one target.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ticktree::ticktree)
 
-  foreach(language C CXX)
-    if(NOT CMAKE_${language}_COMPILER_ID)
-      continue()
-    endif()
-    _ticktree_hook_flags(${language} ${arg_EVERY_FUNCTION} compile link)
-    if(arg_LINES)
-      _ticktree_add_stubs(link __sanitizer_cov_trace_pc)
-    endif()
-    foreach(flag IN LISTS compile)
-      target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:${flag}>")
-    endforeach()
-    foreach(flag IN LISTS link)
-      target_link_options(${target} ${link_scope} "$<$<LINK_LANGUAGE:${language}>:${flag}>")
-    endforeach()
-  endforeach()
+  list(LENGTH arg_LINES line_files)
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL _ticktree_add_hooks [[${target}]]
+                            ${arg_EVERY_FUNCTION} ${line_files} ${link_scope})")
 endfunction()
 
 cmake_policy(POP)

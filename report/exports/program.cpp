@@ -1,14 +1,19 @@
 #include "report/exports/program.h"
 
-#include "symbolizer/objects/tool.h"
+#include <sstream>
+
+#include "platform/process.h"
 
 namespace ticktree::report {
 
-std::optional<std::vector<std::string>> output_of(std::vector<std::string> arguments) {
-  symbolizer::Tool tool(std::move(arguments));
-  if (!tool.started()) return std::nullopt;
+std::optional<std::vector<std::string>> output_of(const std::vector<std::string>& arguments) {
+  const std::optional<std::string> output = platform::output_of(arguments);
+  if (!output) return std::nullopt;
   std::vector<std::string> lines;
-  for (std::string line; tool.read_line(line);) lines.push_back(line);
+  std::istringstream in(*output);
+  for (std::string line; std::getline(in, line); lines.push_back(line)) {
+    if (line.ends_with('\r')) line.pop_back();
+  }
   return lines;
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/os/text.h"
 #include "runtime/output/journal.h"
 #include "runtime/sites/plan.h"
+#include "trace/format/recording_options.h"
 #include "trace/format/sizes.h"
 
 #ifdef TICKTREE_HAS_FOREIGN_CALLS
@@ -15,6 +16,8 @@ extern "C" __attribute__((weak, visibility("default"))) const char ticktree_impo
 
 namespace ticktree::runtime {
 namespace {
+
+using format::variable_of;
 
 #ifdef _WIN32
 constexpr const char* kHeapAdvice = "Windows has no leak scan; use TICKTREE_MEMORY alone";
@@ -34,19 +37,27 @@ void reject(const char* name, const char* advice) {
   ++settings.rejected;
 }
 
-// The position of the variable's value among `choices`; 0 if it has none.
-template <size_t kCount>
-size_t choose(const char* name, const char* const (&choices)[kCount], const char* advice) {
-  const char* value = setting(name);
+// The position of the variable's value among the option's choices; 0 if it has none.
+size_t choose(format::OptionName option) {
+  const char* value = setting(option->variable);
   if (!value) return 0;
-  for (size_t i = 0; i < kCount; ++i) {
-    if (equals_ignoring_case(value, choices[i])) return i;
+  const char* rest = option->value;
+  for (size_t position = 0; *rest; ++position) {
+    char choice[32] = {};
+    for (size_t size = 0; *rest && *rest++ != '|';) choice[size++] = rest[-1];
+    if (equals_ignoring_case(value, choice)) return position;
   }
-  reject(name, advice);
+  char advice[128];
+  TextBuilder(advice) << "use one of " << option->value;
+  reject(option->variable, advice);
   return 0;
 }
 
-bool is_on(const char* name) { return choose(name, kFlagWords, "use 1 or 0") % 2; }
+bool is_on(const char* name) {
+  const bool value = peek_flag(name, false);
+  if (setting(name) && value != peek_flag(name, true)) reject(name, "use 1 or 0");
+  return value;
+}
 
 void check_heap_flag(const char* name) {
   if (is_on(name) && !os::has_heap_library()) reject(name, kHeapAdvice);
@@ -54,16 +65,16 @@ void check_heap_flag(const char* name) {
 
 #ifdef TICKTREE_HAS_FOREIGN_CALLS
 void read_foreign_settings() {
-  const bool is_wanted = is_on("TICKTREE_WAITS");
+  const bool is_wanted = is_on(variable_of("--waits"));
   settings.follows_waits = is_wanted && ticktree_waits_library_;
   if (settings.follows_waits) journal_property("waits", text_of("1"));
   if (is_wanted && !settings.follows_waits)
-    reject("TICKTREE_WAITS", "it needs a dynamically linked program, and `ticktree run`");
+    reject(variable_of("--waits"), "it needs a dynamically linked program, and `ticktree run`");
   if (ticktree_imports_library_) {
-    journal_property("imports", text_of(setting("TICKTREE_IMPORTS")));
-    journal_property("exports", text_of(setting("TICKTREE_EXPORTS")));
+    journal_property("imports", text_of(setting(variable_of("--imports"))));
+    journal_property("exports", text_of(setting(variable_of("--exports"))));
   }
-  static const char* const choices[] = {"TICKTREE_IMPORTS", "TICKTREE_EXPORTS"};
+  static const char* const choices[] = {variable_of("--imports"), variable_of("--exports")};
   for (const char* name : choices) {
     if (setting(name) && !ticktree_imports_library_)
       reject(name, "it needs a dynamically linked program, and `ticktree run`");
@@ -71,12 +82,12 @@ void read_foreign_settings() {
 }
 #else
 void read_foreign_settings() {
-  if (is_on("TICKTREE_WAITS")) reject("TICKTREE_WAITS", "it needs Linux on x86-64");
+  if (is_on(variable_of("--waits"))) reject(variable_of("--waits"), "it needs Linux on x86-64");
 #ifdef _WIN64
-  journal_property("imports", text_of(setting("TICKTREE_IMPORTS")));
-  journal_property("exports", text_of(setting("TICKTREE_EXPORTS")));
+  journal_property("imports", text_of(setting(variable_of("--imports"))));
+  journal_property("exports", text_of(setting(variable_of("--exports"))));
 #else
-  static const char* const choices[] = {"TICKTREE_IMPORTS", "TICKTREE_EXPORTS"};
+  static const char* const choices[] = {variable_of("--imports"), variable_of("--exports")};
   for (const char* name : choices) {
     if (setting(name)) reject(name, "it needs an x86-64 program");
   }
@@ -94,14 +105,14 @@ TextBuilder& make_absolute(TextBuilder&& path, const char* given) {
 }
 
 void read_paths() {
-  const char* chosen = setting("TICKTREE_OUTPUT");
+  const char* chosen = setting(format::kOutputVariable);
   settings.output_is_chosen = chosen;
   if (chosen) {
     make_absolute(TextBuilder(settings.output), chosen);
   } else {
     make_absolute(TextBuilder(settings.output), nullptr) << os::program_name() << ".ticks";
   }
-  TextBuilder(settings.raw_folder) << setting("TICKTREE_RAW_FOLDER");
+  TextBuilder(settings.raw_folder) << setting(format::kRawFolderVariable);
   if (const char* log = setting("TICKTREE_DEBUG_LOG"))
     make_absolute(TextBuilder(settings.debug_log), log);
 }
@@ -109,33 +120,35 @@ void read_paths() {
 void read_max_size() {
   const bool flight = settings.mode == format::Mode::kFlight;
   settings.max_size = flight ? format::kDefaultFlightSize : format::kDefaultMaxSize;
-  const char* text = setting("TICKTREE_MAX_SIZE");
+  const char* text = setting(variable_of("--max-size"));
   if (!text) return;
   const uint64_t size = format::parse_size(text);
   if (size >= format::kSmallestMaxSize) {
     settings.max_size = size;
   } else {
-    reject("TICKTREE_MAX_SIZE", "use a size of 1M or more, such as 500M or 2G");
+    reject(variable_of("--max-size"), "use a size of 1M or more, such as 500M or 2G");
   }
 }
 
 // Readers parse the rules; the runtime only carries them.
 void carry_rules() {
-  settings.has_rules =
-      setting("TICKTREE_RULES") || setting("TICKTREE_COLLECT") || setting("TICKTREE_SKIP");
-  if (const char* path = setting("TICKTREE_RULES")) {
+  settings.has_rules = setting(variable_of("--rules")) || setting(variable_of("--collect")) ||
+                       setting(variable_of("--skip"));
+  if (const char* path = setting(variable_of("--rules"))) {
     const Text rules = load_file(path);
     if (rules.data && rules.size <= format::kMaxTextBytes) {
       journal_property("rules", rules);
     } else {
-      reject("TICKTREE_RULES", "it must name a readable file of at most 96K");
+      reject(variable_of("--rules"), "it must name a readable file of at most 96K");
     }
   }
-  if (choose("TICKTREE_DEFAULT", {"", "on", "off"}, "use on or off"))
-    journal_property("default", text_of(setting("TICKTREE_DEFAULT")));
-  journal_property("collect", text_of(setting("TICKTREE_COLLECT")));
-  journal_property("skip", text_of(setting("TICKTREE_SKIP")));
-  journal_property("hide", text_of(setting("TICKTREE_HIDE")));
+  const uint32_t rejected = settings.rejected;
+  choose("--default");
+  if (settings.rejected == rejected)
+    journal_property("default", text_of(setting(variable_of("--default"))));
+  journal_property("collect", text_of(setting(variable_of("--collect"))));
+  journal_property("skip", text_of(setting(variable_of("--skip"))));
+  journal_property("hide", text_of(setting(variable_of("--hide"))));
 }
 
 void describe_process() {
@@ -143,9 +156,7 @@ void describe_process() {
   journal_property("command", {text, os::read_command_line(text, sizeof text)});
   journal_property("program", os::program_name());
   journal_property("host", {text, os::read_host_name(text, sizeof text)});
-  static const char* const rank_variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                               "SLURM_PROCID"};
-  for (const char* name : rank_variables) {
+  for (const char* name : format::kRankVariables) {
     if (setting(name)) return journal_property("rank", text_of(setting(name)));
   }
 }
@@ -155,29 +166,28 @@ void describe_process() {
 void read_settings() {
   read_paths();
   DebugLog() << "loaded into " << os::program_name();
-  settings.mode = static_cast<format::Mode>(
-      choose("TICKTREE_MODE", {"trace", "summary", "flight"}, "use trace, summary or flight"));
+  settings.mode = static_cast<format::Mode>(choose("--mode"));
   read_max_size();
-  const size_t clock = choose("TICKTREE_CLOCK", {"auto", "tsc", "os"}, "use auto, tsc or os");
+  const size_t clock = choose("--clock");
   settings.wants_counter = clock == 1;
   settings.wants_os_clock = clock == 2;
-  settings.starts_paused = is_on("TICKTREE_PAUSED");
-  const bool keeps_counts = is_on("TICKTREE_ADAPTIVE_EXACT");
-  settings.mutes = is_on("TICKTREE_ADAPTIVE") || keeps_counts;
+  settings.starts_paused = is_on(variable_of("--paused"));
+  const bool keeps_counts = is_on(variable_of("--adaptive-exact"));
+  settings.mutes = is_on(variable_of("--adaptive")) || keeps_counts;
   settings.patches = settings.mutes && !keeps_counts && arch::kCanPatch;
-  const char* signal = setting("TICKTREE_SNAPSHOT_SIGNAL");
+  const char* signal = setting(variable_of("--snapshot-signal"));
   if (signal && !os::call_on_signal(signal, [](int) { take_snapshot(nullptr); }))
-    reject("TICKTREE_SNAPSHOT_SIGNAL", kSignalAdvice);
+    reject(variable_of("--snapshot-signal"), kSignalAdvice);
 
-  const char* plan = setting("TICKTREE_PLAN");
+  const char* plan = setting(format::kPlanVariable);
   if (plan) load_plan(plan);
   if (plan) {
-    journal_property("keep_slowest", text_of(setting("TICKTREE_KEEP_SLOWEST")));
-  } else if (setting("TICKTREE_KEEP_SLOWEST")) {
-    reject("TICKTREE_KEEP_SLOWEST", "it needs `ticktree run`, which resolves the name");
+    journal_property("keep_slowest", text_of(setting(variable_of("--keep-slowest"))));
+  } else if (setting(variable_of("--keep-slowest"))) {
+    reject(variable_of("--keep-slowest"), "it needs `ticktree run`, which resolves the name");
   }
-  check_heap_flag("TICKTREE_MEMORY");
-  check_heap_flag("TICKTREE_LEAKS");
+  check_heap_flag(variable_of("--memory"));
+  check_heap_flag(variable_of("--leaks"));
   read_foreign_settings();
   carry_rules();
   describe_process();

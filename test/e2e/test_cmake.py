@@ -59,16 +59,26 @@ def test_find_package_instruments_every_kind_of_target(workspace, compiler):
     assert recorded_calls(workspace, "resolver")["chosen"] == 2
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_ticktree_instrument_uses_the_flags_of_cc(workspace, compiler):
-    build_project(workspace, FIND, APP, CC=compiler)
+OWN_FLAGS = "target_compile_options(app PRIVATE $FLAG)"
+INHERITED_FLAGS = """add_library(options INTERFACE)
+    target_compile_options(options INTERFACE $<$<COMPILE_LANGUAGE:C>:$FLAG>)
+    target_link_libraries(app PRIVATE options)"""
+
+
+@pytest.mark.parametrize("compiler, flag, lines", [
+    ("gcc", "-O1", OWN_FLAGS), ("clang", "-O1", OWN_FLAGS), ("gcc", "-masm=intel", OWN_FLAGS),
+    ("gcc", "-fsplit-stack", INHERITED_FLAGS), ("clang", "-pg", "set(CMAKE_C_FLAGS $FLAG)"),
+    ("gcc", "-finstrument-functions", OWN_FLAGS), ("gcc", "-foptimize-sibling-calls", OWN_FLAGS),
+], ids=lambda value: value.split("(")[0])
+def test_ticktree_instrument_uses_the_flags_of_cc(workspace, compiler, flag, lines):
+    build_project(workspace, FIND, APP, lines.replace("$FLAG", flag), CC=compiler)
     spy = workspace / "spy"
     spy.write_text(f'#!/bin/sh\necho "$@" > spied\nexec {compiler} "$@"\n')
     spy.chmod(0o755)
-    workspace.check("ticktree cc ./spy -c calls.c")
+    workspace.check(f"ticktree cc ./spy {flag} -c calls.c")
 
     def hook_flags(command):
-        return [word for word in command.split() if word.startswith(("-f", "-m"))]
+        return sorted(word for word in command.split() if word.startswith(("-f", "-m")))
 
     commands = json.loads((workspace / "build/compile_commands.json").read_text())
     assert hook_flags(commands[0]["command"]) == hook_flags((workspace / "spied").read_text()) != []

@@ -51,6 +51,22 @@ def test_disk_that_fills_up_under_run_loses_nothing_that_was_recorded(workspace)
     assert_went_on_as_a_summary(profile)
 
 
+def test_disk_too_full_for_sealing_is_named_and_hides_the_earlier_trace(workspace):
+    program = workspace.build("calls.c")
+    result = with_mount(
+        workspace, "size=16m",
+        f"cd disk && ticktree run ../{program} 1 && ticktree run ../{program} {4 * MANY};"
+        " ticktree check --budget 'calls leaf <= 1' calls.ticks")
+    assert result.status == 1 and "FAIL" in result.stdout
+    assert "No space left" in result.stderr and "calls.ticks.raw is read" in result.stderr
+
+
+def test_report_to_a_full_disk_gives_that_reason(workspace):
+    workspace.record(workspace.build("calls.c"))
+    result = with_mount(workspace, "size=8k", "ticktree report -o disk/page.html")
+    assert result.status == 1 and "No space left" in result.stderr
+
+
 @pytest.mark.parametrize("options", ["size=4k", "ro"])
 def test_program_runs_and_says_so_where_no_trace_can_start(workspace, options):
     program = workspace.build("calls.c")
@@ -104,6 +120,7 @@ def test_program_with_no_descriptors_left_is_recorded_or_the_loss_is_told(worksp
     losses = {row["name"] for row in profile.diagnostics if row["severity"] == "warning"}
     if argument:
         assert 0 < profile.calls["leaf"] < 2000000 and "lost_events" in losses
+        assert "complete" not in str(profile.diagnostics)
     else:
         assert (profile.calls["leaf"], losses) == (2000000, set())
 

@@ -50,7 +50,7 @@
   ROW(kUnmatchedRules, "unmatched_rules", kLoss, \
       "{} {rule matches|rules match} nothing that was recorded") \
   ROW(kTimelineStopped, "timeline_stopped", kNote, \
-      "the trace reached its size limit or filled the disk, and went on as a summary; counts and times of the whole run are complete") \
+      "the trace reached its size limit or filled the disk, and went on as a summary") \
   ROW(kRecentPastOnly, "recent_past_only", kNote, \
       "this is a flight recording: earlier calls were overwritten, and are not counted") \
   ROW(kOverSizeLimit, "over_size_limit", kNote, \

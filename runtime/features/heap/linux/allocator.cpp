@@ -7,6 +7,7 @@
 #include "runtime/features/heap/linux/leak_scan.h"
 #include "runtime/features/heap/linux/libunwind.h"
 #include "runtime/features/heap/linux/operators.h"
+#include "trace/format/recording_options.h"
 
 extern "C" int __cxa_atexit(void (*)(void*), void*, void*);  // NOLINT(bugprone-reserved-identifier)
 
@@ -119,8 +120,8 @@ void prepare() {
   find_next(next.pvalloc, "pvalloc");
   find_next(next.usable_size, "malloc_usable_size");
   if (module_of(next.usable_size) != module_of(next.malloc)) next.usable_size = nullptr;
-  const bool wants_scan = runtime::ticktree_flag_("TICKTREE_LEAKS", false);
-  if (wants_scan || runtime::ticktree_flag_("TICKTREE_MEMORY", true)) {
+  const bool wants_scan = runtime::ticktree_flag_(format::variable_of("--leaks"), false);
+  if (wants_scan || runtime::ticktree_flag_(format::variable_of("--memory"), true)) {
     is_obstructed = is_replaced("malloc") || has_sanitizer();
     next.is_followed = !is_obstructed;
   }

@@ -5,6 +5,7 @@
 #include "runtime/features/heap/bridge.h"
 #include "runtime/os/text.h"
 #include "trace/format/events.h"
+#include "trace/format/recording_options.h"
 
 namespace ticktree::os {
 namespace {
@@ -113,10 +114,10 @@ bool is_linked_with_us(Image image) {
 }  // namespace
 
 // There is no leak scan, and a run that asks for one must not look as if it had found nothing.
-bool has_heap_library() { return !runtime::peek_flag("TICKTREE_LEAKS", false); }
+bool has_heap_library() { return !runtime::peek_flag(format::variable_of("--leaks"), false); }
 
 void follow_heap_of(Image image) {
-  if (!runtime::peek_flag("TICKTREE_MEMORY", false) || !has_heap_library()) return;
+  if (!runtime::peek_flag(format::variable_of("--memory"), false) || !has_heap_library()) return;
   if (is_c_library(image) && library_count < kMostLibraries) {
     c_libraries[library_count] = {image.base, image.base + image.size()};
     arch::store(library_count, library_count + 1);

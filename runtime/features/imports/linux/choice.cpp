@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "runtime/features/foreign/foreign.h"
+#include "trace/format/recording_options.h"
 
 namespace ticktree::imports {
 namespace {
@@ -34,8 +35,8 @@ bool matches_demangled(const char* symbol) {
 }  // namespace
 
 bool read_choice() {
-  TextBuilder(imports) << secure_getenv("TICKTREE_IMPORTS");
-  TextBuilder(exports) << secure_getenv("TICKTREE_EXPORTS");
+  TextBuilder(imports) << secure_getenv(format::variable_of("--imports"));
+  TextBuilder(exports) << secure_getenv(format::variable_of("--exports"));
   system_folder = folder_of(ElfModule::at(reinterpret_cast<uintptr_t>(gnu_get_libc_version())));
   return *imports || *exports;
 }

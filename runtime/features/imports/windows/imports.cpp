@@ -7,6 +7,7 @@
 #include "runtime/os/windows/text.h"
 #include "runtime/os/windows/unwind_table.h"
 #include "trace/format/journal.h"
+#include "trace/format/recording_options.h"
 
 extern "C" {
 void _penter();
@@ -147,8 +148,9 @@ FARPROC WINAPI get_proc_address(HMODULE module, const char* name) {
 }  // namespace
 
 void read_import_choice() {
-  if (const char* const names = environment("TICKTREE_IMPORTS")) chosen_imports = names;
-  TextBuilder(chosen_exports) << environment("TICKTREE_EXPORTS");
+  if (const char* const names = environment(format::variable_of("--imports")))
+    chosen_imports = names;
+  TextBuilder(chosen_exports) << environment(format::variable_of("--exports"));
   for (char* letter = chosen_exports; *letter; ++letter) *letter = lower_case(*letter);
   TextBuilder(system_folder) << environment("SYSTEMROOT") << "\\";
   kernel32 = {reinterpret_cast<uintptr_t>(GetModuleHandleW(L"kernel32.dll"))};

@@ -1,0 +1,22 @@
+// Says from a program's file why it would record nothing.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symbolizer/objects/linkage.h"
+
+namespace ticktree::recorder {
+
+// The program, and then the libraries that it needs and that can be found.
+std::vector<std::filesystem::path> modules_of(const std::filesystem::path& program);
+
+bool calls_hooks(const symbolizer::Linkage& module);
+bool calls_markup(const symbolizer::Linkage& module);
+
+// The cause, and on a second line the fix. Nothing if all looks well.
+std::optional<std::string> find_obstacle(const std::string& program);
+
+}  // namespace ticktree::recorder

@@ -1,0 +1,1 @@
+ticktree_add_test(toolchain_test command_test.cpp USES ticktree_toolchain)

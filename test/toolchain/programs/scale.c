@@ -1,0 +1,4 @@
+__attribute__((noinline)) int scale(int value) {
+  asm volatile("");
+  return 3 * value;
+}

@@ -42,11 +42,11 @@ void Seal(benchmark::State& state) {
   });
 }
 
-void fold(callgraph::Recording& recording, const fs::path& /*unused*/) {
+void build_tree(callgraph::Recording& recording, const fs::path& /*unused*/) {
   benchmark::DoNotOptimize(callgraph::build_profile(recording, {.replays = true}).calls);
 }
-void FoldRaw(benchmark::State& state) { measure(state, false, fold); }
-void FoldSealed(benchmark::State& state) { measure(state, true, fold); }
+void TreeFromRaw(benchmark::State& state) { measure(state, false, build_tree); }
+void TreeFromSealed(benchmark::State& state) { measure(state, true, build_tree); }
 
 void ReplayTimeline(benchmark::State& state) {
   measure(state, true, [](callgraph::Recording& recording, const fs::path& /*unused*/) {
@@ -56,8 +56,8 @@ void ReplayTimeline(benchmark::State& state) {
 }
 
 BENCHMARK(Seal)->MeasureProcessCPUTime()->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(FoldRaw)->MeasureProcessCPUTime()->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(FoldSealed)->MeasureProcessCPUTime()->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(TreeFromRaw)->MeasureProcessCPUTime()->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(TreeFromSealed)->MeasureProcessCPUTime()->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(ReplayTimeline)->Unit(benchmark::kMillisecond);
 
 }  // namespace

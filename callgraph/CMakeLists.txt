@@ -1,13 +1,15 @@
 # Of the symbolizer it uses names/ alone, which is about strings.
 ticktree_offline_library(ticktree_callgraph
-  model/durations.cpp model/function.cpp model/heap_profile.cpp model/metrics.cpp model/profile.cpp model/sorting.cpp
+  model/durations.cpp model/function.cpp model/heap_profile.cpp model/metrics.cpp model/profile.cpp
+  model/sorting.cpp
   rules/config_text.cpp rules/lookup.cpp rules/pattern.cpp rules/rules.cpp
-  replay/gaps.cpp replay/loaded_process.cpp replay/moments.cpp replay/parallel.cpp
-  replay/recording.cpp replay/stream_tree.cpp replay/timeline.cpp
+  replay/gaps.cpp replay/loaded_process.cpp replay/markers.cpp replay/moments.cpp
+  replay/parallel.cpp replay/recording.cpp replay/stream_reader.cpp replay/stream_tree.cpp
+  replay/threads.cpp replay/timeline.cpp
   heap/attribution.cpp heap/block_tracker.cpp heap/leaks.cpp heap/operations.cpp heap/paths.cpp
-  waits/mutex_waits.cpp waits/wait_profile.cpp
+  waits/lock_spans.cpp waits/mutex_waits.cpp waits/wait_analysis.cpp
   aggregate/build_profile.cpp aggregate/import_patterns.cpp aggregate/line_times.cpp
-  aggregate/profile_builder.cpp aggregate/sealing.cpp
+  aggregate/profile_builder.cpp aggregate/sealing.cpp aggregate/timeline_pass.cpp
   answers/advice.cpp answers/budgets.cpp answers/comparison.cpp answers/contrast.cpp
   answers/slowest.cpp
   USES ticktree_trace ticktree_symbolizer Threads::Threads)

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <iostream>
 
-#include "callgraph/aggregate/build_profile.h"
 #include "callgraph/rules/config_text.h"
 #include "cli/common/console.h"
 #include "cli/common/output_file.h"
 #include "cli/common/reading.h"
-#include "report/formats.h"
+#include "report/html/page.h"
 #include "report/text/diff.h"
 #include "trace/error.h"
 
@@ -71,11 +70,7 @@ class Diff : public Command {
   void write_page(const callgraph::Profile& before, const std::string& after,
                   std::ostream& out) const {
     Reading reading = reader_.open({after});
-    callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
-    callgraph::mark_paths_before(before, *reading.recording.functions, profile);
-    const auto formats = report::formats();
-    std::ranges::find(formats, "html", &report::Format::name)
-        ->write({reading.recording, reading.query, profile, view_}, out);
+    report::write_html(reading.recording, reading.query, view_, out, &before);
   }
 
   ReaderOptions reader_;

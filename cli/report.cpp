@@ -1,6 +1,5 @@
 #include <iostream>
 
-#include "callgraph/aggregate/build_profile.h"
 #include "callgraph/model/sorting.h"
 #include "callgraph/rules/config_text.h"
 #include "cli/common/console.h"
@@ -74,11 +73,8 @@ class Report : public Command {
     report::ViewOptions view = reader_.view(view_);
     if (!output_.empty()) view.terminal = {};
     write_output(output_, [&](std::ostream& out) {
-      const callgraph::Profile profile = callgraph::build_profile(reading.recording, reading.query);
-      callgraph::require_sort_key(profile, view.sort);
-      trace::Diagnostics untold =
-          format.shows_diagnostics ? trace::Diagnostics() : profile.diagnostics;
-      format.write({reading.recording, reading.query, profile, view, &untold}, out);
+      const trace::Diagnostics untold =
+          report::write_report(format, reading.recording, reading.query, view, out);
       report::write_diagnostics(untold, standard_error(), std::cerr);
     });
     return 0;

@@ -1,6 +1,5 @@
-#include <algorithm>
+#include "trace/chunk_reader.h"
 
-#include "trace/file.h"
 #include "trace/packing.h"
 #include "trace/scanner.h"
 

@@ -22,6 +22,10 @@ namespace fs = std::filesystem;
 using format::ChunkType;
 using format::EventsHeader;
 
+// Checking a sealed trace up to this size takes a few milliseconds, and tells of damage even to a
+// report that reads only its totals.
+constexpr std::uint64_t kMostBytesCheckedWhole = 8U << 20;
+
 // Returns whether it is sealed.
 bool check_file_header(InputFile& file, const fs::path& path) {
   const std::string name = path.string();
@@ -121,9 +125,9 @@ class Indexer {
     has_end_ |= header.type == ChunkType::kEnd;
     if (header.type == ChunkType::kEnd || header.type == ChunkType::kRing) return;
     if (!(header.flags & format::kLive) && chunk.offset + header.size > file_size) return;
-    // A sealed trace is checked whole, although most reports read only its totals.
     const bool keeps_copy = is_in_use_ && (header.flags & (format::kFillsSegment | format::kLive));
-    if (is_sealed_ || keeps_copy) {
+    const bool is_put_off = header.type == ChunkType::kEvents && file_size > kMostBytesCheckedWhole;
+    if ((is_sealed_ && !is_put_off) || keeps_copy) {
       const Bytes* stored = reader_.read_stored(chunk);
       damaged_ += !stored;
       if (!stored) return;
@@ -131,6 +135,7 @@ class Indexer {
     }
 
     Part& part = parts_[is_sealed_ ? header.process : 0];
+    part.process.has_unchecked_events |= is_sealed_ && is_put_off;
     if (header.written.ticks && header.written.ticks < part.earliest.ticks)
       part.earliest = header.written;
     if (header.written.ticks > part.latest.ticks) part.latest = header.written;
@@ -138,6 +143,8 @@ class Indexer {
     if (header.type == ChunkType::kJournal) part.process.journal.push_back(chunk);
     if (header.type == ChunkType::kSymbols) part.process.symbols.push_back(chunk);
     if (header.type == ChunkType::kTotals) part.streams[header.stream].totals.push_back(chunk);
+    if (header.type == ChunkType::kMarkerIndex)
+      part.streams[header.stream].marker_indexes.push_back(chunk);
     if (header.type != ChunkType::kEvents) return;
     // A ring is its stream's tail. A chunk with its number was being written when the process died.
     const auto ring = rings_.find(header.stream);
@@ -204,6 +211,8 @@ class Indexer {
       stream.events.erase(std::unique(stream.events.begin(), stream.events.end(), repeats),
                           stream.events.end());
       keep_newest_totals(stream);
+      std::ranges::sort(stream.marker_indexes, {},
+                        [](const Chunk& chunk) { return chunk.header.sequence; });
       if (!stream.events.empty() || !stream.totals.empty())
         process.streams.push_back(std::move(stream));
     }

@@ -13,7 +13,7 @@
 #include <array>
 #include <memory>
 
-#include "trace/file.h"
+#include "trace/chunk.h"
 
 struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <vector>
 
-#include "trace/file.h"
+#include "trace/chunk.h"
 
 namespace ticktree::trace {
 

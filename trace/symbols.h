@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/file.h"
+#include "trace/chunk.h"
 
 namespace ticktree::trace {
 

@@ -12,7 +12,6 @@
 #include "callgraph/heap/attribution.h"
 #include "callgraph/replay/parallel.h"
 #include "callgraph/replay/recording.h"
-#include "callgraph/waits/wait_profile.h"
 #include "trace/error.h"
 
 namespace ticktree::callgraph {
@@ -116,46 +115,43 @@ Profile empty_profile(const Recording& recording, const Query& query) {
 
 }  // namespace
 
-Profile build_profile(Recording& recording, const Query& query) {
-  Profile profile = empty_profile(recording, query);
-  ProfileBuilder builder(profile);
+Profiles build_trees(Recording& recording, const Query& query, bool by_thread) {
+  Profiles profiles = {.merged = empty_profile(recording, query)};
+  Profile& merged = profiles.merged;
+  ProfileBuilder builder(merged);
+  std::size_t earlier_threads = 0;  // Of other processes.
   CommonFacts common = visit_stream_trees(
       recording, query,
-      [&](const LoadedProcess& process, const StreamTree& stream) { builder.add(process, stream); },
-      [&](const LoadedProcess& process) {
-        builder.end_process(process);
-        attribute_heap(process, profile);
-        add_line_times(process, profile);
-      });
-  profile.processes = std::move(common.processes);
-  profile.diagnostics.add(common.diagnostics);
-  builder.finish();
-  if (profile.has_waits && query.explains_waits && recording.has_timeline())
-    profile.waits = std::make_shared<WaitProfile>(build_wait_profile(recording, query));
-  return profile;
-}
-
-std::vector<Profile> build_thread_profiles(Recording& recording, const Query& query) {
-  std::vector<Profile> profiles;
-  std::size_t earlier = 0;  // Of other processes.
-  const CommonFacts common = visit_stream_trees(
-      recording, query,
       [&](const LoadedProcess& process, const StreamTree& stream) {
-        Profile profile = empty_profile(recording, query);
-        ProfileBuilder builder(profile);
         builder.add(process, stream);
-        builder.finish();
-        if (!profile.threads.empty()) profiles.push_back(std::move(profile));
+        if (!by_thread) return;
+        Profile own = empty_profile(recording, query);
+        ProfileBuilder own_builder(own);
+        own_builder.add(process, stream);
+        own_builder.finish();
+        if (!own.threads.empty()) profiles.threads.push_back(std::move(own));
       },
       [&](const LoadedProcess& process) {
-        count_pools_once(process, std::span(profiles).subspan(earlier));
-        earlier = profiles.size();
+        builder.end_process(process);
+        attribute_heap(process, merged, std::span(profiles.threads).subspan(earlier_threads));
+        earlier_threads = profiles.threads.size();
+        if (!has_basic_blocks(process)) return;
+        profiles.has_basic_blocks = true;
+        if (!has_timeline(process.process) ||
+            process.diagnostics.count(Diagnostic::kTimelineStopped))
+          merged.diagnostics.add(Diagnostic::kLinesUnknown);
       });
-  for (Profile& profile : profiles) {
-    profile.processes = common.processes;
-    profile.diagnostics.add(common.diagnostics);
-  }
+  merged.processes = std::move(common.processes);
+  merged.diagnostics.add(common.diagnostics);
+  builder.finish();
+  for (Profile& own : profiles.threads) own.diagnostics.add(common.diagnostics);
   return profiles;
+}
+
+Profile build_profile(Recording& recording, const Query& query) {
+  Profiles profiles = build_trees(recording, query, false);
+  add_timeline_analyses(recording, query, profiles, nullptr);
+  return std::move(profiles.merged);
 }
 
 }  // namespace ticktree::callgraph

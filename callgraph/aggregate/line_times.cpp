@@ -4,21 +4,18 @@
 #include <map>
 #include <utility>
 
-#include "callgraph/replay/stream_tree.h"
+#include "callgraph/replay/windowed_cursor.h"
 
 namespace ticktree::callgraph {
-namespace {
-
-struct BasicBlockTotals {
-  std::uint64_t hits = 0;
-  double ticks = 0;
-};
 
 // A visitor of the decoder that charges the corrected time to the basic block that is running.
-class BasicBlockCounter : public format::NullVisitor {
+class LineTimer::Thread : public format::NullVisitor {
  public:
-  BasicBlockCounter(const LoadedProcess& process, std::vector<BasicBlockTotals>& blocks)
-      : process_(process), blocks_(blocks), clock_{process.cost_model()} {}
+  Thread(const LoadedProcess& process, std::vector<Totals>& blocks)
+      : cursor(*this, process.window()),
+        process_(process),
+        blocks_(blocks),
+        clock_{process.cost_model()} {}
 
   void advance(std::uint64_t ticks) { clock_.advance(ticks); }
   void overhead(std::uint64_t ticks) { clock_.overhead(ticks); }
@@ -53,6 +50,8 @@ class BasicBlockCounter : public format::NullVisitor {
     blocks_[frames_.back().block].ticks += static_cast<double>(fine_ticks) / format::kFinePerTick;
   }
 
+  WindowedCursor<Thread> cursor;
+
  private:
   struct Frame {
     std::uint32_t block;  // 0 outside any.
@@ -60,54 +59,45 @@ class BasicBlockCounter : public format::NullVisitor {
   };
 
   const LoadedProcess& process_;
-  std::vector<BasicBlockTotals>& blocks_;
+  std::vector<Totals>& blocks_;
   format::CorrectedClock clock_;
   std::vector<Frame> frames_ = {{0, 0}};
 };
 
-void count_blocks(const LoadedProcess& process, const trace::Stream& stream,
-                  std::vector<BasicBlockTotals>& blocks) {
-  BasicBlockCounter counter(process, blocks);
-  Window<BasicBlockCounter> window(counter, process.from_ticks(), process.to_ticks());
-  trace::ChunkReader reader(process.process.path);
-  StreamCursor cursor;
-  for (const trace::Chunk& chunk : stream.events) {
-    const auto events = Events::read(reader, chunk);
-    if (!events) continue;  // Building the tree has reported it.
-    process.query.has_window() ? cursor.feed(*events, process.site_count(), window)
-                               : cursor.feed(*events, process.site_count(), counter);
-  }
-  counter.charge();
+bool has_basic_blocks(const LoadedProcess& process) {
+  return std::ranges::count(process.journal.sites, format::SiteKind::kBasicBlock,
+                            &trace::Site::kind);
 }
 
-}  // namespace
+LineTimer::LineTimer(const LoadedProcess& process)
+    : process_(process),
+      blocks_(process.site_count()),
+      thread_(std::make_unique<Thread>(process, blocks_)) {}
 
-void add_line_times(const LoadedProcess& process, Profile& profile) {
-  const auto& sites = process.journal.sites;
-  if (std::ranges::find(sites, format::SiteKind::kBasicBlock, &trace::Site::kind) == sites.end())
-    return;
-  if (!has_timeline(process.process) ||
-      process.diagnostics.count(trace::Diagnostic::kTimelineStopped))
-    profile.diagnostics.add(trace::Diagnostic::kLinesUnknown);
-  if (!has_timeline(process.process)) return;
-  std::vector<BasicBlockTotals> blocks(sites.size());
-  for (std::uint32_t stream = 0; stream < process.process.streams.size(); ++stream) {
-    if (process.selects(identify_thread(process, stream)))
-      count_blocks(process, process.process.streams[stream], blocks);
-  }
+LineTimer::~LineTimer() = default;
 
+void LineTimer::feed(const Events& events) { thread_->cursor.feed(events, process_.site_count()); }
+
+bool LineTimer::wants_more() const { return !thread_->cursor.is_past_window(); }
+
+void LineTimer::end_thread() {
+  thread_->charge();
+  thread_ = std::make_unique<Thread>(process_, blocks_);
+}
+
+void LineTimer::add_to(Profile& profile) const {
   // A line such as a loop's head has several blocks, and was reached as often as the busiest.
-  std::map<std::pair<std::string, std::uint32_t>, BasicBlockTotals> lines;
-  for (std::uint32_t site = format::kFirstSite; site < blocks.size(); ++site) {
-    if (!blocks[site].hits) continue;
-    BasicBlockTotals& line = lines[{process.call_file(site), process.call_line(site)}];
-    line.hits = std::max(line.hits, blocks[site].hits);
-    line.ticks += blocks[site].ticks;
+  std::map<std::pair<std::string, std::uint32_t>, Totals> lines;
+  for (std::uint32_t site = format::kFirstSite; site < blocks_.size(); ++site) {
+    if (!blocks_[site].hits) continue;
+    Totals& line = lines[{process_.call_file(site), process_.call_line(site)}];
+    line.hits = std::max(line.hits, blocks_[site].hits);
+    line.ticks += blocks_[site].ticks;
   }
   for (const auto& [place, totals] : lines) {
     LineTime& line = profile.lines[place];
     line.hits += totals.hits;
-    line.time = capped_sum(line.time, process.to_ns(std::max(totals.ticks, 0.0)));
+    line.time = capped_sum(line.time, process_.to_ns(std::max(totals.ticks, 0.0)));
   }
 }
 

@@ -1,12 +1,38 @@
-// Hits and time by line, from the events of basic blocks. A block counts for its first line, and
-// runs until the next one starts or its function ends, less the recorded calls that it makes.
+// Hits and time by source line, from the basic blocks of files that were built with --lines.
 #pragma once
 
+#include <memory>
+#include <vector>
+
 #include "callgraph/replay/loaded_process.h"
+#include "callgraph/replay/stream_reader.h"
 
 namespace ticktree::callgraph {
 
-// Adds the process's lines to `profile.lines`.
-void add_line_times(const LoadedProcess& process, Profile& profile);
+bool has_basic_blocks(const LoadedProcess& process);
+
+// Is given one process's chunks, thread after thread.
+class LineTimer {
+ public:
+  explicit LineTimer(const LoadedProcess& process);
+  ~LineTimer();
+
+  void feed(const Events& events);
+  bool wants_more() const;  // Of this thread.
+  void end_thread();
+
+  void add_to(Profile& profile) const;
+
+ private:
+  struct Totals {
+    std::uint64_t hits = 0;
+    double ticks = 0;
+  };
+  class Thread;
+
+  const LoadedProcess& process_;
+  std::vector<Totals> blocks_;  // By site.
+  std::unique_ptr<Thread> thread_;
+};
 
 }  // namespace ticktree::callgraph

@@ -37,6 +37,8 @@ void ProfileBuilder::add_nodes(const LoadedProcess& process, const StreamTree& s
   CallTree& tree = profile_.tree;
   std::vector<NodeId> targets(nodes.size());
   std::unordered_map<NodeId, NodeShare> shares;
+  // Growing by doubling would hold a large tree twice over while it is copied.
+  if (nodes.size() > tree.nodes.capacity()) tree.nodes.reserve(tree.nodes.size() + nodes.size());
 
   for (std::uint32_t i = 0; i < nodes.size(); ++i) {
     const TreeNode& node = nodes[i];

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <span>
 
+#include "callgraph/replay/markers.h"
 #include "callgraph/replay/parallel.h"
 #include "callgraph/replay/stream_tree.h"
 #include "trace/writer.h"
@@ -14,6 +15,9 @@ using format::ChunkType;
 using trace::Diagnostic;
 
 constexpr std::size_t kChunksPerTask = 64;
+
+// Neighbouring chunks of one stream.
+using ChunkRun = std::span<const trace::Chunk>;
 
 class ProcessSealer {
  public:
@@ -47,23 +51,42 @@ class ProcessSealer {
         add({.type = ChunkType::kSymbols}, trace::encode(loaded_.resolve()));
       });
     }
-    std::vector<const trace::Chunk*> chunks;
-    for (const trace::Stream& stream : streams) {
-      for (const trace::Chunk& chunk : stream.events) chunks.push_back(&chunk);
-    }
-    for (std::size_t first = 0; has_timeline(loaded_.process) && first < chunks.size();
-         first += kChunksPerTask)
-      tasks.emplace_back([this, first, &chunks] {
-        add_events(
-            std::span(chunks).subspan(first, std::min(kChunksPerTask, chunks.size() - first)));
-      });
+    for (std::vector<ChunkRun>& batch : batches_of_events())
+      tasks.emplace_back([this, runs = std::move(batch)] { add_events(runs); });
 
+    if (loaded_.process.has_unchecked_events) check_events();
     add_journal();
     add_header(damage);
     in_parallel(tasks.size(), [&tasks](std::size_t task) { tasks[task](); });
   }
 
  private:
+  // Each batch is one task: a part of a long stream, or several short streams.
+  std::vector<std::vector<ChunkRun>> batches_of_events() const {
+    std::vector<std::vector<ChunkRun>> batches;
+    if (!has_timeline(loaded_.process)) return batches;
+    std::size_t room = 0;
+    for (const trace::Stream& stream : loaded_.process.streams) {
+      for (ChunkRun rest = stream.events; !rest.empty();) {
+        if (!room) batches.emplace_back(), room = kChunksPerTask;
+        const std::size_t count = std::min(room, rest.size());
+        batches.back().push_back(rest.first(count));
+        rest = rest.subspan(count);
+        room -= count;
+      }
+    }
+    return batches;
+  }
+
+  // Opening a large sealed trace has put this off.
+  void check_events() {
+    trace::ChunkReader reader(loaded_.process.path);
+    for (const trace::Stream& stream : loaded_.process.streams) {
+      for (const trace::Chunk& chunk : stream.events)
+        loaded_.diagnostics.add(Diagnostic::kDamagedChunks, !reader.read_stored(chunk));
+    }
+  }
+
   void add(format::ChunkHeader header, const trace::Bytes& plain) {
     trace::Packer packer;
     header.process = loaded_.index;
@@ -105,30 +128,48 @@ class ProcessSealer {
         tree.save());
   }
 
-  // A chunk that is damaged is left out, and the totals count the gap.
-  void add_events(std::span<const trace::Chunk* const> chunks) {
+  void add_events(const std::vector<ChunkRun>& runs) {
     trace::ChunkReader reader(loaded_.process.path);
     trace::Packer packer;
-    trace::Bytes packed;
-    for (const trace::Chunk* chunk : chunks) {
-      work_.count_chunk();
-      const trace::Bytes* stored = reader.read_stored(*chunk);
-      if (!stored) continue;
-      format::ChunkHeader header = chunk->header;
-      header.process = loaded_.index;
-      if (header.flags & format::kZstd) {
-        header.header_checksum = format::checksum_of(header);
-        writer_.add_stored(header, *stored);
-      } else {
-        packer.pack(header, stored->data(), stored->size(), packed);
-        writer_.add_stored(header, packed);
+    for (const ChunkRun run : runs) {
+      // A single chunk is as quick to search as its index.
+      const bool is_indexed = has_markers_ && run.size() > 1;
+      trace::MarkerIndex index = {.last_sequence = run.back().header.sequence};
+      for (const trace::Chunk& chunk : run) {
+        work_.count_chunk();
+        const trace::Bytes* stored = reader.read_stored(chunk);
+        if (!stored) continue;  // It is damaged, and the totals count the gap.
+        add_stored_events(chunk.header, *stored, packer);
+        if (!is_indexed) continue;
+        const bool is_plain = !(chunk.header.flags & format::kZstd);
+        if (const auto events = is_plain ? Events::in(*stored, chunk) : Events::read(reader, chunk))
+          append_markers(*events, loaded_.site_count(), index.markers);
       }
+      if (!is_indexed) continue;
+      writer_.add({.type = ChunkType::kMarkerIndex,
+                   .process = loaded_.index,
+                   .stream = run.front().header.stream,
+                   .sequence = run.front().header.sequence},
+                  trace::encode(index), packer);
     }
+  }
+
+  void add_stored_events(format::ChunkHeader header, const trace::Bytes& stored,
+                         trace::Packer& packer) {
+    header.process = loaded_.index;
+    if (header.flags & format::kZstd) {
+      header.header_checksum = format::checksum_of(header);
+      return writer_.add_stored(header, stored);
+    }
+    trace::Bytes packed;
+    packer.pack(header, stored.data(), stored.size(), packed);
+    writer_.add_stored(header, packed);
   }
 
   const Query query_;
   Recording& recording_;
   LoadedProcess loaded_;
+  const bool has_markers_ = has_markers(loaded_);
   format::ProcessHeader header_;
   trace::Writer& writer_;
   WorkCounter& work_;

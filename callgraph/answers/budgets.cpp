@@ -9,7 +9,7 @@
 
 #include "callgraph/answers/comparison.h"
 #include "callgraph/heap/leaks.h"
-#include "callgraph/replay/timeline.h"
+#include "callgraph/replay/moments.h"
 #include "callgraph/rules/lookup.h"
 #include "trace/error.h"
 #include "trace/format/sizes.h"

@@ -12,7 +12,7 @@ namespace {
 class NodeFinder {
  public:
   NodeFinder(const LoadedProcess& process, const ShadowStacks& stacks, CallTree& tree)
-      : process_(process), stacks_(stacks), tree_(tree), found_(stacks.entries.size()) {
+      : process_(process), stacks_(stacks), tree_(tree) {
     found_[0] = {process.is_collected(0) ? 0 : tree.child(0, FunctionTable::kUncollected), 0, true};
   }
 
@@ -40,7 +40,7 @@ class NodeFinder {
   const LoadedProcess& process_;
   const ShadowStacks& stacks_;
   CallTree& tree_;
-  std::vector<Found> found_;
+  std::unordered_map<std::uint32_t, Found> found_;  // By stack.
 };
 
 bool is_cut(const HeapProfile& heap, PathId path) {
@@ -109,29 +109,28 @@ bool should_have_exited(const LoadedProcess& process, const BlockTracker& tracke
          });
 }
 
-}  // namespace
-
-void count_pools_once(const LoadedProcess& process, std::span<Profile> threads) {
-  if (!process.has_allocations()) return;
-  HeapProfile names;
-  ShadowStacks stacks;
-  BlockTracker tracker(process, names);
-  tracker.tells_threads_apart = true;
-  if (!tracker.has_custom_heaps() || !fill(process, stacks, tracker)) return;
+void count_pools_once(const LoadedProcess& process, const ShadowStacks& stacks,
+                      const BlockTracker& tracker, std::span<Profile> threads) {
+  std::unordered_map<std::uint32_t, std::vector<const BlockTracker::Source*>> pools;  // By stream.
+  for (const BlockTracker::Source& source : tracker.sources) {
+    if (source.handed_on_bytes && source.key.is_counted)
+      pools[source.key.stream].push_back(&source);
+  }
   for (Profile& profile : threads) {
+    const auto own = pools.find(profile.threads[0].stream);
+    if (own == pools.end()) continue;
     NodeFinder nodes(process, stacks, profile.tree);
-    for (const BlockTracker::Source& source : tracker.sources) {
-      if (source.handed_on_bytes && source.key.is_counted &&
-          source.key.stream == profile.threads[0].stream) {
-        const NodeId id = nodes.node_of(source.key.place.stack);
-        take_off_handed_on(source, profile.tree.nodes[id]);
-      }
+    for (const BlockTracker::Source* source : own->second) {
+      const NodeId id = nodes.node_of(source->key.place.stack);
+      take_off_handed_on(*source, profile.tree.nodes[id]);
     }
     profile.derive();
   }
 }
 
-void attribute_heap(const LoadedProcess& process, Profile& profile) {
+}  // namespace
+
+void attribute_heap(const LoadedProcess& process, Profile& profile, std::span<Profile> threads) {
   if (!process.has_allocations()) return;
   profile.has_allocations = true;
   // Part of the truth would pass for the whole, so one such process is enough to leave it all out.
@@ -140,7 +139,9 @@ void attribute_heap(const LoadedProcess& process, Profile& profile) {
   HeapProfile& heap = *result;
   ShadowStacks stacks;
   BlockTracker tracker(process, heap);
+  tracker.tells_threads_apart = tracker.has_custom_heaps() && !threads.empty();
   const bool is_whole = fill(process, stacks, tracker);
+  if (is_whole) count_pools_once(process, stacks, tracker, threads);
   if (!is_whole) profile.diagnostics.add(trace::Diagnostic::kBlocksUnknown);
   profile.heap = is_whole && !is_spoiled ? result : nullptr;
   if (!profile.heap) return;

@@ -8,11 +8,9 @@
 
 namespace ticktree::callgraph {
 
-// Costs nothing for a process whose heap was not followed. Before the profile is derived.
-void attribute_heap(const LoadedProcess& process, Profile& profile);
-
-// For profiles of single threads of the process: takes a pool's blocks off the block that holds
-// them.
-void count_pools_once(const LoadedProcess& process, std::span<Profile> threads);
+// Costs nothing for a process whose heap was not followed. Call it before `profile` is derived.
+// `threads` are profiles of the process's single threads, if any are wanted: in those it only takes
+// a pool's blocks off the block that holds them, so that no byte counts twice.
+void attribute_heap(const LoadedProcess& process, Profile& profile, std::span<Profile> threads);
 
 }  // namespace ticktree::callgraph

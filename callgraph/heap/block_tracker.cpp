@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "callgraph/replay/stream_tree.h"
+#include "callgraph/replay/threads.h"
 
 namespace ticktree::callgraph {
 namespace {

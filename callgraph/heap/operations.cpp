@@ -4,7 +4,7 @@
 #include <future>
 #include <queue>
 
-#include "callgraph/replay/stream_tree.h"
+#include "callgraph/replay/stream_cursor.h"
 
 namespace ticktree::callgraph {
 namespace {

@@ -1,6 +1,7 @@
 #include "callgraph/model/profile.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 namespace ticktree::callgraph {
@@ -56,11 +57,30 @@ Costs& Costs::operator+=(const Costs& other) {
   return *this;
 }
 
+std::size_t CallTree::slot_of(NodeId parent, FunctionId function) const {
+  constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  for (auto at = static_cast<std::size_t>(pair_key(parent, function) * kGoldenRatio >> 32);; ++at) {
+    const std::size_t slot = at & (index_.size() - 1);
+    const NodeId id = index_[slot];
+    if (!id || (nodes[id].parent == parent && nodes[id].function == function)) return slot;
+  }
+}
+
+NodeId CallTree::find_child(NodeId parent, FunctionId function) const {
+  return index_[slot_of(parent, function)];
+}
+
 NodeId CallTree::child(NodeId parent, FunctionId function) {
-  const auto [entry, is_new] =
-      index_.try_emplace(pair_key(parent, function), static_cast<NodeId>(nodes.size()));
-  if (is_new) nodes.push_back({parent, function});
-  return entry->second;
+  if (const NodeId known = find_child(parent, function)) return known;
+  if (2 * nodes.size() >= index_.size()) {
+    index_.assign(std::bit_ceil(2 * nodes.size() + 1), 0);
+    for (NodeId id = 1; id < nodes.size(); ++id)
+      index_[slot_of(nodes[id].parent, nodes[id].function)] = id;
+  }
+  const auto id = static_cast<NodeId>(nodes.size());
+  index_[slot_of(parent, function)] = id;
+  nodes.push_back({parent, function});
+  return id;
 }
 
 const Row* Profile::row_of(FunctionId id) const {

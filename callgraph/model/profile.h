@@ -64,7 +64,8 @@ class CallTree {
  public:
   CallTree() : nodes(1) {}
 
-  NodeId child(NodeId parent, FunctionId function);  // Adds it if need be.
+  NodeId child(NodeId parent, FunctionId function);             // Adds it if need be.
+  NodeId find_child(NodeId parent, FunctionId function) const;  // 0 if there is none.
 
   // Calls `enter(id)` and `leave(id)` for each node below the root, depth first, with no recursion.
   template <typename Enter, typename Leave>
@@ -86,7 +87,10 @@ class CallTree {
   std::vector<Node> nodes;
 
  private:
-  std::unordered_map<std::uint64_t, NodeId> index_;
+  std::size_t slot_of(NodeId parent, FunctionId function) const;
+
+  // Open addressing by parent and function, at a fifth of a standard map's size. 0 is a free slot.
+  std::vector<NodeId> index_ = std::vector<NodeId>(8);
 };
 
 // One function or region, over all of its nodes.

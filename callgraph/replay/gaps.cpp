@@ -2,19 +2,9 @@
 
 #include <algorithm>
 
-#include "callgraph/replay/stream_tree.h"
+#include "callgraph/replay/stream_reader.h"
 
 namespace ticktree::callgraph {
-namespace {
-
-std::uint64_t last_ticks(const Events& events) {
-  StreamCursor cursor;
-  format::NullVisitor visitor;
-  cursor.feed(events, format::kSiteLimit, visitor);
-  return cursor.decoder.now;
-}
-
-}  // namespace
 
 std::vector<Gap> find_gaps(const LoadedProcess& process, const ThreadInfo& thread,
                            const Profile& profile, bool has_damage) {
@@ -40,7 +30,7 @@ std::vector<Gap> find_gaps(const LoadedProcess& process, const ThreadInfo& threa
   };
   const auto end_of = [&](const trace::Chunk& chunk) {
     const auto events = Events::read(reader, chunk);
-    return events ? process.moment_of(last_ticks(*events)) : profile.begin_ns;
+    return events ? process.moment_of(events->last_ticks()) : profile.begin_ns;
   };
 
   // Where no totals tell when the thread began or ended, it may have run at any time.

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "callgraph/replay/stream_tree.h"
+#include "callgraph/replay/stream_reader.h"
 #include "symbolizer/names/names.h"
 #include "symbolizer/names/paths.h"
 #include "trace/error.h"

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "callgraph/replay/recording.h"
+#include "callgraph/replay/window.h"
 #include "trace/format/cost_model.h"
 
 namespace ticktree::callgraph {
@@ -57,6 +58,9 @@ class LoadedProcess {
   std::uint64_t from_ticks() const { return query.from_ns ? ticks_at(*query.from_ns) : 0; }
   std::uint64_t to_ticks() const {
     return query.to_ns ? ticks_at(*query.to_ns + 1) - 1 : UINT64_MAX;
+  }
+  std::optional<TickRange> window() const {
+    return query.has_window() ? std::optional(TickRange{from_ticks(), to_ticks()}) : std::nullopt;
   }
   // When calls that never returned are taken to end.
   std::uint64_t end_ticks() const;

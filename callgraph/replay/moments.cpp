@@ -1,4 +1,5 @@
-// Turns the words of --from and --to into moments.
+#include "callgraph/replay/moments.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <queue>
 
 #include "callgraph/replay/loaded_process.h"
+#include "callgraph/replay/markers.h"
 #include "callgraph/replay/timeline.h"
 #include "callgraph/rules/config_text.h"
 #include "trace/error.h"
@@ -14,37 +16,35 @@
 namespace ticktree::callgraph {
 namespace {
 
-// Keeps the earliest `wanted` occurrences of one marker.
-class MarkerFinder : public TimelineVisitor {
- public:
-  MarkerFinder(const FunctionTable& functions, std::string name, std::size_t wanted,
-               Nanoseconds not_before)
-      : functions_(functions), name_(std::move(name)), wanted_(wanted), not_before_(not_before) {}
-
-  bool begin_thread(const LoadedProcess& process, const ThreadInfo& /*thread*/) override {
-    if (process.info.mode == format::Mode::kSummary) whole_until = 0;
-    whole_until = std::min(whole_until, process.info.timeline_stops_ns.value_or(INT64_MAX));
-    return true;
-  }
-
-  void marker(FunctionId name, std::int32_t /*color*/, Nanoseconds at) override {
-    if (functions_[name].name != name_) return;
-    ++count;
-    if (at < not_before_) return;
-    earliest.push(at);
-    if (earliest.size() > wanted_) earliest.pop();
-  }
-
-  std::priority_queue<Nanoseconds> earliest;
+struct Occurrences {
+  std::priority_queue<Nanoseconds> earliest;  // As many as were wanted, with the latest on top.
   std::size_t count = 0;
   Nanoseconds whole_until = INT64_MAX;  // Later ones may be counted in totals alone.
-
- private:
-  const FunctionTable& functions_;
-  std::string name_;
-  std::size_t wanted_;
-  Nanoseconds not_before_;
 };
+
+Occurrences find_occurrences(Recording& recording, const std::string& name, std::size_t wanted,
+                             Nanoseconds not_before) {
+  Occurrences found;
+  const Query everything;
+  for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
+    const auto process = LoadedProcess::with_names(recording, everything, index);
+    if (!has_timeline(process.process)) continue;
+    if (process.info.mode == format::Mode::kSummary) found.whole_until = 0;
+    found.whole_until =
+        std::min(found.whole_until, process.info.timeline_stops_ns.value_or(INT64_MAX));
+    if (!has_markers(process)) continue;
+    for (std::uint32_t stream = 0; stream < process.process.streams.size(); ++stream) {
+      for_each_marker(process, stream, [&](const trace::TimedMarker& marker) {
+        if (process.journal.sites[marker.site].name != name) return;
+        ++found.count;
+        const Nanoseconds at = process.moment_of(marker.ticks);
+        if (at >= not_before) found.earliest.push(at);
+        if (found.earliest.size() > wanted) found.earliest.pop();
+      });
+    }
+  }
+  return found;
+}
 
 [[noreturn]] void refuse_unkept(const std::string& text) {
   throw Error(
@@ -56,14 +56,13 @@ class MarkerFinder : public TimelineVisitor {
 // None if the name does not occur at all.
 std::optional<Nanoseconds> find_numbered(Recording& recording, const std::string& name,
                                          std::size_t ordinal) {
-  MarkerFinder finder(*recording.functions, name, ordinal, 0);
-  replay(recording, {}, finder);
-  if (!finder.count) return std::nullopt;
-  if (finder.count >= ordinal && finder.earliest.top() <= finder.whole_until)
-    return finder.earliest.top();
-  if (finder.whole_until != INT64_MAX) refuse_unkept(fmt::format("{}#{}", name, ordinal));
-  throw Error(fmt::format("the marker \"{}\" occurs only {} time{}.", name, finder.count,
-                          finder.count == 1 ? "" : "s"));
+  const Occurrences found = find_occurrences(recording, name, ordinal, 0);
+  if (!found.count) return std::nullopt;
+  if (found.count >= ordinal && found.earliest.top() <= found.whole_until)
+    return found.earliest.top();
+  if (found.whole_until != INT64_MAX) refuse_unkept(fmt::format("{}#{}", name, ordinal));
+  throw Error(fmt::format("the marker \"{}\" occurs only {} time{}.", name, found.count,
+                          found.count == 1 ? "" : "s"));
 }
 
 }  // namespace
@@ -106,11 +105,9 @@ Nanoseconds find_moment(Recording& recording, const std::string& text, Nanosecon
   if (const auto moment = ordinal ? find_numbered(recording, name, ordinal) : std::nullopt)
     return *moment;
 
-  MarkerFinder finder(*recording.functions, text, 1, not_before);
-  replay(recording, {}, finder);
-  if (!finder.earliest.empty()) return finder.earliest.top();
-  if (finder.count)
-    throw Error(fmt::format("the marker \"{}\" does not occur after --from.", text));
+  const Occurrences found = find_occurrences(recording, text, 1, not_before);
+  if (!found.earliest.empty()) return found.earliest.top();
+  if (found.count) throw Error(fmt::format("the marker \"{}\" does not occur after --from.", text));
   const FunctionTable& functions = *recording.functions;
   for (FunctionId id = 0; id < functions.size(); ++id) {
     if (functions[id].kind == Kind::kMarker && functions[id].name == name) refuse_unkept(text);

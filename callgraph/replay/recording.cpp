@@ -1,13 +1,10 @@
 #include "callgraph/replay/recording.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <tuple>
 
-#include "callgraph/replay/stream_tree.h"
-#include "trace/error.h"
+#include "callgraph/replay/stream_reader.h"
 
 namespace ticktree::callgraph {
 namespace {
@@ -56,44 +53,6 @@ Recording::Recording(const std::vector<std::filesystem::path>& paths, Resolver r
 
 bool Recording::has_timeline() const {
   return std::ranges::any_of(processes, callgraph::has_timeline);
-}
-
-void check_filters(const Recording& recording, const Query& query) {
-  constexpr std::size_t kLongestList = 300;
-  if (query.processes.empty() && query.threads.empty()) return;
-  std::string processes;
-  std::string threads;
-  const auto list = [](std::string& names, const std::string& name) {
-    if (names.size() < kLongestList) names += (names.empty() ? "" : ", ") + name;
-    if (names.size() >= kLongestList && !names.ends_with("...")) names += ", ...";
-  };
-  for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
-    const LoadedProcess loaded(recording, query, index);
-    const ProcessInfo& info = loaded.info;
-    list(processes, fmt::format("{} ({}{})", info.program, info.pid,
-                                info.rank ? fmt::format(", rank:{}", *info.rank) : ""));
-    for (std::uint32_t stream = 0; loaded.is_selected() && stream < loaded.process.streams.size();
-         ++stream) {
-      const ThreadInfo thread = identify_thread(loaded, stream);
-      if (loaded.selects(thread)) return;
-      list(threads, fmt::format("{} ({})", thread.name, thread.thread_id));
-    }
-  }
-  if (threads.empty())
-    throw Error(fmt::format("no process matches --process. The trace has {}.", processes));
-  throw Error(fmt::format("no thread matches --thread. The trace has {}.", threads));
-}
-
-std::optional<Nanoseconds> end_before_window(const Recording& recording, const Query& query) {
-  Nanoseconds end = 0;
-  for (std::uint32_t index = 0; index < recording.processes.size() && end < query.from_ns;
-       ++index) {
-    const LoadedProcess loaded(recording, query, index);
-    // Destructors may run after the exit was noted.
-    end = std::max(
-        end, loaded.moment_of(std::max(loaded.end_ticks(), last_event_ticks(loaded.process))));
-  }
-  return end < query.from_ns ? std::optional(end) : std::nullopt;
 }
 
 WorkCounter::WorkCounter(const Recording& recording, std::uint64_t passes)

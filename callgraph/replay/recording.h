@@ -69,10 +69,4 @@ class WorkCounter {
   std::atomic<std::uint64_t> done_ = 0;
 };
 
-// Throws, with what there is to choose from, if the query selects no process or no thread.
-void check_filters(const Recording& recording, const Query& query);
-
-// When the recording ends, if that is before the query's window opens.
-std::optional<Nanoseconds> end_before_window(const Recording& recording, const Query& query);
-
 }  // namespace ticktree::callgraph

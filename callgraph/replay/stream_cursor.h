@@ -2,39 +2,12 @@
 // `jump_to(ticks)`: the stream starts, or goes on after a gap.
 #pragma once
 
-#include <algorithm>
-#include <cstring>
-#include <optional>
-#include <string>
+#include <cstdint>
 
-#include "trace/file.h"
+#include "callgraph/replay/stream_reader.h"
 #include "trace/format/decoder.h"
 
 namespace ticktree::callgraph {
-
-// A chunk of events, read. Valid until its reader's next use.
-struct Events {
-  format::EventsHeader header;
-  const format::Word* begin;
-  const format::Word* end;
-
-  static std::optional<Events> read(trace::ChunkReader& reader, const trace::Chunk& chunk) {
-    const trace::Bytes* bytes = reader.read(chunk);
-    if (!bytes || bytes->size() < sizeof header || bytes->size() > format::kSegmentBytes)
-      return std::nullopt;
-    Events events{};
-    std::memcpy(&events.header, bytes->data(), sizeof events.header);
-    events.header.sequence = chunk.header.sequence;
-    events.begin = reinterpret_cast<const format::Word*>(bytes->data() + sizeof events.header);
-    events.end = events.begin + (bytes->size() - sizeof events.header) / sizeof(format::Word);
-    return events;
-  }
-
-  std::string thread_name() const {
-    const char* name = header.thread_name;
-    return {name, std::find(name, name + sizeof header.thread_name, '\0')};
-  }
-};
 
 struct StreamCursor {
   format::Decoder decoder;

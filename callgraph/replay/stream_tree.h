@@ -6,8 +6,7 @@
 #include <functional>
 
 #include "callgraph/replay/loaded_process.h"
-#include "callgraph/replay/stream_cursor.h"
-#include "callgraph/replay/window.h"
+#include "callgraph/replay/windowed_cursor.h"
 #include "trace/format/tree_builder.h"
 
 namespace ticktree::callgraph {
@@ -37,27 +36,17 @@ class StreamTree {
   void close();
 
   format::TreeBuilder<TreeHost> builder;
-  StreamCursor cursor;
+  WindowedCursor<format::TreeBuilder<TreeHost>> cursor;
   ThreadInfo thread;
   trace::Diagnostics diagnostics;
   bool used_totals = false;
 
  private:
-  void feed(const trace::Chunk& chunk);
+  void feed(const Events& events);
   void absorb(const trace::Bytes& totals, std::uint32_t next_sequence);
 
   const LoadedProcess& process_;
-  trace::ChunkReader reader_;
-  std::optional<Window<format::TreeBuilder<TreeHost>>> window_;
-  std::uint32_t first_sequence_ = 0;
+  std::optional<std::uint32_t> first_sequence_;
 };
-
-// Its id and name, from the last chunk that has them.
-ThreadInfo identify_thread(const LoadedProcess& process, std::uint32_t stream);
-
-// Whether the process kept calls one by one, and not totals alone.
-bool has_timeline(const trace::Process& process);
-
-std::uint64_t last_event_ticks(const trace::Process& process);
 
 }  // namespace ticktree::callgraph

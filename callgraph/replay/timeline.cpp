@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "callgraph/replay/stream_tree.h"
+#include "callgraph/replay/threads.h"
+#include "callgraph/replay/windowed_cursor.h"
 #include "trace/error.h"
 
 namespace ticktree::callgraph {
@@ -107,77 +108,59 @@ class CallBuilder {
 
 }  // namespace
 
-struct ThreadReplay::State {
+struct CallFeed::State {
+  State(const LoadedProcess& loaded, std::uint32_t number, TimelineVisitor& target,
+        std::optional<TickRange> window)
+      : process(loaded),
+        stream(loaded.process.streams[number]),
+        visitor(target),
+        builder(loaded, target),
+        cursor(builder, window) {}
+
   const LoadedProcess& process;
   const trace::Stream& stream;
   TimelineVisitor& visitor;
   CallBuilder builder;
-  std::optional<Window<CallBuilder>> window;
-  std::unique_ptr<trace::ChunkReader> reader;
-  StreamCursor cursor;
-  std::size_t next = 0;
-  bool is_done = false;
-  trace::Diagnostics diagnostics;
-
-  template <typename Visitor>
-  void feed(const Events& events, Visitor& target) {
-    if (cursor.has_started && !cursor.continues_with(events)) {
-      cursor.decoder.unwind(format::kSuspend, target);
-      visitor.gap();
-    }
-    cursor.feed(events, process.site_count(), target);
-  }
-
-  template <typename Visitor>
-  void close(Visitor& target) {
-    // Totals that reach further mean that the thread went on without a timeline.
-    const bool went_on =
-        !stream.totals.empty() && stream.totals[0].header.sequence > cursor.next_sequence;
-    if (!went_on) cursor.run_out(process.end_ticks(), target);
-    builder.is_closing = !went_on;
-    cursor.decoder.unwind(format::kSuspend, target);
-  }
+  WindowedCursor<CallBuilder> cursor;
 };
 
-ThreadReplay::ThreadReplay(const LoadedProcess& process, std::uint32_t stream,
-                           TimelineVisitor& visitor)
-    : state_(std::make_unique<State>(
-          State{process, process.process.streams[stream], visitor, {process, visitor}})) {
-  if (process.query.has_window())
-    state_->window.emplace(state_->builder, process.from_ticks(), process.to_ticks());
-  state_->is_done = !has_timeline(process.process);
+CallFeed::CallFeed(const LoadedProcess& process, std::uint32_t stream, TimelineVisitor& visitor,
+                   std::optional<TickRange> window)
+    : state_(std::make_unique<State>(process, stream, visitor, window)) {}
+
+CallFeed::~CallFeed() = default;
+
+bool CallFeed::wants_more() const {
+  return has_timeline(state_->process.process) && !state_->cursor.is_past_window() &&
+         !state_->visitor.has_seen_enough();
 }
 
-ThreadReplay::~ThreadReplay() = default;
-
-void ThreadReplay::ignore_window() { state_->window.reset(); }
-
-void ThreadReplay::keep_last(std::size_t chunks) {
-  state_->next = state_->stream.events.size() - std::min(chunks, state_->stream.events.size());
-}
-
-bool ThreadReplay::step() {
-  State& state = *state_;
-  if (state.is_done) return false;
-  if (state.next == state.stream.events.size() || (state.window && state.window->is_past())) {
-    state.window ? state.close(*state.window) : state.close(state.builder);
-    state.is_done = true;
-    state.reader.reset();
-    return false;
+void CallFeed::feed(const Events& events) {
+  auto& cursor = state_->cursor;
+  if (cursor.has_started && !cursor.continues_with(events)) {
+    cursor.unwind(format::kSuspend);
+    state_->visitor.gap();
   }
-  if (!state.reader)
-    state.reader = std::make_unique<trace::ChunkReader>(state.process.process.path);
-  if (const auto events = Events::read(*state.reader, state.stream.events[state.next++])) {
-    state.window ? state.feed(*events, *state.window) : state.feed(*events, state.builder);
-  } else {
-    state.diagnostics.add(trace::Diagnostic::kDamagedChunks);
-  }
-  return true;
+  cursor.feed(events, state_->process.site_count());
 }
 
-Nanoseconds ThreadReplay::now_ns() const { return state_->builder.now_ns(); }
+void CallFeed::close() {
+  auto& cursor = state_->cursor;
+  const std::vector<trace::Chunk>& totals = state_->stream.totals;
+  // Totals that reach further mean that the thread went on without a timeline.
+  const bool went_on = !totals.empty() && totals[0].header.sequence > cursor.next_sequence;
+  if (!went_on) cursor.run_out(state_->process.end_ticks());
+  state_->builder.is_closing = !went_on;
+  cursor.unwind(format::kSuspend);
+}
 
-const trace::Diagnostics& ThreadReplay::diagnostics() const { return state_->diagnostics; }
+void CallFeed::drain(StreamReader& reader, WorkCounter* work) {
+  while (!reader.at_end() && wants_more()) {
+    if (const std::optional<Events> events = reader.next()) feed(*events);
+    if (work) work->count_chunk();
+  }
+  if (!state_->visitor.has_seen_enough()) close();
+}
 
 void require_timeline(const Recording& recording) {
   if (!recording.has_timeline())
@@ -197,10 +180,11 @@ trace::Diagnostics replay(Recording& recording, const Query& query, TimelineVisi
          has_timeline(loaded.process) && stream < loaded.process.streams.size(); ++stream) {
       const ThreadInfo thread = identify_thread(loaded, stream);
       if (!loaded.selects(thread) || !visitor.begin_thread(loaded, thread)) continue;
-      ThreadReplay cursor(loaded, stream, visitor);
-      while (!visitor.has_seen_enough() && cursor.step()) work.count_chunk();
+      StreamReader reader(loaded.process, stream);
+      reader.seek(loaded.from_ticks());
+      CallFeed(loaded, stream, visitor, loaded.window()).drain(reader, &work);
       visitor.end_thread();
-      diagnostics.add(cursor.diagnostics());
+      diagnostics.add(reader.diagnostics);
     }
   }
   return diagnostics;

@@ -3,10 +3,11 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <variant>
 
 #include "callgraph/replay/recording.h"
+#include "callgraph/replay/stream_reader.h"
+#include "callgraph/replay/window.h"
 #include "trace/format/event_types.h"
 
 namespace ticktree::callgraph {
@@ -63,31 +64,53 @@ void require_timeline(const Recording& recording);
 // Returns what was found to be missing or damaged on the way.
 trace::Diagnostics replay(Recording& recording, const Query& query, TimelineVisitor& visitor);
 
-// One thread, a chunk at a time, for those who interleave several or need only a part.
-class ThreadReplay {
+// Turns one thread's chunks into calls on a visitor. Whoever reads the chunks can give the same
+// ones to other analyses.
+class CallFeed {
  public:
-  ThreadReplay(const LoadedProcess& process, std::uint32_t stream, TimelineVisitor& visitor);
-  ~ThreadReplay();
+  // Without a `window`, it shows all calls whatever the query's is.
+  CallFeed(const LoadedProcess& process, std::uint32_t stream, TimelineVisitor& visitor,
+           std::optional<TickRange> window);
+  ~CallFeed();
 
-  // Replays the whole thread, whatever the query. Before the first step.
-  void ignore_window();
-  // Starts with the last `chunks` chunks. Before the first step.
-  void keep_last(std::size_t chunks);
-  // False at the end, once the calls that were still open have been closed.
-  bool step();
-  Nanoseconds now_ns() const;
-  const trace::Diagnostics& diagnostics() const;
+  bool wants_more() const;
+  void feed(const Events& events);
+  // Ends the calls that are still open.
+  void close();
+
+  // Feeds it the rest of `reader`, as far as it wants, and closes it unless its visitor has seen
+  // enough.
+  void drain(StreamReader& reader, WorkCounter* work = nullptr);
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
 
-// A number and its unit: "1.5s", "200 ms".
-std::optional<Nanoseconds> parse_duration(std::string_view text);
+// Passes all that it is told on to several visitors, so that one decoding serves them all. It does
+// not pass on `begin_thread` and `end_thread`.
+class VisitorGroup : public TimelineVisitor {
+ public:
+  void enter(const Call& call) override {
+    for (TimelineVisitor* member : members) member->enter(call);
+  }
+  void leave(const Call& call) override {
+    for (TimelineVisitor* member : members) member->leave(call);
+  }
+  void value(FunctionId name, format::Number number, Nanoseconds at) override {
+    for (TimelineVisitor* member : members) member->value(name, number, at);
+  }
+  void marker(FunctionId name, std::int32_t color, Nanoseconds at) override {
+    for (TimelineVisitor* member : members) member->marker(name, color, at);
+  }
+  void other(const AnyEvent& event, Nanoseconds at) override {
+    for (TimelineVisitor* member : members) member->other(event, at);
+  }
+  void gap() override {
+    for (TimelineVisitor* member : members) member->gap();
+  }
 
-// "1.5s" and "200ms" are times on the timeline. Anything else names a marker: its first
-// occurrence at or after `not_before`, or as "NAME#3" its third. Throws if there is none.
-Nanoseconds find_moment(Recording& recording, const std::string& text, Nanoseconds not_before);
+  std::vector<TimelineVisitor*> members;
+};
 
 }  // namespace ticktree::callgraph

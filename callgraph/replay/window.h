@@ -10,6 +10,12 @@
 
 namespace ticktree::callgraph {
 
+// With both ends in it.
+struct TickRange {
+  std::uint64_t from;
+  std::uint64_t to;
+};
+
 template <typename Visitor>
 class Window {
  public:

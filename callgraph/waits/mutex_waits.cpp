@@ -1,64 +1,28 @@
 #include "callgraph/waits/mutex_waits.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
-#include "callgraph/replay/stream_tree.h"
-#include "callgraph/replay/timeline.h"
+#include "callgraph/replay/threads.h"
+#include "callgraph/waits/path_follower.h"
 
 namespace ticktree::callgraph {
 namespace {
 
-using Wait = MutexWaits::Wait;
+// Of `spans`, which come by mutex and then by their ends: the first that ends after the moment.
+auto first_ending_after(const std::vector<LockSpan>& spans, std::uint64_t mutex, Nanoseconds at) {
+  return std::ranges::upper_bound(spans, std::pair(mutex, at), {}, [](const LockSpan& span) {
+    return std::pair(span.mutex, span.end_ns);
+  });
+}
 
-// Follows the open calls. Their path is looked up only when it is asked for.
-class PathFollower : public TimelineVisitor {
+}  // namespace
+
+class MutexWaits::Finder : public PathFollower {
  public:
-  explicit PathFollower(CallTree& paths) : paths_(paths) {}
-
-  void enter(const Call& call) override { open_.push_back(call.function); }
-  void leave(const Call& /*call*/) override {
-    open_.pop_back();
-    if (nodes_.size() > open_.size()) nodes_.pop_back();
-  }
-
- protected:
-  NodeId path() {
-    while (nodes_.size() < open_.size())
-      nodes_.push_back(paths_.child(nodes_.empty() ? 0 : nodes_.back(), open_[nodes_.size()]));
-    return nodes_.empty() ? 0 : nodes_.back();
-  }
-
-  CallTree& paths_;
-  std::vector<FunctionId> open_;
-
- private:
-  std::vector<NodeId> nodes_;
-};
-
-struct LockSpan {
-  std::uint64_t mutex;
-  Nanoseconds begin_ns;
-  Nanoseconds end_ns;
-  std::uint32_t stream;
-};
-
-// A wait that never ended, and the id of the thread that had the mutex when it began.
-struct Stuck {
-  std::size_t wait;
-  std::uint64_t owner;
-};
-
-struct Findings {
-  std::vector<Wait>& waits;
-  std::vector<LockSpan> lock_spans;
-  std::vector<Stuck> stuck;
-};
-
-class WaitFinder : public PathFollower {
- public:
-  WaitFinder(const LoadedProcess& process, std::uint32_t stream, CallTree& paths, Findings& found)
-      : PathFollower(paths), process_(process), stream_(stream), found_(found) {}
+  Finder(MutexWaits& found, std::uint32_t stream)
+      : PathFollower(found.paths_), process_(found.process_), stream_(stream), found_(found) {}
 
   void leave(const Call& call) override {
     const bool ends_wait = waiting_depth_ == open_.size();
@@ -68,14 +32,14 @@ class WaitFinder : public PathFollower {
     const Nanoseconds begin = std::max(call.begin_ns, process_.query.from_ns.value_or(INT64_MIN));
     const Nanoseconds end = std::min(call.end_ns, process_.query.to_ns.value_or(INT64_MAX));
     if (end < begin) return;
-    if (call.end == Call::End::kOpen) found_.stuck.push_back({found_.waits.size(), owner_});
-    found_.waits.push_back({stream_, path(), mutex_, begin, end});
+    if (call.end == Call::End::kOpen) found_.stuck_.emplace_back(found_.waits_.size(), owner_);
+    found_.waits_.push_back({stream_, path(), mutex_, begin, end});
   }
 
   void other(const AnyEvent& event, Nanoseconds at) override {
     if (const auto* released = std::get_if<format::event::Released>(&event)) {
       const Nanoseconds held = process_.to_ns(static_cast<double>(released->held_ticks));
-      found_.lock_spans.push_back({released->mutex, at - held, at, stream_});
+      found_.spans_.push_back({released->mutex, at - held, at, stream_});
     }
     const auto* waits_for = std::get_if<format::event::WaitsFor>(&event);
     if (waits_for && !open_.empty() &&
@@ -89,113 +53,111 @@ class WaitFinder : public PathFollower {
  private:
   const LoadedProcess& process_;
   std::uint32_t stream_;
-  Findings& found_;
+  MutexWaits& found_;
   std::size_t waiting_depth_ = 0;
   std::uint64_t mutex_ = 0;
   std::uint64_t owner_ = 0;
 };
 
-// A stretch of a holder's time that one wait is owed to.
-struct Claim {
-  Nanoseconds begin_ns;
-  Nanoseconds end_ns;
-  Wait* wait;
-};
+MutexWaits::MutexWaits(const LoadedProcess& process)
+    : process_(process), threads_(process.process.streams.size()) {}
 
-// Shares out a holder's time among the claims on it.
-class HolderTracker : public PathFollower {
- public:
-  HolderTracker(std::uint32_t stream, std::vector<Claim> claims, CallTree& paths)
-      : PathFollower(paths), stream_(stream), claims_(std::move(claims)) {
-    std::ranges::sort(claims_, std::greater(), &Claim::begin_ns);
-  }
-
-  void enter(const Call& call) override {
-    run_until(call.begin_ns);
-    PathFollower::enter(call);
-  }
-  void leave(const Call& call) override {
-    run_until(call.end_ns);
-    PathFollower::leave(call);
-  }
-  bool has_seen_enough() const override { return claims_.empty() && active_.empty(); }
-
-  void run_until(Nanoseconds end) {
-    for (; !claims_.empty() && claims_.back().begin_ns < end; claims_.pop_back())
-      active_.push_back(claims_.back());
-    for (Claim& claim : active_) {
-      const Nanoseconds until = std::min(end, claim.end_ns);
-      if (until > claim.begin_ns) charge(*claim.wait, until - std::exchange(claim.begin_ns, until));
-    }
-    std::erase_if(active_, [end](const Claim& claim) { return claim.end_ns <= end; });
-  }
-
- private:
-  void charge(Wait& wait, Nanoseconds time) {
-    const NodeId here = path();
-    const auto hold = std::ranges::find_if(wait.holds, [&](const MutexWaits::Hold& known) {
-      return known.stream == stream_ && known.path == here;
-    });
-    (hold == wait.holds.end() ? wait.holds.emplace_back(MutexWaits::Hold{stream_, here}) : *hold)
-        .time += time;
-  }
-
-  std::uint32_t stream_;
-  std::vector<Claim> claims_;  // Latest first.
-  std::vector<Claim> active_;
-};
-
-void replay_stream(const LoadedProcess& process, std::uint32_t stream, TimelineVisitor& visitor) {
-  ThreadReplay cursor(process, stream, visitor);
-  cursor.ignore_window();  // A wait may begin before it, and a holder let go after it.
-  while (!visitor.has_seen_enough() && cursor.step()) {
-  }
+std::unique_ptr<TimelineVisitor> MutexWaits::finder(const ThreadInfo& thread) {
+  threads_[thread.stream] = thread;
+  return std::make_unique<Finder>(*this, thread.stream);
 }
 
-// By the holder's stream.
-std::vector<std::vector<Claim>> claims_of(Findings& found, std::span<const ThreadInfo> threads) {
-  const auto by_end = [](const LockSpan& span) { return std::pair(span.mutex, span.end_ns); };
-  std::ranges::sort(found.lock_spans, {}, by_end);
-  std::vector<std::vector<Claim>> claims(threads.size());
-  auto stuck = found.stuck.begin();
-  for (Wait& wait : found.waits) {
-    // The lock_spans of a recursive mutex nest, so each counts only from the end of the one before.
-    Nanoseconds reached = wait.begin_ns;
-    for (auto span =
-             std::ranges::upper_bound(found.lock_spans, std::pair(wait.mutex, reached), {}, by_end);
-         span != found.lock_spans.end() && span->mutex == wait.mutex &&
-         span->begin_ns < wait.end_ns && reached < wait.end_ns;
-         ++span) {
-      if (span->stream == wait.stream) continue;
-      const Nanoseconds begin = std::max(span->begin_ns, reached);
-      reached = std::min(span->end_ns, wait.end_ns);
-      claims[span->stream].push_back({begin, reached, &wait});
-    }
-    if (stuck == found.stuck.end() || &found.waits[stuck->wait] != &wait) continue;
-    const auto owner = std::ranges::find(threads, stuck++->owner, &ThreadInfo::thread_id);
-    if (owner != threads.end() && reached == wait.begin_ns)
-      claims[owner->stream].push_back({reached, wait.end_ns, &wait});
-  }
-  return claims;
-}
-
-}  // namespace
-
-MutexWaits::MutexWaits(const LoadedProcess& process) : functions_(*process.recording.functions) {
-  if (!process.has_waits()) return;
-  Findings found = {waits_};
+MutexWaits MutexWaits::of(const LoadedProcess& process) {
+  MutexWaits waits(process);
+  if (!process.has_waits()) return waits;
   for (std::uint32_t stream = 0; stream < process.process.streams.size(); ++stream) {
-    threads_.push_back(identify_thread(process, stream));
-    WaitFinder finder(process, stream, paths_, found);
-    replay_stream(process, stream, finder);
+    StreamReader reader(process.process, stream);
+    const auto finder = waits.finder(identify_thread(process, stream));
+    CallFeed(process, stream, *finder, std::nullopt).drain(reader);
   }
-  std::vector<std::vector<Claim>> claims = claims_of(found, threads_);
-  for (std::uint32_t stream = 0; stream < claims.size(); ++stream) {
-    HolderTracker holder(stream, std::move(claims[stream]), paths_);
-    replay_stream(process, stream, holder);
-    holder.run_until(INT64_MAX);
+  waits.find_holders();
+  return waits;
+}
+
+// A thread that never let go has left no span, so the owner that the waiter saw is given one.
+void MutexWaits::add_stuck_owners() {
+  std::ranges::sort(spans_, {},
+                    [](const LockSpan& span) { return std::pair(span.mutex, span.end_ns); });
+  std::unordered_map<std::uint64_t, std::uint32_t> stream_by_id;
+  for (const ThreadInfo& thread : threads_) stream_by_id.emplace(thread.thread_id, thread.stream);
+  std::vector<LockSpan> added;
+  for (const auto& [index, owner_id] : stuck_) {
+    const Wait& wait = waits_[index];
+    const auto later = first_ending_after(spans_, wait.mutex, wait.begin_ns);
+    const bool has_changed_hands = later != spans_.end() && later->mutex == wait.mutex;
+    const auto owner = stream_by_id.find(owner_id);
+    if (owner != stream_by_id.end() && !has_changed_hands)
+      added.push_back({wait.mutex, wait.begin_ns, wait.end_ns, owner->second});
   }
-  for (Wait& wait : waits_) std::ranges::stable_sort(wait.holds, std::greater(), &Hold::time);
+  spans_.insert(spans_.end(), added.begin(), added.end());
+}
+
+void MutexWaits::find_holders() {
+  add_stuck_owners();
+  std::vector<WaitEdge> edges;
+  for (const Wait& wait : waits_)
+    edges.insert(edges.end(), {{wait.mutex, wait.begin_ns, +1}, {wait.mutex, wait.end_ns, -1}});
+  std::vector<LockSpan> parts = cut_at_waits(std::move(spans_), std::move(edges));
+  find_holders_paths(process_, parts, paths_);
+
+  std::vector<std::size_t> first_holds;  // By part, and one for the end.
+  for (const LockSpan& part : parts) {
+    first_holds.push_back(holds_.size());
+    for (const auto& [path, time] : part.time_by_path) {
+      RunningSums& sums = sums_[part.mutex][function_of(path)];
+      sums.emplace_back(holds_.size(), capped_sum(time, sums.empty() ? 0 : sums.back().second));
+      holds_.push_back({part.stream, path, time});
+    }
+  }
+  first_holds.push_back(holds_.size());
+
+  for (Wait& wait : waits_) {
+    const auto first = first_ending_after(parts, wait.mutex, wait.begin_ns);
+    auto end = first_ending_after(parts, wait.mutex, wait.end_ns);
+    // The waiter's own span begins a moment before its wait is seen to end. One that never ended
+    // may be waiting for itself.
+    const bool is_only_itself = end - first == 1 && first->begin_ns == wait.begin_ns;
+    while (!is_only_itself && end != first && std::prev(end)->stream == wait.stream) --end;
+    wait.first_hold = first_holds[static_cast<std::size_t>(first - parts.cbegin())];
+    wait.end_hold = first_holds[static_cast<std::size_t>(end - parts.cbegin())];
+  }
+}
+
+std::vector<MutexWaits::Hold> MutexWaits::holds_of(const Wait& wait) const {
+  std::map<std::pair<std::uint32_t, NodeId>, Nanoseconds> times;
+  for (std::size_t i = wait.first_hold; i < wait.end_hold; ++i)
+    times[{holds_[i].stream, holds_[i].path}] += holds_[i].time;
+  std::vector<Hold> holds;
+  holds.reserve(times.size());
+  for (const auto& [holder, time] : times) holds.push_back({holder.first, holder.second, time});
+  std::ranges::stable_sort(holds, std::greater(), &Hold::time);
+  return holds;
+}
+
+std::map<FunctionId, Nanoseconds> MutexWaits::time_by_holder(const Wait& wait) const {
+  std::map<FunctionId, Nanoseconds> times;
+  if (wait.first_hold == wait.end_hold) return times;
+  const std::map<FunctionId, RunningSums>& by_function = sums_.at(wait.mutex);
+  if (wait.end_hold - wait.first_hold <= by_function.size()) {
+    for (std::size_t i = wait.first_hold; i < wait.end_hold; ++i)
+      times[function_of(holds_[i].path)] += holds_[i].time;
+    return times;
+  }
+  const auto sum_before = [](const RunningSums& sums, std::size_t hold) {
+    const auto next = std::ranges::lower_bound(sums, hold, {}, &RunningSums::value_type::first);
+    return next == sums.begin() ? 0 : std::prev(next)->second;
+  };
+  for (const auto& [function, sums] : by_function) {
+    if (const Nanoseconds time =
+            sum_before(sums, wait.end_hold) - sum_before(sums, wait.first_hold))
+      times[function] = time;
+  }
+  return times;
 }
 
 const MutexWaits::Wait* MutexWaits::wait_at(std::uint32_t stream, Nanoseconds moment) const {
@@ -214,7 +176,7 @@ std::vector<FunctionId> MutexWaits::functions_of(NodeId path) const {
 }
 
 FunctionId MutexWaits::function_of(NodeId path) const {
-  while (functions_[paths_.nodes[path].function].kind == Kind::kWait)
+  while ((*process_.recording.functions)[paths_.nodes[path].function].kind == Kind::kWait)
     path = paths_.nodes[path].parent;
   return paths_.nodes[path].function;
 }

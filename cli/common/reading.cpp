@@ -6,7 +6,8 @@
 
 #include "callgraph/aggregate/build_profile.h"
 #include "callgraph/model/sorting.h"
-#include "callgraph/replay/timeline.h"
+#include "callgraph/replay/moments.h"
+#include "callgraph/replay/threads.h"
 #include "cli/common/console.h"
 #include "cli/common/shared_options.h"
 #include "recorder/launch/traces.h"
@@ -113,18 +114,17 @@ void ViewCommand::declare_by_thread(Options& options, const std::string& what) {
 
 int ViewCommand::show_threads(Reading& reading,
                               const std::function<void(const callgraph::Profile&)>& write) const {
-  reading.query.explains_waits = false;
-  const callgraph::Profile merged = reading.profile();
+  const callgraph::Profiles profiles =
+      callgraph::build_trees(reading.recording, reading.query, by_thread_);
+  const callgraph::Profile& merged = profiles.merged;
   callgraph::require_sort_key(merged, view.sort);
   report::write_headline(merged, view, std::cout);
   if (!by_thread_) write(merged);
   bool is_first = true;
-  for (const callgraph::Profile& profile :
-       by_thread_ ? callgraph::build_thread_profiles(reading.recording, reading.query)
-                  : std::vector<callgraph::Profile>()) {
+  for (const callgraph::Profile& profile : profiles.threads) {
     const callgraph::ThreadInfo& thread = profile.threads[0];
-    const std::string label = report::thread_label(thread, profile.processes[thread.process],
-                                                   profile.processes.size() > 1);
+    const std::string label =
+        report::thread_label(thread, merged.processes[thread.process], merged.processes.size() > 1);
     std::cout << (is_first ? "" : "\n") << view.terminal.bold(report::printable(label))
               << fmt::format(": {}, {}\n", report::time_text(thread.total_ns),
                              report::counted(thread.calls, "call"));

@@ -1,5 +1,5 @@
 #include "report/exports/json_waits.h"
-#include "callgraph/waits/wait_profile.h"
+#include "callgraph/model/wait_profile.h"
 #include "report/exports/json_list.h"
 
 namespace ticktree::report {

@@ -95,7 +95,7 @@ class ReportEncoder {
     report["threads"] = Json::array();
     for (std::size_t i = 0; i < data_.threads.size(); ++i) report["threads"].push_back(thread(i));
     if (profile_.heap || profile_.has_before) {
-      report["shared"] = shared_tree_json(data_);
+      report["shared"] = shared_tree_json(profile_, data_.threads);
       for (const Json& function : report["shared"]["func"])
         used_.insert(function.get<FunctionId>());
       if (profile_.heap) report["memory"] = memory_json(profile_, data_.ends_early, used_);
@@ -267,7 +267,7 @@ class ReportEncoder {
   std::map<std::string, std::size_t> file_indexes_;
 };
 
-Json track_json(const Track& track, const PrunedTree& tree, bool has_allocations) {
+Json track_json(const Track& track, bool has_allocations) {
   Json json;
   Json& spans = json["spans"];
   spans["begin"] = begin_differences(track.spans);
@@ -283,7 +283,7 @@ Json track_json(const Track& track, const PrunedTree& tree, bool has_allocations
   });
   Json& cells = json["cells"];
   cells["begin"] = begin_differences(track.cells);
-  cells["node"] = column(track.cells, [&](const Cell& cell) { return tree.new_id[cell.node]; });
+  cells["node"] = column(track.cells, &Cell::node);
   cells["self"].push_back(column(track.cells, &Cell::time));
   cells["self"].push_back(column(track.cells, &Cell::calls));
   if (has_allocations) {
@@ -310,8 +310,7 @@ std::string timeline_json(const PageData& data) {
                                     : Json::array({"time", "calls"});
   json["tracks"] = Json::array();
   for (std::size_t i = 0; i < timeline.tracks.size(); ++i) {
-    json["tracks"].push_back(
-        track_json(timeline.tracks[i], data.trees.threads[i], has_allocations));
+    json["tracks"].push_back(track_json(timeline.tracks[i], has_allocations));
   }
   json["plots"] = column(timeline.plots, [&](const auto& plot) {
     return plot_json(data.profile.function(plot.first).name, plot.second);

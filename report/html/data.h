@@ -14,7 +14,7 @@ namespace ticktree::report {
 
 struct PageData {
   const callgraph::Profile& profile;
-  std::vector<callgraph::Profile> threads;
+  const std::vector<callgraph::Profile>& threads;
   PrunedTrees trees;
   std::optional<ThinnedTimeline> timeline;
   std::optional<Sources> sources;

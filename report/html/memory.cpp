@@ -134,8 +134,8 @@ Json memory_json(const Profile& profile, bool ends_early, const std::set<Functio
           {"leaksLeftOut", leaks.size() - std::min(leaks.size(), kMostLeaks)}};
 }
 
-Json shared_tree_json(const PageData& data) {
-  const std::vector<callgraph::Metric> metrics = metrics_of(data.profile);
+Json shared_tree_json(const Profile& profile, const std::vector<Profile>& threads) {
+  const std::vector<callgraph::Metric> metrics = metrics_of(profile);
   callgraph::CallTree merged;
   std::vector<std::vector<std::int64_t>> rest(metrics.size());  // By metric and node.
   const auto add = [&](const callgraph::CallTree& tree, std::int64_t sign) {
@@ -150,8 +150,8 @@ Json shared_tree_json(const PageData& data) {
       }
     }
   };
-  add(data.profile.tree, 1);
-  for (const Profile& thread : data.threads) add(thread.tree, -1);
+  add(profile.tree, 1);
+  for (const Profile& thread : threads) add(thread.tree, -1);
 
   std::vector<bool> is_needed(merged.nodes.size());
   is_needed[0] = true;

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "report/html/data.h"
+#include "callgraph/model/profile.h"
 
 namespace ticktree::report {
 
@@ -14,7 +14,8 @@ nlohmann::json memory_json(const callgraph::Profile& profile, bool ends_early,
 
 // The costs that only all threads together know, as one more tree to merge with theirs: what
 // became of blocks, and bytes that a pool's own blocks took over.
-nlohmann::json shared_tree_json(const PageData& data);
+nlohmann::json shared_tree_json(const callgraph::Profile& profile,
+                                const std::vector<callgraph::Profile>& threads);
 
 // Allocations by the lines on their call paths. A line that recurs on a path counts once.
 std::map<std::pair<std::string, std::uint32_t>, callgraph::HeapCosts> heap_costs_by_line(

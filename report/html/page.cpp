@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "callgraph/aggregate/build_profile.h"
+#include "callgraph/answers/comparison.h"
+#include "callgraph/model/sorting.h"
 #include "report/exports/gzip.h"
 #include "report/html/data.h"
 
@@ -32,32 +34,34 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
-std::string block(const std::string& id, const std::string& json) {
+std::string data_element(const std::string& id, const std::string& json) {
   return fmt::format("<script type=\"application/octet-stream\" id=\"{}\">{}</script>\n", id,
                      base64(gzip(json)));
 }
 
 }  // namespace
 
-void write_html(const Job& job, std::ostream& out) {
-  callgraph::Recording& recording = job.recording;
-  const callgraph::Query& query = job.query;
-  const callgraph::Profile& profile = job.profile;
+void write_html(callgraph::Recording& recording, const callgraph::Query& query,
+                const ViewOptions& options, std::ostream& out, const callgraph::Profile* before) {
+  callgraph::Profiles profiles = callgraph::build_trees(recording, query, true);
+  callgraph::Profile& profile = profiles.merged;
+  require_sort_key(profile, options.sort);
+  if (before) callgraph::mark_paths_before(*before, *recording.functions, profile);
   PageData data = {.profile = profile,
-                   .threads = callgraph::build_thread_profiles(recording, query),
+                   .threads = profiles.threads,
+                   .trees = prune_trees(profiles.threads, *recording.functions),
                    .ends_early = query.to_ns.has_value()};
   if (recording.has_timeline())
-    data.timeline = thin_timeline(recording, query, profile, data.threads);
-  if (!job.options.omits_source) {
+    data.timeline = thin_timeline(recording, query, profiles, data.trees);
+  if (!options.omits_source) {
     data.sources = read_sources(profile, recording.origin_unix_ns);
     data.code = disassemble_heaviest(profile);
   }
-  data.trees = prune_trees(data.threads, *recording.functions);
 
   const std::string_view page(reinterpret_cast<const char*>(kPage), sizeof kPage);
   const std::size_t mark = page.find(kDataMark);
-  out << page.substr(0, mark) << block("report-data", report_json(data));
-  if (data.timeline) out << block("timeline-data", timeline_json(data));
+  out << page.substr(0, mark) << data_element("report-data", report_json(data));
+  if (data.timeline) out << data_element("timeline-data", timeline_json(data));
   out << page.substr(mark + kDataMark.size());
 }
 

@@ -7,6 +7,10 @@
 
 namespace ticktree::report {
 
-void write_html(const Job& job, std::ostream& out);
+// It builds its own profiles, since it needs one for each thread and the timeline too. With
+// `before`, it also shows each path's time in that earlier run.
+void write_html(callgraph::Recording& recording, const callgraph::Query& query,
+                const ViewOptions& options, std::ostream& out,
+                const callgraph::Profile* before = nullptr);
 
 }  // namespace ticktree::report

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "callgraph/replay/timeline.h"
+#include "callgraph/replay/markers.h"
 
 namespace ticktree::report {
 namespace {
@@ -41,10 +41,52 @@ std::size_t thin(std::vector<Point>& points) {
   return kept.size() - points.size();
 }
 
-class ThreadVisitor : public callgraph::TimelineVisitor {
+void keep_earliest_markers(ThinnedTimeline& timeline) {
+  std::ranges::stable_sort(timeline.markers, {}, &PlacedMarker::at);
+  if (timeline.markers.size() <= kMostMarkers) return;
+  timeline.markers_left_out += timeline.markers.size() - kMostMarkers;
+  timeline.markers.resize(kMostMarkers);
+}
+
+// If there are too many markers to cut slices at, those with the rarer names are the likelier to be
+// picked as the ends of a range.
+void choose_cuts(ThinnedTimeline& timeline) {
+  std::map<FunctionId, std::size_t> counts;
+  for (const PlacedMarker& marker : timeline.markers) ++counts[marker.name];
+  std::vector<PlacedMarker> rarest = timeline.markers;
+  std::ranges::stable_sort(rarest, {},
+                           [&](const PlacedMarker& marker) { return counts[marker.name]; });
+  rarest.resize(std::min(rarest.size(), kMostCuts));
+  for (const PlacedMarker& marker : rarest) timeline.cuts.push_back(marker.at);
+  std::ranges::sort(timeline.cuts);
+}
+
+// Before the pass, because every thread's slices are cut at every thread's markers.
+void place_markers(callgraph::Recording& recording, const callgraph::Query& query,
+                   const std::vector<Profile>& threads, ThinnedTimeline& timeline) {
+  for (std::size_t i = 0; i < threads.size();) {
+    const auto process =
+        callgraph::LoadedProcess::with_names(recording, query, threads[i].threads[0].process);
+    const bool has_any = callgraph::has_markers(process);
+    for (; i < threads.size() && threads[i].threads[0].process == process.index; ++i) {
+      if (!has_any) continue;
+      for_each_marker(process, threads[i].threads[0].stream, [&](const trace::TimedMarker& marker) {
+        timeline.markers.push_back(
+            {process.moment_of(marker.ticks), process.function_of(marker.site), marker.color, i});
+        if (timeline.markers.size() >= 2 * kMostMarkers) keep_earliest_markers(timeline);
+      });
+    }
+  }
+  keep_earliest_markers(timeline);
+  choose_cuts(timeline);
+}
+
+// Keeps spans, cells and plots within their budgets as the calls come.
+class Thinner : public callgraph::TimelineVisitor {
  public:
-  ThreadVisitor(ThinnedTimeline& timeline, const std::vector<Profile>& threads)
-      : timeline_(timeline) {
+  Thinner(ThinnedTimeline& timeline, const std::vector<Profile>& threads, PrunedTrees& trees,
+          Nanoseconds begin, Nanoseconds length)
+      : timeline_(timeline), trees_(trees), begin_(begin), length_(length) {
     for (std::size_t i = 0; i < threads.size(); ++i)
       indexes_[{threads[i].threads[0].process, threads[i].threads[0].stream}] = i;
   }
@@ -56,55 +98,9 @@ class ThreadVisitor : public callgraph::TimelineVisitor {
     return found != indexes_.end();
   }
 
- protected:
-  ThinnedTimeline& timeline_;
-  std::size_t thread_ = 0;
-
- private:
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::size_t> indexes_;
-};
-
-// A pass of its own, because every thread's slices are cut at every thread's markers.
-class MarkerFinder : public ThreadVisitor {
- public:
-  using ThreadVisitor::ThreadVisitor;
-
-  void marker(FunctionId name, std::int32_t color, Nanoseconds at) override {
-    timeline_.markers.push_back({at, name, color, thread_});
-    if (timeline_.markers.size() >= 2 * kMostMarkers) keep_earliest();
-  }
-
-  void finish() {
-    keep_earliest();
-    // If there are too many to cut at, the rarer names are the likelier to be picked.
-    std::map<FunctionId, std::size_t> counts;
-    for (const PlacedMarker& marker : timeline_.markers) ++counts[marker.name];
-    std::vector<PlacedMarker> rarest = timeline_.markers;
-    std::ranges::stable_sort(rarest, {},
-                             [&](const PlacedMarker& marker) { return counts[marker.name]; });
-    rarest.resize(std::min(rarest.size(), kMostCuts));
-    for (const PlacedMarker& marker : rarest) timeline_.cuts.push_back(marker.at);
-    std::ranges::sort(timeline_.cuts);
-  }
-
- private:
-  void keep_earliest() {
-    std::ranges::stable_sort(timeline_.markers, {}, &PlacedMarker::at);
-    if (timeline_.markers.size() <= kMostMarkers) return;
-    timeline_.markers_left_out += timeline_.markers.size() - kMostMarkers;
-    timeline_.markers.resize(kMostMarkers);
-  }
-};
-
-class Thinner : public ThreadVisitor {
- public:
-  Thinner(ThinnedTimeline& timeline, std::vector<Profile>& threads, Nanoseconds begin,
-          Nanoseconds length)
-      : ThreadVisitor(timeline, threads), threads_(threads), begin_(begin), length_(length) {}
-
   void enter(const Call& call) override {
     advance(call.begin_ns);
-    stack_.push_back({threads_[thread_].tree.child(node(), call.function), ++order_});
+    stack_.push_back({trees_.node_for(thread_, node(), call.function), ++order_});
     if (call.is_resumed) return;
     ++cell().calls;
     ++timeline_.calls;
@@ -147,9 +143,9 @@ class Thinner : public ThreadVisitor {
 
   void finish() {
     for (auto& [name, points] : timeline_.plots) std::ranges::stable_sort(points, {}, &Point::at);
-    for (std::size_t thread = 0; thread < threads_.size(); ++thread) {
+    for (std::size_t thread = 0; thread < timeline_.tracks.size(); ++thread) {
       merge_cells(timeline_.tracks[thread].cells);
-      correct(timeline_.tracks[thread], threads_[thread].tree);
+      correct(timeline_.tracks[thread], trees_.threads[thread].tree);
     }
   }
 
@@ -262,7 +258,11 @@ class Thinner : public ThreadVisitor {
     }
   }
 
-  std::vector<Profile>& threads_;
+  ThinnedTimeline& timeline_;
+  PrunedTrees& trees_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::size_t>
+      indexes_;  // By process and stream.
+  std::size_t thread_ = 0;
   Nanoseconds begin_;
   Nanoseconds length_;
   std::vector<Frame> stack_;
@@ -280,20 +280,18 @@ class Thinner : public ThreadVisitor {
 }  // namespace
 
 ThinnedTimeline thin_timeline(callgraph::Recording& recording, const callgraph::Query& query,
-                              const Profile& profile, std::vector<Profile>& threads) {
+                              callgraph::Profiles& profiles, PrunedTrees& trees) {
+  const Profile& profile = profiles.merged;
+  const std::vector<Profile>& threads = profiles.threads;
   ThinnedTimeline timeline;
   const Nanoseconds length = std::max<Nanoseconds>(profile.end_ns - profile.begin_ns, 1);
   timeline.slice_ns =
       static_cast<Nanoseconds>(std::bit_ceil(static_cast<std::uint64_t>(length) / kMostSlices));
   timeline.tracks.resize(threads.size());
-  if (!profile.markers.empty()) {
-    MarkerFinder finder(timeline, threads);
-    callgraph::replay(recording, query, finder);
-    finder.finish();
-  }
-  Thinner thinner(timeline, threads, profile.begin_ns, length);
-  const bool has_damage =
-      callgraph::replay(recording, query, thinner).count(trace::Diagnostic::kDamagedChunks) != 0;
+  if (!profile.markers.empty()) place_markers(recording, query, threads, timeline);
+  Thinner thinner(timeline, threads, trees, profile.begin_ns, length);
+  callgraph::add_timeline_analyses(recording, query, profiles, &thinner);
+  const bool has_damage = profile.diagnostics.count(trace::Diagnostic::kDamagedChunks) != 0;
   std::optional<callgraph::LoadedProcess> process;
   for (std::size_t i = 0; i < threads.size(); ++i) {
     const callgraph::ThreadInfo& thread = threads[i].threads[0];

@@ -11,8 +11,9 @@
 #include <map>
 #include <vector>
 
+#include "callgraph/aggregate/build_profile.h"
 #include "callgraph/replay/gaps.h"
-#include "callgraph/replay/recording.h"
+#include "report/html/trees.h"
 
 namespace ticktree::report {
 
@@ -64,9 +65,9 @@ struct ThinnedTimeline {
   std::uint64_t markers_left_out = 0;
 };
 
-// Cells refer to the nodes of `threads`, whose trees gain any that they lack.
+// Runs the pass over the timeline, which also completes `profiles`. Cells refer to the nodes of
+// `trees`, which gain any that they lack.
 ThinnedTimeline thin_timeline(callgraph::Recording& recording, const callgraph::Query& query,
-                              const callgraph::Profile& profile,
-                              std::vector<callgraph::Profile>& threads);
+                              callgraph::Profiles& profiles, PrunedTrees& trees);
 
 }  // namespace ticktree::report

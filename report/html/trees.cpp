@@ -7,6 +7,15 @@ namespace ticktree::report {
 using callgraph::Nanoseconds;
 using callgraph::NodeId;
 
+NodeId PrunedTrees::node_for(std::size_t thread, NodeId parent, callgraph::FunctionId function) {
+  callgraph::CallTree& tree = threads[thread].tree;
+  if (!flattened) return tree.child(parent, function);
+  if (const NodeId kept = tree.find_child(parent, function)) return kept;
+  const NodeId above = tree.nodes[parent].parent;
+  const bool is_flat = tree.nodes[above].function == small_calls;
+  return tree.child(is_flat ? above : tree.child(parent, small_calls), function);
+}
+
 PrunedTrees prune_trees(const std::vector<callgraph::Profile>& threads,
                         callgraph::FunctionTable& functions, std::size_t budget) {
   std::vector<Nanoseconds> times;
@@ -19,7 +28,7 @@ PrunedTrees prune_trees(const std::vector<callgraph::Profile>& threads,
                              std::greater());
     pruned.longest_flattened_ns = times[budget];
   }
-  const callgraph::FunctionId small = functions.intern(
+  pruned.small_calls = functions.intern(
       {.kind = callgraph::Kind::kSynthetic, .name = "(small calls)", .signature = "(small calls)"});
 
   for (const callgraph::Profile& thread : threads) {
@@ -34,7 +43,8 @@ PrunedTrees prune_trees(const std::vector<callgraph::Profile>& threads,
       const callgraph::Node& node = nodes[id];
       NodeId parent = new_id[node.parent];
       if (is_light(id)) {
-        parent = is_light(node.parent) ? tree.nodes[parent].parent : tree.child(parent, small);
+        parent = is_light(node.parent) ? tree.nodes[parent].parent
+                                       : tree.child(parent, pruned.small_calls);
         ++pruned.flattened;
       }
       new_id[id] = tree.child(parent, node.function);

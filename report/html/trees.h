@@ -19,6 +19,11 @@ struct PrunedTrees {
   std::vector<PrunedTree> threads;
   std::size_t flattened = 0;  // Nodes.
   callgraph::Nanoseconds longest_flattened_ns = 0;
+  callgraph::FunctionId small_calls = 0;
+
+  // The node that a call from `parent` counts for. Adds one if there is none.
+  callgraph::NodeId node_for(std::size_t thread, callgraph::NodeId parent,
+                             callgraph::FunctionId function);
 };
 
 PrunedTrees prune_trees(const std::vector<callgraph::Profile>& threads,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "callgraph/waits/wait_profile.h"
+#include "callgraph/model/wait_profile.h"
 #include "report/style/labels.h"
 
 namespace ticktree::report {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "callgraph/replay/stream_tree.h"
+#include "callgraph/replay/threads.h"
 #include "report/text/call_printer.h"
 
 namespace ticktree::report {
@@ -107,12 +107,11 @@ Tail read_tail(const callgraph::LoadedProcess& process, std::uint32_t stream, st
                trace::Diagnostics& diagnostics) {
   for (std::size_t chunks = 2;; chunks *= 2) {
     Tail tail(count);
-    callgraph::ThreadReplay replay(process, stream, tail);
-    replay.keep_last(chunks);
-    while (replay.step()) {
-    }
+    callgraph::StreamReader reader(process.process, stream);
+    reader.seek_to_last(chunks);
+    callgraph::CallFeed(process, stream, tail, process.window()).drain(reader);
     if (!tail.is_full() && chunks < process.process.streams[stream].events.size()) continue;
-    diagnostics.add(replay.diagnostics());
+    diagnostics.add(reader.diagnostics);
     return tail;
   }
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "callgraph/waits/wait_profile.h"
+#include "callgraph/model/wait_profile.h"
 #include "report/style/labels.h"
 #include "report/style/units.h"
 #include "trace/error.h"

@@ -65,13 +65,14 @@ bool write_holders(const Job& job, const callgraph::FoundCall& found, const Diff
   if (job.profile.function(cause.path.back()).kind != callgraph::Kind::kWait) return false;
   const auto process =
       callgraph::LoadedProcess::with_names(job.recording, job.query, found.thread.process);
-  const callgraph::MutexWaits waits(process);
+  const auto waits = callgraph::MutexWaits::of(process);
   const auto* wait =
       waits.wait_at(found.thread.stream, (cause.longest.begin_ns + cause.longest.end_ns) / 2);
-  if (!wait || wait->holds.empty()) return false;
+  const auto holds = wait ? waits.holds_of(*wait) : std::vector<callgraph::MutexWaits::Hold>();
+  if (holds.empty()) return false;
   Table table({{"for"}, {"held by", Table::Align::kLeft}, {"which was in", Table::Align::kLeft}});
-  for (std::size_t i = 0; i < std::min(wait->holds.size(), kMostHolds); ++i) {
-    const auto& hold = wait->holds[i];
+  for (std::size_t i = 0; i < std::min(holds.size(), kMostHolds); ++i) {
+    const auto& hold = holds[i];
     table.add({time_text(hold.time), waits.thread(hold.stream).name,
                path_text(job.profile, waits.functions_of(hold.path))},
               i == 0);

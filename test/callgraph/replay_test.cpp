@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "callgraph/aggregate/build_profile.h"
-#include "callgraph/replay/timeline.h"
+#include "callgraph/replay/moments.h"
 #include "report/exports/exports.h"
 #include "test/callgraph/script.h"
 #include "trace/error.h"

@@ -21,6 +21,7 @@ namespace event = format::event;
 using format::Word;
 
 constexpr std::uint64_t kOrigin = 1000000;
+constexpr std::size_t kRestatedAtEachEnd = 16;  // Far fewer than the runtime restates.
 
 void write_chunk(std::ofstream& out, format::ChunkHeader header, const void* payload,
                  std::size_t size) {
@@ -71,8 +72,14 @@ class Encoder {
                 words_.data(), words_.size() * sizeof(Word));
     words_.clear();
     start_ = last_;
-    for (const auto& [site, entered] : stack)
-      add_event(start_, event::Restate{{site, start_ - entered + 1}});
+    for (std::size_t i = 0; i < stack.size(); ++i) {
+      const auto [site, entered] = stack[i];
+      if (i < kRestatedAtEachEnd || stack.size() - i <= kRestatedAtEachEnd) {
+        add_event(start_, event::Restate{{site, start_ - entered + 1}});
+      } else if (i == kRestatedAtEachEnd) {
+        add_event(start_, event::Omitted{stack.size() - 2 * kRestatedAtEachEnd});
+      }
+    }
   }
 
   std::uint32_t stream;

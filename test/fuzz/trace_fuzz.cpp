@@ -58,7 +58,8 @@ void show(const report::Job& job, std::size_t choice, const std::string& path) {
       callgraph::seal(job.recording, path + ".sealed", {});
       return;
     default:
-      return report::formats()[choice - kViews].write(job, out);
+      report::write_report(report::formats()[choice - kViews], job.recording, job.query,
+                           job.options, out);
   }
 }
 

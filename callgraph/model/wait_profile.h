@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "callgraph/replay/recording.h"
+#include "callgraph/model/profile.h"
 
 namespace ticktree::callgraph {
 
@@ -46,7 +46,5 @@ struct WaitProfile {
   Nanoseconds unheld_ns = 0;  // Of waits, with the mutex free and the waiter not yet running.
   std::vector<FileActivity> files;
 };
-
-WaitProfile build_wait_profile(Recording& recording, const Query& query);
 
 }  // namespace ticktree::callgraph

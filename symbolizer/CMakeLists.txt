@@ -16,7 +16,7 @@ find_package(ZLIB REQUIRED)
 
 ticktree_offline_library(ticktree_symbolizer
   names/declaration.cpp names/demangle.cpp names/names.cpp
-  objects/elf.cpp objects/image.cpp objects/linkage.cpp objects/locate.cpp objects/os.cpp
+  objects/elf.cpp objects/image.cpp objects/linkage.cpp objects/locate.cpp objects/open.cpp objects/os.cpp
   objects/pe.cpp objects/symbol_table.cpp
   dwarf/api.cpp dwarf/info.cpp dwarf/tables.cpp dwarf/unit.cpp
   pdb/pdb.cpp module.cpp)

@@ -8,6 +8,7 @@
 
 #include "symbolizer/objects/debug_info.h"
 #include "symbolizer/objects/locate.h"
+#include "symbolizer/objects/open.h"
 #include "symbolizer/objects/pe.h"
 #include "symbolizer/objects/symbol_table.h"
 
@@ -66,7 +67,7 @@ Module::Module(const ModuleIdentity& identity, const SearchPaths& search)
     const bool use_debug_file =
         !image.has_symbol_table && state.debug_file && state.debug_file->has_symbol_table;
     const Image& source = use_debug_file ? *state.debug_file : image;
-    source.add_function_symbols(symbols);
+    add_function_symbols(source, symbols);
     has_names = source.has_symbol_table;
   }
   state.symbols = SymbolTable(std::move(symbols), pe::read_fragments(image));

@@ -11,6 +11,7 @@
 #include "symbolizer/names/paths.h"
 #include "symbolizer/objects/debug_info.h"
 #include "symbolizer/objects/locate.h"
+#include "symbolizer/objects/open.h"
 
 namespace ticktree::symbolizer {
 namespace dwarf {

@@ -3,11 +3,15 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
-#include "symbolizer/names/names.h"
-
 namespace ticktree::symbolizer {
+
+struct Name {
+  std::string name;       // "ns::Cache::lookup": no parameters, return type or clone suffix.
+  std::string signature;  // "ns::Cache::lookup(int) const"
+};
 
 // "void (*ns::f<int>(int) const)(char)" gives "ns::f<int>" and "ns::f<int>(int) const".
 Name split_declaration(std::string_view text);

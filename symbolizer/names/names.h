@@ -6,12 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace ticktree::symbolizer {
+#include "symbolizer/names/declaration.h"
 
-struct Name {
-  std::string name;       // "ns::Cache::lookup": no parameters, return type or clone suffix.
-  std::string signature;  // "ns::Cache::lookup(int) const"
-};
+namespace ticktree::symbolizer {
 
 void replace_all(std::string& text, std::string_view from, std::string_view to);
 

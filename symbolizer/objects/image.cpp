@@ -9,8 +9,6 @@
 #include <utility>
 
 #include "symbolizer/objects/cursor.h"
-#include "symbolizer/objects/elf.h"
-#include "symbolizer/objects/pe.h"
 
 namespace ticktree::symbolizer {
 namespace {
@@ -94,26 +92,6 @@ std::string_view Image::debug_bytes(std::string_view name,
     return decompress(kZlib, header.rest(), size, storage);
   }
   return {};
-}
-
-void Image::add_function_symbols(std::vector<Symbol>& symbols) const {
-  if (format == Format::kElf) {
-    elf::add_function_symbols(*this, symbols);
-  } else {
-    pe::add_function_symbols(*this, symbols);
-  }
-}
-
-std::shared_ptr<const Image> parse_image(MappedFile file, std::string path) {
-  auto image = std::make_shared<Image>();
-  image->file = std::move(file);
-  image->path = std::move(path);
-  if (elf::parse(*image) || pe::parse(*image)) return image;
-  return nullptr;
-}
-
-std::shared_ptr<const Image> open_image(const std::string& path) {
-  return parse_image(map_file(path), path);
 }
 
 }  // namespace ticktree::symbolizer

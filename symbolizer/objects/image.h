@@ -63,11 +63,6 @@ struct Image {
   // that this needs.
   std::string_view debug_bytes(std::string_view name,
                                std::vector<std::shared_ptr<const void>>& storage) const;
-  void add_function_symbols(std::vector<Symbol>& symbols) const;
 };
-
-// Null if the file is neither little-endian ELF nor PE.
-std::shared_ptr<const Image> parse_image(MappedFile file, std::string path);
-std::shared_ptr<const Image> open_image(const std::string& path);
 
 }  // namespace ticktree::symbolizer

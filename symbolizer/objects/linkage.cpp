@@ -8,6 +8,7 @@
 #include "symbolizer/names/paths.h"
 #include "symbolizer/objects/cursor.h"
 #include "symbolizer/objects/elf.h"
+#include "symbolizer/objects/open.h"
 #include "symbolizer/objects/pe.h"
 
 namespace ticktree::symbolizer {

@@ -10,6 +10,7 @@
 
 #include "symbolizer/names/paths.h"
 #include "symbolizer/objects/cursor.h"
+#include "symbolizer/objects/open.h"
 
 namespace ticktree::symbolizer {
 namespace {

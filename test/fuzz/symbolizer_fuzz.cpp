@@ -6,6 +6,7 @@
 #include "symbolizer/dwarf/tables.h"
 #include "symbolizer/names/declaration.h"
 #include "symbolizer/objects/elf.h"
+#include "symbolizer/objects/open.h"
 #include "symbolizer/objects/pe.h"
 #include "symbolizer/objects/symbol_table.h"
 
@@ -14,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   if (const auto image = parse_image({bytes}, "input")) {
     std::vector<Symbol> symbols;
-    image->add_function_symbols(symbols);
+    add_function_symbols(*image, symbols);
     SymbolTable table(symbols, pe::read_fragments(*image));
     for (SymbolTable::Index i = 0; i < table.size(); ++i) {
       table.find(table.describe(i).start);

@@ -9,6 +9,7 @@
 namespace ticktree::callgraph {
 
 // A visitor of the decoder that charges the corrected time to the basic block that is running.
+// The runtime's pauses belong to no line, even in raw times.
 class LineTimer::Thread : public format::NullVisitor {
  public:
   Thread(const LoadedProcess& process, std::vector<Totals>& blocks)
@@ -18,7 +19,6 @@ class LineTimer::Thread : public format::NullVisitor {
         clock_{process.cost_model()} {}
 
   void advance(std::uint64_t ticks) { clock_.advance(ticks); }
-  void overhead(std::uint64_t ticks) { clock_.overhead(ticks); }
   void tally(std::uint32_t /*site*/) { clock_.tally(); }
   void enter(std::uint32_t site) {
     clock_.enter();

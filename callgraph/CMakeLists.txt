@@ -5,7 +5,7 @@ ticktree_offline_library(ticktree_callgraph
   rules/config_text.cpp rules/lookup.cpp rules/pattern.cpp rules/rules.cpp
   replay/gaps.cpp replay/loaded_process.cpp replay/markers.cpp replay/moments.cpp
   replay/parallel.cpp replay/recording.cpp replay/stream_reader.cpp replay/stream_tree.cpp
-  replay/threads.cpp replay/timeline.cpp
+  replay/threads.cpp replay/timeline.cpp replay/variants.cpp
   heap/attribution.cpp heap/block_tracker.cpp heap/leaks.cpp heap/operations.cpp heap/paths.cpp
   waits/lock_spans.cpp waits/mutex_waits.cpp waits/wait_analysis.cpp
   aggregate/build_profile.cpp aggregate/import_patterns.cpp aggregate/line_times.cpp
@@ -13,3 +13,4 @@ ticktree_offline_library(ticktree_callgraph
   answers/advice.cpp answers/budgets.cpp answers/comparison.cpp answers/contrast.cpp
   answers/slowest.cpp
   USES ticktree_trace ticktree_symbolizer Threads::Threads)
+target_link_libraries(ticktree_callgraph PRIVATE ticktree_utfcpp)

@@ -15,9 +15,11 @@ endif()
 find_package(ZLIB REQUIRED)
 
 ticktree_offline_library(ticktree_symbolizer
-  names/declaration.cpp names/demangle.cpp names/names.cpp
-  objects/elf.cpp objects/image.cpp objects/linkage.cpp objects/locate.cpp objects/open.cpp objects/os.cpp
-  objects/pe.cpp objects/symbol_table.cpp
+  names/declaration.cpp names/demangle.cpp names/names.cpp names/rust.cpp names/unicode.cpp
+  names/variants.cpp
+  objects/elf.cpp objects/image.cpp objects/linkage.cpp objects/locate.cpp
+  objects/mini_debug_info.cpp objects/open.cpp objects/os.cpp objects/pe.cpp
+  objects/symbol_table.cpp
   dwarf/api.cpp dwarf/info.cpp dwarf/tables.cpp dwarf/unit.cpp
   pdb/pdb.cpp module.cpp)
 if(WIN32)
@@ -28,7 +30,7 @@ else()
   target_sources(ticktree_symbolizer PRIVATE pdb/llvm.cpp objects/tool.cpp)
 endif()
 target_include_directories(ticktree_symbolizer SYSTEM PRIVATE ${libdwarf_include})
-target_link_libraries(ticktree_symbolizer PRIVATE ${libdwarf_library} ZLIB::ZLIB ticktree_zstd)
+target_link_libraries(ticktree_symbolizer PRIVATE ${libdwarf_library} ZLIB::ZLIB ticktree_utfcpp ticktree_zstd)
 if(libdwarf_library MATCHES "(\\.a|static\\.lib)$" AND NOT libdwarf_library MATCHES "\\.dll\\.a$")
   target_compile_definitions(ticktree_symbolizer PRIVATE LIBDWARF_STATIC)
 endif()
@@ -38,9 +40,19 @@ if(TICKTREE_USE_LIBIBERTY)
   find_library(LIBIBERTY_LIBRARY iberty)
 endif()
 if(TICKTREE_USE_LIBIBERTY AND LIBIBERTY_INCLUDE_DIR AND LIBIBERTY_LIBRARY)
+  target_sources(ticktree_symbolizer PRIVATE names/libiberty.cpp)
   target_compile_definitions(ticktree_symbolizer PRIVATE TICKTREE_HAVE_LIBIBERTY)
   target_include_directories(ticktree_symbolizer SYSTEM PRIVATE ${LIBIBERTY_INCLUDE_DIR})
   target_link_libraries(ticktree_symbolizer PRIVATE ${LIBIBERTY_LIBRARY})
 else()
-  message(STATUS "Without libiberty, symbols over 1024 characters lose their template arguments")
+  message(STATUS "Without libiberty, Rust's names stay mangled, and symbols over 1024 characters "
+                 "lose their template arguments")
+endif()
+
+find_package(LibLZMA QUIET)
+if(LIBLZMA_FOUND)
+  target_compile_definitions(ticktree_symbolizer PRIVATE TICKTREE_HAVE_LZMA)
+  target_link_libraries(ticktree_symbolizer PRIVATE LibLZMA::LibLZMA)
+else()
+  message(STATUS "Without liblzma, the names in .gnu_debugdata are not read")
 endif()

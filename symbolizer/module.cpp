@@ -8,6 +8,7 @@
 
 #include "symbolizer/objects/debug_info.h"
 #include "symbolizer/objects/locate.h"
+#include "symbolizer/objects/mini_debug_info.h"
 #include "symbolizer/objects/open.h"
 #include "symbolizer/objects/pe.h"
 #include "symbolizer/objects/symbol_table.h"
@@ -19,6 +20,7 @@ struct Module::State {
   std::string explanation;
   std::shared_ptr<const Image> image;
   std::shared_ptr<const Image> debug_file;
+  std::shared_ptr<const Image> mini_debug_info;
   std::unique_ptr<DebugInfo> debug_info;
   std::deque<std::string> pdb_names;
   SymbolTable symbols;
@@ -69,6 +71,11 @@ Module::Module(const ModuleIdentity& identity, const SearchPaths& search)
     const Image& source = use_debug_file ? *state.debug_file : image;
     add_function_symbols(source, symbols);
     has_names = source.has_symbol_table;
+  }
+  if (!has_names) state.mini_debug_info = open_mini_debug_info(image);
+  if (state.mini_debug_info) {
+    add_function_symbols(*state.mini_debug_info, symbols);
+    has_names = state.mini_debug_info->has_symbol_table;
   }
   state.symbols = SymbolTable(std::move(symbols), pe::read_fragments(image));
 

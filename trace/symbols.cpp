@@ -34,6 +34,7 @@ Bytes encode(const SymbolTable& table) {
     text(body.name);
     out.numbers(body.file, body.line);
   }
+  for (const SymbolTable::Function& function : table.functions) out.number(function.variant);
   return bytes;
 }
 
@@ -74,6 +75,9 @@ std::optional<SymbolTable> decode_symbols(const Bytes& bytes) {
   for (std::uint32_t left = in.left() ? count() : 0; left; --left) {
     const std::uint32_t site = in.number32();
     table.inlined.insert({site, {text(), below(table.files.size()), in.number32()}});
+  }
+  for (SymbolTable::Function& function : table.functions) {
+    if (in.left()) function.variant = static_cast<std::uint8_t>(in.number());
   }
   return in.ok() && !table.files.empty() ? std::optional(std::move(table)) : std::nullopt;
 }

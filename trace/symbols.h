@@ -6,6 +6,7 @@
 //   functions:  count, then {name, signature, file, line, module, start, size, is_local}
 //   sites:      count, then {1 + function or 0, file, line}
 //   inlined:    count, then {site, name, file, line}
+//   variants:   a rank for each function
 #pragma once
 
 #include <cstdint>
@@ -33,6 +34,7 @@ struct SymbolTable {
     std::uint64_t start = 0;
     std::uint64_t size = 0;
     bool is_local = false;
+    std::uint8_t variant = 1;  // A rank of symbolizer/names/variants.h. Older traces have only 1.
   };
   struct Site {
     std::uint32_t function = 0;  // 1 + its index; 0 if it has none, or no name was found.

@@ -21,6 +21,33 @@ Nanoseconds part_of(Nanoseconds whole, double part) {
   return part >= static_cast<double>(whole) ? whole : part > 0 ? static_cast<Nanoseconds>(part) : 0;
 }
 
+// The keys whose durations count, so that each call is timed once. Those that were `shown` do,
+// unless an inner variant was both called directly and continued into: its durations cannot be told
+// apart, so that function is timed by the variants that do not merely pass their calls on.
+std::unordered_set<std::uint32_t> keys_to_time(const LoadedProcess& process,
+                                               const StreamTree& stream,
+                                               std::unordered_set<std::uint32_t> shown) {
+  const auto& nodes = stream.builder.nodes();
+  std::unordered_set<FunctionId> mixed;
+  for (const TreeNode& node : nodes) {
+    if (process.continues(node.key, nodes[node.parent].key) && shown.contains(node.key))
+      mixed.insert(process.function_of(node.key));
+  }
+  if (mixed.empty()) return shown;
+  std::unordered_map<std::uint32_t, std::uint64_t> calls_not_passed_on;
+  for (const TreeNode& node : nodes) {
+    if (!mixed.contains(process.function_of(node.key))) continue;
+    calls_not_passed_on[node.key] += node.calls;
+    if (process.continues(node.key, nodes[node.parent].key))
+      calls_not_passed_on[nodes[node.parent].key] -= node.calls;
+  }
+  for (const auto& [key, calls] : calls_not_passed_on) {
+    shown.erase(key);
+    if (calls) shown.insert(key);
+  }
+  return shown;
+}
+
 }  // namespace
 
 // Which functions, by key, were shown as themselves, and which were left out somewhere.
@@ -62,7 +89,8 @@ void ProfileBuilder::add_nodes(const LoadedProcess& process, const StreamTree& s
     }
 
     const std::optional<FunctionId> shown =
-        i              ? process.shown_as(node.key, node.state, tree.nodes[above].function)
+        i              ? process.shown_as(node.key, nodes[node.parent].key, node.state,
+                                          tree.nodes[above].function)
         : is_collected ? std::nullopt
                        : std::optional(FunctionTable::kUncollected);
     if (shown) targets[i] = tree.child(above, *shown);
@@ -109,10 +137,11 @@ void ProfileBuilder::add_nodes(const LoadedProcess& process, const StreamTree& s
 void ProfileBuilder::add_durations(const LoadedProcess& process, const StreamTree& stream,
                                    const StreamFacts& facts) {
   const auto& table = stream.builder.durations();
+  const std::unordered_set<std::uint32_t> timed = keys_to_time(process, stream, facts.shown);
   std::vector<Durations::Bucket> buckets;
   for (std::size_t i = 1; i < table.rows().size(); ++i) {
     const auto& row = table.rows()[i];
-    if (!facts.shown.contains(row.key)) continue;
+    if (!timed.contains(row.key)) continue;
     const FunctionId function = process.function_of(row.key);
     // A summary's durations were corrected as it was made, and include calls that these rules drop.
     if (stream.used_totals && (process.query.is_raw ||

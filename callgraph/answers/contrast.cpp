@@ -148,6 +148,8 @@ Contrast contrast(Recording& recording, const Query& query,
   Contrast result = {typical.count, typical.total_ns / count};
   for (auto& [id, difference] : found) {
     difference.path = path_to(collector.tree, id);
+    for (NodeId step = id; step; step = collector.tree.nodes[step].parent)
+      difference.shared_steps += typical.sums[step].calls / count >= kRarelyCalled;
     result.differences.push_back(std::move(difference));
   }
   return result;

@@ -23,11 +23,15 @@ struct Stretch {
   Nanoseconds end_ns = 0;
 };
 
+// A path that a typical call takes less often than this counts as one that it does not take.
+constexpr double kRarelyCalled = 0.1;
+
 struct Difference {
   std::vector<FunctionId> path;  // From the function itself down.
   PathCosts slow;
   PathCosts typical;
-  Stretch longest;  // Of this path, in the slow call.
+  Stretch longest;               // Of this path, in the slow call.
+  std::size_t shared_steps = 0;  // How many steps of the path typical calls take too.
 
   double extra_ns() const { return slow.self_ns - typical.self_ns; }
 };

@@ -9,8 +9,10 @@ constexpr std::size_t kMostValues = 4;
 
 class SlowestFinder : public CallFilter {
  public:
-  SlowestFinder(const std::vector<FunctionId>& functions, std::size_t count)
-      : CallFilter(functions, idle_), count_(count) {}
+  SlowestFinder(const std::vector<FunctionId>& functions, std::size_t count, const Query& query)
+      : CallFilter(functions, idle_),
+        count_(count),
+        window_opens_(query.from_ns ? *query.from_ns + 1 : INT64_MIN) {}
 
   void keep_only_slowest() {
     std::ranges::stable_sort(slowest, std::greater(), &FoundCall::duration_ns);
@@ -25,13 +27,16 @@ class SlowestFinder : public CallFilter {
   void ended(const FoundCall& call) override {
     // A call that was suspended is met again where it ends.
     if (call.call.end == Call::End::kSuspended || call.duration_ns() <= bar_) return;
+    // A frame that came through a fork or a pause is no call of this thread's, and has no duration.
+    if (!call.call.has_entry && call.call.begin_ns > window_opens_) return;
     slowest.push_back(call);
     if (slowest.size() / 2 >= count_) keep_only_slowest();
   }
 
   TimelineVisitor idle_;
   std::size_t count_;
-  Nanoseconds bar_ = -1;
+  Nanoseconds window_opens_;  // Rounded up to a tick.
+  Nanoseconds bar_ = -1;      // A call must be longer to be among the slowest.
 };
 
 class OneCall : public CallFilter {
@@ -99,7 +104,7 @@ void CallFilter::other(const AnyEvent& event, Nanoseconds at) {
 std::vector<FoundCall> find_slowest(Recording& recording, const Query& query,
                                     const std::vector<FunctionId>& functions, std::size_t count) {
   require_timeline(recording);
-  SlowestFinder finder(functions, count ? count : SIZE_MAX);
+  SlowestFinder finder(functions, count ? count : SIZE_MAX, query);
   replay(recording, query, finder);
   finder.keep_only_slowest();
   return std::move(finder.slowest);

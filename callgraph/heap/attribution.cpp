@@ -24,7 +24,8 @@ class NodeFinder {
       const auto [parent, site] = stacks_.entries[*at];
       const NodeId above = found_[parent].node;
       const RuleState state = process_.state_below(found_[parent].state, site);
-      const auto shown = process_.shown_as(site, state, tree_.nodes[above].function);
+      const auto shown =
+          process_.shown_as(site, stacks_.entries[parent].site, state, tree_.nodes[above].function);
       found_[*at] = {shown ? tree_.child(above, *shown) : above, state, true};
     }
     return found_[stack].node;

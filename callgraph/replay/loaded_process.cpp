@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "callgraph/replay/stream_reader.h"
+#include "callgraph/replay/variants.h"
 #include "symbolizer/names/names.h"
 #include "symbolizer/names/paths.h"
 #include "trace/error.h"
@@ -111,6 +112,7 @@ void LoadedProcess::attach_names(SymbolTable table, FunctionTable& functions) {
   symbols = std::move(table);
   symbols.sites.resize(site_count());
   symbols.modules.resize(journal.modules.size());
+  unite_variants(symbols);
   sites_.resize(site_count());
   for (std::uint32_t site = format::kFirstSite; site < site_count(); ++site)
     sites_[site] = key_of(site) == site ? view_of(site, functions) : sites_[key_of(site)];
@@ -175,6 +177,8 @@ LoadedProcess::SiteView LoadedProcess::view_of(std::uint32_t site, FunctionTable
   if (site == format::kPausedSite) return {FunctionTable::kUncollected, kPaused, kPaused};
   SiteView view = {functions.intern(describe(site))};
   const Function& function = functions[view.function];
+  if (const std::uint32_t named = symbols.sites[site].function)
+    view.variant = symbols.functions[named - 1].variant;
   for (const auto& [bit, rules] :
        {std::pair(kRecorded, &recorded_rules), std::pair(kAsked, &query.rules)}) {
     const Rules::Action action = rules->collection_of(function);
@@ -238,14 +242,15 @@ RuleState LoadedProcess::state_below(RuleState state, std::uint32_t site) const 
   return (state & ~sites_[site].ruled) | sites_[site].state;
 }
 
-std::optional<FunctionId> LoadedProcess::shown_as(std::uint32_t site, RuleState state,
-                                                  FunctionId above) const {
+std::optional<FunctionId> LoadedProcess::shown_as(std::uint32_t site, std::uint32_t caller,
+                                                  RuleState state, FunctionId above) const {
   const SiteView& view = sites_[site];
   const bool has_no_caller = above == FunctionTable::kRoot;
   if (!is_collected(state))
     return above == FunctionTable::kUncollected ? std::nullopt
                                                 : std::optional(FunctionTable::kUncollected);
-  if (view.is_hidden || (view.is_folded && !has_no_caller)) return std::nullopt;
+  if (view.is_hidden || (view.is_folded && !has_no_caller) || continues(site, caller))
+    return std::nullopt;
   return view.function;
 }
 

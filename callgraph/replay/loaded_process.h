@@ -46,8 +46,14 @@ class LoadedProcess {
   bool is_collected(RuleState state) const { return state == defaults_; }
 
   // The function that a call is shown as, or none if it is part of what is shown above it.
-  // `above` is that function, and `state` the call's own.
-  std::optional<FunctionId> shown_as(std::uint32_t site, RuleState state, FunctionId above) const;
+  // `above` is that function, `state` the call's own, and `caller` the site of the frame above.
+  std::optional<FunctionId> shown_as(std::uint32_t site, std::uint32_t caller, RuleState state,
+                                     FunctionId above) const;
+  // Whether a call only goes on with its caller's, in another variant of the same function.
+  bool continues(std::uint32_t site, std::uint32_t caller) const {
+    return sites_[site].variant < sites_[caller].variant &&
+           sites_[site].function == sites_[caller].function;
+  }
 
   // --- Time
 
@@ -83,6 +89,7 @@ class LoadedProcess {
     RuleState state = 0;  // and the state that they give.
     bool is_hidden = false;
     bool is_folded = false;
+    std::uint8_t variant = 0;
   };
 
   Function describe(std::uint32_t site) const;

@@ -9,6 +9,7 @@
 
 #include "callgraph/replay/loaded_process.h"
 #include "callgraph/replay/markers.h"
+#include "callgraph/replay/threads.h"
 #include "callgraph/replay/timeline.h"
 #include "callgraph/rules/config_text.h"
 #include "trace/error.h"
@@ -93,6 +94,8 @@ std::optional<Nanoseconds> parse_duration(std::string_view text) {
 Nanoseconds find_moment(Recording& recording, const std::string& text, Nanoseconds not_before) {
   require_timeline(recording);
   if (const auto time = parse_duration(text)) return *time;
+  if (const auto back = text.starts_with('-') ? parse_duration(text.substr(1)) : std::nullopt)
+    return std::max<Nanoseconds>(end_of(recording) - *back, 0);
 
   std::string name = text;
   std::size_t ordinal = 0;

@@ -11,8 +11,9 @@ namespace ticktree::callgraph {
 // A number and its unit: "1.5s", "200 ms".
 std::optional<Nanoseconds> parse_duration(std::string_view text);
 
-// "1.5s" and "200ms" are times on the timeline. Anything else names a marker: its first
-// occurrence at or after `not_before`, or as "NAME#3" its third. Throws if there is none.
+// "1.5s" and "200ms" are times on the timeline, and "-5s" is counted back from its end. Anything
+// else names a marker: its first occurrence at or after `not_before`, or as "NAME#3" its third.
+// Throws if there is none.
 Nanoseconds find_moment(Recording& recording, const std::string& text, Nanoseconds not_before);
 
 }  // namespace ticktree::callgraph

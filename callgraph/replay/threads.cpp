@@ -65,16 +65,16 @@ void check_filters(const Recording& recording, const Query& query) {
   throw Error(fmt::format("no thread matches --thread. The trace has {}.", threads));
 }
 
-std::optional<Nanoseconds> end_before_window(const Recording& recording, const Query& query) {
+Nanoseconds end_of(const Recording& recording, Nanoseconds far_enough) {
+  const Query everything;
   Nanoseconds end = 0;
-  for (std::uint32_t index = 0; index < recording.processes.size() && end < query.from_ns;
-       ++index) {
-    const LoadedProcess loaded(recording, query, index);
+  for (std::uint32_t index = 0; index < recording.processes.size() && end < far_enough; ++index) {
+    const LoadedProcess loaded(recording, everything, index);
     // Destructors may run after the exit was noted.
     end = std::max(
         end, loaded.moment_of(std::max(loaded.end_ticks(), last_event_ticks(loaded.process))));
   }
-  return end < query.from_ns ? std::optional(end) : std::nullopt;
+  return end;
 }
 
 }  // namespace ticktree::callgraph

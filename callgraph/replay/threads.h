@@ -13,7 +13,7 @@ ThreadInfo identify_thread(const LoadedProcess& process, std::uint32_t stream);
 // Throws, with what there is to choose from, if the query selects no process or no thread.
 void check_filters(const Recording& recording, const Query& query);
 
-// When the recording ends, if that is before the query's window opens.
-std::optional<Nanoseconds> end_before_window(const Recording& recording, const Query& query);
+// When the last process ends. It stops looking once one reaches `far_enough`.
+Nanoseconds end_of(const Recording& recording, Nanoseconds far_enough = INT64_MAX);
 
 }  // namespace ticktree::callgraph

@@ -74,6 +74,7 @@ class CallBuilder {
 
  private:
   struct Frame {
+    std::uint32_t site = 0;
     RuleState state = 0;
     bool is_shown = false;
   };
@@ -88,10 +89,12 @@ class CallBuilder {
     const FunctionId above = !calls_.empty()            ? calls_.back().call.function
                              : process_.is_collected(0) ? FunctionTable::kRoot
                                                         : FunctionTable::kUncollected;
-    const std::optional<FunctionId> shown = process_.shown_as(site, state, above);
-    frames_.push_back({state, shown.has_value()});
+    const std::optional<FunctionId> shown =
+        process_.shown_as(site, frames_.back().site, state, above);
+    frames_.push_back({site, state, shown.has_value()});
     if (!shown) return;
     Call call = {*shown, site, static_cast<std::uint32_t>(calls_.size()), is_resumed, now_ns()};
+    call.has_entry = !is_resumed || age;
     if (age) call.earlier_ns = process_.to_ns(static_cast<double>(age - 1));
     calls_.push_back({call, clock_.now});
     visitor_.enter(calls_.back().call);

@@ -34,6 +34,7 @@ struct Call {
   Nanoseconds end_ns = 0;
   Nanoseconds duration_ns = 0;  // Of this stretch, less the profiler's cost unless raw.
   Nanoseconds earlier_ns = 0;   // If resumed: from its real entry to `begin_ns`, where known.
+  bool has_entry = true;        // False if it is resumed, and when it began is not known.
 };
 
 // Threads come one after another, each with its calls nested properly.

@@ -1,6 +1,7 @@
 #include "callgraph/rules/config_text.h"
 
 #include <fmt/format.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <array>
@@ -22,9 +23,8 @@ std::string from_utf16(std::string_view bytes, bool is_big_endian, const std::st
     units.push_back(static_cast<char16_t>(high << 8 | low));
   }
   try {
-    const std::u8string text = std::filesystem::path(units).u8string();
-    return {text.begin(), text.end()};
-  } catch (const std::exception&) {
+    return utf8::utf16to8(units);
+  } catch (const utf8::exception&) {
     throw Error(fmt::format("{} is not valid UTF-16. Save it as UTF-8.", source),
                 Error::kWrongUsage);
   }

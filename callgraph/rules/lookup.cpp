@@ -2,18 +2,29 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "callgraph/rules/pattern.h"
 #include "trace/error.h"
 
 namespace ticktree::callgraph {
 
 std::vector<FunctionId> find_functions(const Profile& profile, const std::string& text) {
-  for (const std::string& attempt : {text, "*::" + text}) {
-    const Pattern pattern(attempt);
+  const auto is_named = [&](const Function& function) {
+    return function.name == text || "[" + function.name + "]" == text;
+  };
+  const auto is_the_region = [&](const Function& function) {
+    return function.kind == Kind::kRegion && is_named(function);
+  };
+  // As a pattern, a region's name would take in its whole class.
+  const bool names_a_region = std::ranges::any_of(
+      profile.rows, [&](const Row& row) { return is_the_region(profile.function(row.function)); });
+  for (const Pattern& pattern : {Pattern(text).anchored(), Pattern("*::" + text)}) {
     std::vector<FunctionId> found;
     for (const Row& row : profile.rows) {
       const Function& function = profile.function(row.function);
-      if (pattern.matches(function) || function.name == text || "[" + function.name + "]" == text)
+      const bool is_of_class = names_a_region && function.kind == Kind::kRegion;
+      if (is_named(function) || (!is_of_class && pattern.matches(function)))
         found.push_back(row.function);
     }
     if (!found.empty()) return found;

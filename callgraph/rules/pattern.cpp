@@ -121,9 +121,28 @@ Pattern::Pattern(std::string_view text) : text_(unquoted(trimmed(text))) {
   const std::size_t start = parameters_start(name);
   whole_ = canonical(name);
   glob_ = canonical(name.substr(0, start));
+  is_in_any_scope_ =
+      !text_.starts_with("::") && symbolizer::without_template_arguments(glob_).find("::") != kNone;
   if (start != kNone) parameters_ = canonical_parameters(name.substr(start));
   if (parameters_.starts_with("()")) parameters_.clear();
   if (parameters_.starts_with("(void)")) parameters_.erase(1, 4);
+}
+
+Pattern Pattern::anchored() const {
+  Pattern copy = *this;
+  copy.is_in_any_scope_ = false;
+  return copy;
+}
+
+// Tries the name, and then each tail of it that lacks some outer scopes.
+bool Pattern::matches_glob_of(const std::string& glob, const std::string& name) const {
+  if (matches_glob(glob, name)) return true;
+  if (!is_in_any_scope_ || glob.starts_with('*')) return false;
+  for (std::size_t at = 0; at < name.size(); at = symbolizer::token_end(name, at)) {
+    if (name.compare(at, 2, "::") == 0 && matches_glob(glob, std::string_view(name).substr(at + 2)))
+      return true;
+  }
+  return false;
 }
 
 bool Pattern::matches_name(std::string_view name, const std::string& signature) const {
@@ -131,9 +150,9 @@ bool Pattern::matches_name(std::string_view name, const std::string& signature) 
   const std::string plain =
       full.find('<') == kNone ? full : canonical(symbolizer::without_template_arguments(name));
   if (parameters_.empty() && whole_ != glob_ && whole_.ends_with("operator()"))
-    return matches_glob(whole_, full) || matches_glob(whole_, plain);
+    return matches_glob_of(whole_, full) || matches_glob_of(whole_, plain);
   // A glob must not reach into template arguments that it does not mention.
-  if (!matches_glob(glob_, plain) && (glob_.find('<') == kNone || !matches_glob(glob_, full)))
+  if (!matches_glob_of(glob_, plain) && (glob_.find('<') == kNone || !matches_glob_of(glob_, full)))
     return false;
   const std::size_t start = parameters_start(signature);
   // A C function's types are not in its name, and it has no overloads.

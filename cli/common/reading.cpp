@@ -22,7 +22,8 @@ namespace fs = std::filesystem;
 
 void ReaderOptions::declare(Options& options) {
   options.group = "What to look at";
-  options.text("--from", "MOMENT", from_, "Start at a marker (NAME, or NAME#3) or a time (1.5s)");
+  options.text("--from", "MOMENT", from_,
+               "Start at a marker (NAME, or NAME#3) or a time (1.5s; -5s from the end)");
   options.text("--to", "MOMENT", to_, "Stop at a marker or a time");
   options.list("--thread", "NAME", query_.threads, "Only threads of this name, glob or id");
   options.list("--process", "NAME", query_.processes, "Only this program, glob, pid or rank:N");
@@ -50,9 +51,10 @@ Reading ReaderOptions::open(const std::vector<std::string>& paths) const {
   if (!to_.empty())
     query.to_ns =
         callgraph::find_moment(reading.recording, to_, query.from_ns.value_or(0) + is_one_marker);
-  if (const auto end = callgraph::end_before_window(reading.recording, query)) {
+  if (const auto end = callgraph::end_of(reading.recording, query.from_ns.value_or(0));
+      end < query.from_ns) {
     throw Error(fmt::format("--from ({}) comes after the end of the trace ({}).",
-                            report::time_text(*query.from_ns), report::time_text(*end)),
+                            report::time_text(*query.from_ns), report::time_text(end)),
                 Error::kWrongUsage);
   }
   if (query.from_ns && query.to_ns && *query.to_ns < *query.from_ns) {

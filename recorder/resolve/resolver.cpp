@@ -143,7 +143,7 @@ class TableBuilder {
     table_.functions.push_back({function.name, function.signature,
                                 file_index(function.defined_at.file), function.defined_at.line,
                                 site.function.module, function.start, function.size,
-                                function.is_local});
+                                function.is_local, function.variant});
     table_.sites[id].function = static_cast<std::uint32_t>(table_.functions.size());
   }
 

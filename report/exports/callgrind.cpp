@@ -21,6 +21,13 @@ std::string on_one_line(std::string text) {
   return text;
 }
 
+// callgrind_annotate drops the current folder from a function's own path but not from a callee's,
+// and then takes the two for different functions. A path that starts with "/./" never has that
+// prefix.
+std::string path_of(const callgraph::Function& function) {
+  return function.file.starts_with('/') ? "/." + function.file : function.file;
+}
+
 // The format's own compression: "(7) name" at first, and "(7)" from then on.
 class Names {
  public:
@@ -102,12 +109,12 @@ void write_callgrind(const Job& job, std::ostream& out) {
   };
   for (const auto& [id, entry] : entries_of(profile, metrics)) {
     const callgraph::Function& function = profile.function(id);
-    out << "\nob=" << modules(function.module) << "\nfl=" << files(function.file)
+    out << "\nob=" << modules(function.module) << "\nfl=" << files(path_of(function))
         << "\nfn=" << name_of(function) << '\n';
     write_costs(function.line, entry.self, out);
     for (const auto& [callee_id, calls] : entry.callees) {
       const callgraph::Function& callee = profile.function(callee_id);
-      out << "cob=" << modules(callee.module) << "\ncfi=" << files(callee.file)
+      out << "cob=" << modules(callee.module) << "\ncfi=" << files(path_of(callee))
           << "\ncfn=" << name_of(callee);
       // With no calls, as for one that began before --from, readers would take the costs as self.
       out << "\ncalls=" << std::max<std::uint64_t>(calls.count, 1) << ' ' << callee.line << '\n';

@@ -11,7 +11,6 @@
 
 #include "report/exports/exports.h"
 #include "report/exports/program.h"
-#include "report/exports/utf8.h"
 #include "report/style/labels.h"
 #include "report/style/units.h"
 #include "trace/error.h"
@@ -26,12 +25,20 @@ constexpr std::size_t kMostFunctions = 48;
 constexpr std::size_t kMostEdges = 64;
 constexpr std::size_t kLongestName = 36;
 
+// Graphviz copies names into the SVG, where they must be valid XML.
+std::string drawable(std::string_view text) {
+  std::string line = symbolizer::valid_utf8(text);
+  std::ranges::replace_if(
+      line, [](unsigned char c) { return c < ' '; }, ' ');
+  return printable(line);
+}
+
 // For the inside of a quoted label, in which Graphviz expands both backslashes and entities.
 std::string escaped(std::string_view text) {
   std::string result;
-  for (const char c : valid_utf8(text)) {
+  for (const char c : drawable(text)) {
     if (c == '"' || c == '\\') result += '\\';
-    result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    result += c;
     if (c == '&') result += "amp;";
   }
   return result;
@@ -40,18 +47,11 @@ std::string escaped(std::string_view text) {
 // In a tooltip it expands backslashes twice.
 std::string escaped_tooltip(std::string_view text) {
   std::string once;
-  for (const char c : text) {
+  for (const char c : drawable(text)) {
     once += c;
     if (c == '\\') once += c;
   }
   return escaped(once);
-}
-
-std::string clipped(const std::string& name, std::size_t length) {
-  if (name.size() <= length) return name;
-  std::size_t start = name.size() - length;
-  while ((name[start] & 0xC0) == 0x80) ++start;  // Not inside a character.
-  return "..." + name.substr(start);
 }
 
 struct Amounts {
@@ -165,8 +165,9 @@ class Graph {
         "fillcolor=\"0.06 {:.2f} 0.98\", "
         "tooltip=\"{}\", calls={}, self={}, total={}];\n",
         id, escaped(label), amount(amounts.total), 100 * share(amounts.total), amount(amounts.self),
-        100 * share(amounts.self), 11 + 9 * heat, 0.7 * heat, escaped_tooltip(clipped(name, 1000)),
-        amounts.calls, amounts.self, amounts.total);
+        100 * share(amounts.self), 11 + 9 * heat, 0.7 * heat,
+        escaped_tooltip(symbolizer::first_columns(name, 1000)), amounts.calls, amounts.self,
+        amounts.total);
   }
 
   const callgraph::Profile& profile_;

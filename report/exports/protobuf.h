@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "report/exports/utf8.h"
+#include "symbolizer/names/unicode.h"
 
 namespace ticktree::report {
 
@@ -26,7 +26,9 @@ class Message {
     return *this;
   }
   // Readers refuse a whole file for one string that is not UTF-8.
-  Message& text(unsigned field, std::string_view value) { return block(field, valid_utf8(value)); }
+  Message& text(unsigned field, std::string_view value) {
+    return block(field, symbolizer::valid_utf8(value));
+  }
   Message& message(unsigned field, const Message& value) { return block(field, value.bytes_); }
   Message& packed(unsigned field, const std::vector<std::uint64_t>& values) {
     Message list;

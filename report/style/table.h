@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "symbolizer/names/unicode.h"
+
 namespace ticktree::report {
 
 struct Terminal {
@@ -21,8 +23,9 @@ struct Terminal {
   std::string styled(std::string_view code, std::string_view text) const;
 };
 
-std::string printable(std::string_view text);
-std::size_t columns_of(std::string_view text);
+using symbolizer::columns_of;
+using symbolizer::printable;
+
 std::string shell_word(std::string_view text);  // Quoted, if a shell would need that.
 // Breaks lines at spaces, and indents all but the first.
 std::string wrapped(std::string_view text, std::size_t width, std::size_t indent);

@@ -141,9 +141,13 @@ void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
       << "\n\n";
   const bool has_values =
       std::ranges::any_of(slow.calls, [](const FoundCall& found) { return !found.values.empty(); });
+  const bool is_one_function = slow.functions.size() == 1;
+  const Labels labels(*job.profile.functions, slow.functions,
+                      std::max<std::size_t>(terminal.width, 90) - 56);
   Table table({{"#"},
                {"duration"},
                {"at"},
+               {is_one_function ? "" : "function", Table::Align::kLeft},
                {"thread", Table::Align::kLeft},
                {has_values ? "values" : "", Table::Align::kLeft},
                {"", Table::Align::kDimLeft}});
@@ -154,7 +158,8 @@ void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
     const std::uint64_t slower = slow.slower_not_kept(rank);
     table.add({std::to_string(rank), time_text(found.duration_ns()),
                time_text(found.call.begin_ns - found.call.earlier_ns),
-               thread_of(job.profile, found), values_text(job.profile, found),
+               is_one_function ? "" : labels[found.call.function], thread_of(job.profile, found),
+               values_text(job.profile, found),
                is_open                 ? "still open"
                : found.call.is_resumed ? "at most; only its end is here"
                : slower                ? counted(slower, "slower call") + " not kept"

@@ -77,8 +77,16 @@ void write_top(const Profile& profile, const ViewOptions& options, std::ostream&
       options.is_wide || options.sort == "min" || options.sort == "mean" || options.sort == "max";
   std::vector<Table::Column> columns = {{"self%"}, {"self"}, {"total"}, {"calls"}};
   if (is_wide) columns.insert(columns.end(), {{"min"}, {"mean"}});
-  columns.insert(columns.end(), {{"p50"}, {"p99"}});
+  // Those of a single call would only repeat its total.
+  const bool has_percentiles =
+      is_wide || options.sort == "p50" || options.sort == "p99" ||
+      std::ranges::any_of(profile.rows, [](const Row& row) { return row.calls > 1; });
+  if (has_percentiles) columns.insert(columns.end(), {{"p50"}, {"p99"}});
   if (is_wide) columns.push_back({"max"});
+  // What the rows are sorted by is shown, even if it has no column otherwise.
+  const callgraph::Metric* extra = callgraph::metric_sorted_by(options.sort);
+  if (extra && (extra->field.empty() || !extra->column.empty())) extra = nullptr;
+  if (extra) columns.push_back({options.sort});
   add_cost_columns(profile, "", columns);
   if (is_wide) add_cost_columns(profile, "total ", columns);
 
@@ -94,9 +102,11 @@ void write_top(const Profile& profile, const ViewOptions& options, std::ostream&
                     corrected_time_text(row->self), corrected_time_text(row->total),
                     calls_text(profile, row->function, row->calls)});
     if (is_wide) cells.insert(cells.end(), {known(durations.min()), known(durations.mean())});
-    cells.insert(cells.end(),
-                 {known(durations.percentile(0.5)), known(durations.percentile(0.99))});
+    if (has_percentiles)
+      cells.insert(cells.end(),
+                   {known(durations.percentile(0.5)), known(durations.percentile(0.99))});
     if (is_wide) cells.push_back(known(durations.max()));
+    if (extra) cells.push_back(amount_text(extra->unit, extra->of(row->self, row->calls)));
     add_cost_cells(profile, row->self, cells);
     if (is_wide) add_cost_cells(profile, row->total, cells);
     has_estimates |= is_mostly_correction(row->self) || is_mostly_correction(row->total);

@@ -31,6 +31,7 @@ struct Branch {
   Costs total;
   std::vector<std::pair<NodeId, NodeId>> paths;
   std::size_t levels = 1;  // Of direct recursion, shown as one.
+  bool closes_cycle = false;
 };
 
 struct Line {
@@ -40,20 +41,48 @@ struct Line {
   bool has_costs = true;
 };
 
+// For one node: the calls of its own function that it lies in.
+struct Recursion {
+  NodeId first_in_a_row = 0;
+  NodeId outermost = 0;
+};
+
+std::vector<Recursion> find_recursion(const Profile& profile) {
+  const std::vector<Node>& nodes = profile.tree.nodes;
+  std::vector<Recursion> found(nodes.size());
+  std::vector<NodeId> outermost(profile.functions->size());
+  profile.tree.walk(
+      [&](NodeId id) {
+        const Node& node = nodes[id];
+        if (!outermost[node.function]) outermost[node.function] = id;
+        const bool is_direct = nodes[node.parent].function == node.function;
+        found[id] = {is_direct ? found[node.parent].first_in_a_row : id, outermost[node.function]};
+      },
+      [&](NodeId id) {
+        if (outermost[nodes[id].function] == id) outermost[nodes[id].function] = 0;
+      });
+  return found;
+}
+
 class TreeLayout {
  public:
   TreeLayout(const Profile& profile, const ViewOptions& options)
-      : profile_(profile), nodes_(profile.tree.nodes), options_(options) {}
+      : profile_(profile), nodes_(profile.tree.nodes), options_(options) {
+    if (options.is_inverted) recursion_ = find_recursion(profile);
+  }
 
   std::vector<Line> lines() const {
     struct Level {
       std::vector<Line> pending;  // Last first.
       std::string guide;
+      FunctionId function;
     };
+    std::vector<std::uint32_t> walked(profile_.functions->size());
     std::vector<Line> lines;
-    std::vector<Level> levels = {{lines_under(root()), ""}};
+    std::vector<Level> levels = {{lines_under(root(), walked), "", root().function}};
     while (!levels.empty()) {
       if (levels.back().pending.empty()) {
+        --walked[levels.back().function];
         levels.pop_back();
         continue;
       }
@@ -65,9 +94,12 @@ class TreeLayout {
           depth % kIndentedLevels || !depth ? levels.back().guide : fmt::format("+{} ", depth);
       line.guide = guide + (!depth ? "" : is_last ? "└ " : "├ ");
       guide += !depth ? "" : is_last ? "  " : "│ ";
-      if (line.text.empty() && (!options_.depth || levels.size() < options_.depth))
-        levels.push_back({lines_under(line.branch), guide});
-      line.branch.paths = {};
+      if (line.text.empty() && (!options_.depth || levels.size() < options_.depth)) {
+        ++walked[line.branch.function];
+        levels.push_back({lines_under(line.branch, walked), guide, line.branch.function});
+      }
+      line.branch.paths.clear();
+      line.branch.paths.shrink_to_fit();
       lines.push_back(std::move(line));
     }
     return lines;
@@ -103,14 +135,21 @@ class TreeLayout {
     }
   }
 
-  std::vector<Branch> callers(const Branch& branch) const {
+  // `walked` counts the functions from the top line down to `branch`. A caller that is among them
+  // closes a cycle, and the walk goes on from where that recursion began. So a chain of callers is
+  // as long as its functions are many, however deep they recursed.
+  std::vector<Branch> callers(const Branch& branch,
+                              const std::vector<std::uint32_t>& walked) const {
     std::unordered_map<FunctionId, Branch> merged;
     const auto add = [&](NodeId start, NodeId reached) {
-      Branch& caller = merged[nodes_[reached].function];
-      caller.function = nodes_[reached].function;
+      const FunctionId function = nodes_[reached].function;
+      Branch& caller = merged[function];
+      caller.function = function;
       caller.calls += nodes_[start].calls;
       caller.total += nodes_[start].self;
-      caller.paths.emplace_back(start, outermost(reached));
+      caller.closes_cycle = walked[function] != 0;
+      caller.paths.emplace_back(start, caller.closes_cycle ? recursion_[reached].outermost
+                                                           : recursion_[reached].first_in_a_row);
     };
     if (branch.function == callgraph::FunctionTable::kRoot) {
       for (NodeId id = 1; id < nodes_.size(); ++id) add(id, id);
@@ -120,16 +159,6 @@ class TreeLayout {
       }
     }
     return in_order(merged);
-  }
-
-  // Where the direct recursion that a node is part of began.
-  NodeId outermost(NodeId id) const {
-    for (auto next = static_cast<NodeId>(outermost_.size()); next <= id; ++next) {
-      const Node& node = nodes_[next];
-      outermost_.push_back(
-          next && nodes_[node.parent].function == node.function ? outermost_[node.parent] : next);
-    }
-    return outermost_[id];
   }
 
   std::vector<Branch> in_order(std::unordered_map<FunctionId, Branch>& merged) const {
@@ -193,12 +222,13 @@ class TreeLayout {
       lines.push_back({.text = note_text(profile_, note), .has_costs = false});
   }
 
-  std::vector<Line> lines_under(const Branch& branch) const {
+  std::vector<Line> lines_under(const Branch& branch,
+                                const std::vector<std::uint32_t>& walked) const {
     std::vector<Line> lines;
     if (!options_.is_inverted) add_notes(branch, lines);
     Branch rest;
     std::size_t left_out = 0;
-    for (Branch& child : options_.is_inverted ? callers(branch) : callees(branch)) {
+    for (Branch& child : options_.is_inverted ? callers(branch, walked) : callees(branch)) {
       if (is_shown(child)) {
         lines.push_back({.branch = std::move(child)});
       } else {
@@ -218,7 +248,7 @@ class TreeLayout {
   const Profile& profile_;
   const std::vector<Node>& nodes_;
   const ViewOptions& options_;
-  mutable std::vector<NodeId> outermost_;
+  std::vector<Recursion> recursion_;  // By node.
   mutable std::vector<bool> noted_;
 };
 
@@ -256,6 +286,7 @@ void write_tree(const Profile& profile, const ViewOptions& options, std::ostream
     cells.resize(number_columns);
     cells.push_back(line.guide + (line.text.empty() ? labels[branch.function] : line.text) +
                     (profile.is_muted(branch.function) ? " (muted)" : "") +
+                    (branch.closes_cycle ? " (recursive; then its outermost call's callers)" : "") +
                     (branch.levels > 1
                          ? fmt::format(" (recursive, {} deep)", with_commas(branch.levels))
                          : ""));

@@ -1,5 +1,6 @@
 // Where a slow call's extra time went.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -20,21 +21,43 @@ using callgraph::FunctionId;
 constexpr std::size_t kMostCauses = 6;
 constexpr double kLeastShare = 0.01;
 
-// The last few steps of a path.
-std::string path_text(const callgraph::Profile& profile, const std::vector<FunctionId>& path) {
+// The last few steps of a path, and before them the step at `turn` if there is one. Names get what
+// `taken` leaves of the line.
+std::string path_text(const Job& job, const std::vector<FunctionId>& path, std::size_t taken,
+                      std::size_t turn = SIZE_MAX) {
   constexpr std::size_t kSteps = 3;
-  const std::vector<FunctionId> tail(
-      path.end() - static_cast<std::ptrdiff_t>(std::min(path.size(), kSteps)), path.end());
-  const Labels labels(*profile.functions, tail, 36);
-  std::string text = path.size() > kSteps ? "..." : "";
-  for (const FunctionId id : tail) text += (text.empty() ? "" : " > ") + labels[id];
-  return text;
+  constexpr std::size_t kShortestLabel = 36;
+  const std::size_t tail = path.size() - std::min(path.size(), kSteps);
+  std::vector<FunctionId> shown(path.begin() + static_cast<std::ptrdiff_t>(tail), path.end());
+  if (turn < tail) shown.push_back(path[turn]);
+  const std::size_t room = job.options.terminal.width - std::min(job.options.terminal.width, taken);
+  const Labels labels(*job.profile.functions, shown,
+                      std::max(kShortestLabel, room / std::max<std::size_t>(shown.size(), 1)));
+  std::vector<std::string> steps;
+  for (std::size_t i = 0; i < path.size(); ++i) {
+    if (i >= tail || i == turn) {
+      steps.push_back(labels[path[i]]);
+    } else if (i == 0 || i - 1 == turn) {
+      steps.emplace_back("...");
+    }
+  }
+  return fmt::format("{}", fmt::join(steps, " > "));
+}
+
+// "2.5" or "10,000"
+std::string mean_text(double mean) {
+  return mean < 999.5 ? fmt::format("{:.3g}", mean)
+                      : with_commas(static_cast<std::uint64_t>(std::llround(mean)));
+}
+
+std::string thread_text(const callgraph::ThreadInfo& thread) {
+  return fmt::format("{} ({})", thread.name, thread.thread_id);
 }
 
 std::string reason_for(const Difference& difference) {
-  const auto& [path, slow, typical, longest] = difference;
+  const auto& [path, slow, typical, longest, shared_steps] = difference;
   std::string reason;
-  if (typical.calls < 0.1) {
+  if (typical.calls < callgraph::kRarelyCalled) {
     reason = fmt::format("{}, and typically none",
                          counted(static_cast<std::uint64_t>(slow.calls), "call"));
   } else {
@@ -42,16 +65,17 @@ std::string reason_for(const Difference& difference) {
     const double typical_each = typical.self_ns / typical.calls;
     const double from_more_calls = (slow.calls - typical.calls) * typical_each;
     if (from_more_calls > 0.2 * difference.extra_ns())
-      reason = fmt::format("more calls: {} against {:.3g}",
-                           with_commas(static_cast<std::uint64_t>(slow.calls)), typical.calls);
+      reason = fmt::format("more calls: {} against {}",
+                           with_commas(static_cast<std::uint64_t>(slow.calls)),
+                           mean_text(typical.calls));
     if (from_more_calls < 0.8 * difference.extra_ns())
       reason += fmt::format("{}slower itself: {} a call against {}", reason.empty() ? "" : "; ",
                             time_of(each), time_of(typical_each));
   }
   if (slow.allocations >= 2 * typical.allocations + 1)
-    reason += fmt::format("; {} against {:.3g}",
+    reason += fmt::format("; {} against {}",
                           counted(static_cast<std::uint64_t>(slow.allocations), "allocation"),
-                          typical.allocations);
+                          mean_text(typical.allocations));
   if (slow.blocked_ns > slow.self_ns / 10) reason += "; blocked for " + time_of(slow.blocked_ns);
   if (slow.preempted_ns > slow.self_ns / 10)
     reason += "; preempted for " + time_of(slow.preempted_ns);
@@ -73,8 +97,8 @@ bool write_holders(const Job& job, const callgraph::FoundCall& found, const Diff
   Table table({{"for"}, {"held by", Table::Align::kLeft}, {"which was in", Table::Align::kLeft}});
   for (std::size_t i = 0; i < std::min(holds.size(), kMostHolds); ++i) {
     const auto& hold = holds[i];
-    table.add({time_text(hold.time), waits.thread(hold.stream).name,
-               path_text(job.profile, waits.functions_of(hold.path))},
+    table.add({time_text(hold.time), thread_text(waits.thread(hold.stream)),
+               path_text(job, waits.functions_of(hold.path), 44)},
               i == 0);
   }
   out << "\nIt was blocked on a mutex:\n";
@@ -88,7 +112,9 @@ void write_meanwhile(const Job& job, const callgraph::FoundCall& found, const Di
                      std::ostream& out) {
   constexpr std::size_t kMostThreads = 4;
   const callgraph::Nanoseconds length = cause.longest.end_ns - cause.longest.begin_ns;
-  if (static_cast<double>(length) < 0.3 * cause.extra_ns() || cause.typical.calls < 0.1) return;
+  if (static_cast<double>(length) < 0.3 * cause.extra_ns() ||
+      cause.typical.calls < callgraph::kRarelyCalled)
+    return;
   std::vector<Activity> activities =
       callgraph::meanwhile(job.recording, job.query, found.thread, cause.longest);
   const auto is_deeper = [&cause](const Activity& activity) {
@@ -104,8 +130,8 @@ void write_meanwhile(const Job& job, const callgraph::FoundCall& found, const Di
   out << fmt::format("\nOf that, {} passed in one stretch. Meanwhile:\n", time_text(length));
   Table table({{"for"}, {"thread", Table::Align::kLeft}, {"was in", Table::Align::kLeft}});
   for (std::size_t i = 0; i < std::min(activities.size(), kMostThreads); ++i)
-    table.add({time_text(activities[i].time_ns), activities[i].thread.name,
-               path_text(job.profile, activities[i].path)},
+    table.add({time_text(activities[i].time_ns), thread_text(activities[i].thread),
+               path_text(job, activities[i].path, 44)},
               is_deeper(activities[i]));
   table.write(out, job.options.terminal);
 }
@@ -133,7 +159,8 @@ void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ost
   for (const Difference& difference : contrast.differences) {
     if (difference.extra_ns() < kLeastShare * extra || causes == kMostCauses) break;
     table.add({time_of(difference.extra_ns()), percent_text(difference.extra_ns(), extra),
-               path_text(job.profile, difference.path)},
+               path_text(job, difference.path, 28,
+                         contrast.typical_calls ? difference.shared_steps : SIZE_MAX)},
               causes++ == 0);
     if (contrast.typical_calls) table.add({"", "", "  " + reason_for(difference)});
   }

@@ -169,7 +169,8 @@ class DwarfInfo final : public DebugInfo {
     for (int i = 0; i < kMaxReferences; ++i) {
       std::string_view symbol = die.text(DW_AT_linkage_name);
       if (symbol.empty()) symbol = die.text(DW_AT_MIPS_linkage_name);
-      if (symbol.starts_with("_Z")) return it->second = demangle(symbol).name;
+      if (symbol.starts_with("_Z") || symbol.starts_with("_R"))
+        return it->second = demangle(symbol).name;
       if (plain.empty()) plain = die.text(DW_AT_name);
       Die origin = origin_of(die);
       if (!origin) break;

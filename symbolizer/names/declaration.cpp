@@ -134,6 +134,9 @@ Name split_declaration(std::string_view text) {
 }
 
 std::string_view without_clone_suffix(std::string_view symbol) {
+  // Rust's legacy symbols spell "::" as two dots, which no suffix starts with.
+  if (symbol.starts_with("_ZN") && symbol.find("..") != std::string_view::npos)
+    return symbol.substr(0, symbol.find(".llvm."));
   if (symbol.starts_with("_Z")) return symbol.substr(0, symbol.find('.'));
   for (std::size_t dot = symbol.find('.', 1); dot != std::string_view::npos;
        dot = symbol.find('.', dot + 1)) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <csetjmp>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
@@ -11,10 +10,10 @@
 
 #include "symbolizer/names/declaration.h"
 #include "symbolizer/names/names.h"
+#include "symbolizer/names/rust.h"
 
 #ifdef TICKTREE_HAVE_LIBIBERTY
-#define HAVE_DECL_BASENAME 1  // Or its header declares one that conflicts with glibc's.
-#include <demangle.h>
+#include "symbolizer/names/libiberty.h"
 #elif __has_include(<cxxabi.h>)
 #include <cxxabi.h>
 #endif
@@ -24,28 +23,9 @@ namespace {
 
 #ifdef TICKTREE_HAVE_LIBIBERTY
 
-// libiberty works on the stack, with some 200 bytes for each character at worst.
-constexpr std::size_t kMaxSymbolBytes = 16 << 10;
-// Substitutions let a short symbol stand for gigabytes of text.
-constexpr std::size_t kMaxTextBytes = 1 << 20;
-
-struct Output {
-  std::string* text;
-  std::jmp_buf give_up;
-};
-
 bool expand(const std::string& symbol, std::string& text) {
-  if (symbol.size() > kMaxSymbolBytes) return false;
-  Output output{&text, {}};
-  // The callback has no other way to stop the demangler, which holds nothing that could leak.
-  if (setjmp(output.give_up) != 0) return false;  // NOLINT(cert-err52-cpp)
-  const auto append = [](const char* part, std::size_t size, void* opaque) {
-    auto* out = static_cast<Output*>(opaque);
-    if (out->text->size() > kMaxTextBytes) std::longjmp(out->give_up, 1);  // NOLINT(cert-err52-cpp)
-    out->text->append(part, size);
-  };
   constexpr int kOptions = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
-  return cplus_demangle_v3_callback(symbol.c_str(), kOptions, append, &output) != 0;
+  return run_demangler(cplus_demangle_v3_callback, symbol, kOptions, text);
 }
 
 #elif __has_include(<cxxabi.h>)
@@ -183,6 +163,7 @@ void remove_abi_tags(std::string& text) {
 }  // namespace
 
 Name demangle(std::string_view symbol) {
+  if (std::optional<Name> rust = demangle_rust(symbol)) return std::move(*rust);
   const std::string bare(without_clone_suffix(symbol));
   std::string text;
   if (bare.starts_with("_Z")) {

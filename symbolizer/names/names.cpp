@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "symbolizer/names/declaration.h"
+#include "symbolizer/names/unicode.h"
 
 namespace ticktree::symbolizer {
 namespace {
@@ -80,23 +81,9 @@ std::string without_lambda_parameters(std::string_view name) {
   return out;
 }
 
-bool starts_character(char c) { return (static_cast<unsigned char>(c) & 0xc0) != 0x80; }
-
-std::size_t columns(std::string_view text) {
-  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character));
-}
-
-std::string_view first_columns(std::string_view text, std::size_t count) {
-  std::size_t end = 0;
-  for (; end < text.size(); ++end) {
-    if (starts_character(text[end]) && count-- == 0) break;
-  }
-  return text.substr(0, end);
-}
-
 // Outer scopes go first, then the end.
 std::string fit(std::string_view label, std::size_t width) {
-  std::size_t left = columns(label);
+  std::size_t left = columns_of(label);
   if (left <= width) return std::string(label);
   if (width <= 2 * kEllipsis.size()) return std::string(first_columns(label, width));
   std::size_t start = 0;
@@ -104,13 +91,30 @@ std::string fit(std::string_view label, std::size_t width) {
   for (std::size_t at = 0; at < first_name_end; at = token_end(label, at)) {
     if (label.substr(at).starts_with("operator ")) break;
     if (!label.substr(at).starts_with("::")) continue;
-    left -= columns(label.substr(start, at + 2 - start));
+    left -= columns_of(label.substr(start, at + 2 - start));
     start = at + 2;
     if (left + kEllipsis.size() <= width) return std::string(kEllipsis).append(label.substr(start));
   }
   if (left <= width) return std::string(label.substr(start));
   return std::string(first_columns(label.substr(start), width - kEllipsis.size()))
       .append(kEllipsis);
+}
+
+// "ns::InternalKeyComparator::Compare" gives "InternalKey...::Compare": `fit` would drop the class,
+// which may be all that tells the function from another.
+std::string with_clipped_class(std::string_view label, std::size_t width) {
+  std::string_view scope;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < label.size(); at = token_end(label, at)) {
+    if (label.substr(at).starts_with("operator ")) break;
+    if (!label.substr(at).starts_with("::")) continue;
+    scope = label.substr(start, at - start);
+    start = at + 2;
+  }
+  const std::string tail = std::string("...::").append(label.substr(start));
+  if (columns_of(tail) >= width || columns_of(scope) + columns_of(tail) <= width)
+    return fit(label, width);
+  return std::string(first_columns(scope, width - columns_of(tail))).append(tail);
 }
 
 // "ns::f(std::string, ns::Key)" gives "ns::f(string, Key)".
@@ -220,6 +224,12 @@ std::vector<std::string> shorten(const std::vector<Name>& names, std::size_t wid
     }
     std::erase_if(pending, [&](std::size_t i) { return uses[labels[i]] == 1; });
   }
+
+  for (const std::size_t i : pending) {
+    labels[i] = with_clipped_class(label_at(names[i], 0), width);
+    ++uses[labels[i]];
+  }
+  std::erase_if(pending, [&](std::size_t i) { return uses[labels[i]] == 1; });
 
   // What differs does not fit, so number them, in an order that the input's does not affect.
   std::sort(pending.begin(), pending.end(),

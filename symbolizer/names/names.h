@@ -1,4 +1,4 @@
-// Demangles C++ names, takes them apart and shortens them for display.
+// Demangles C++ and Rust names, takes them apart and shortens them for display.
 #pragma once
 
 #include <cstddef>

@@ -115,6 +115,7 @@ Function SymbolTable::describe(Index index) {
   Name first = demangle(best(index).name);
   Function function{start(index), entry.size, std::move(first.name), std::move(first.signature)};
   function.is_local = is_local(index);
+  function.variant = variant_rank(best(index).name);
   if (entry.count == 1) return function;
 
   std::unordered_set<std::string> names{function.name};

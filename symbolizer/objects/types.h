@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "symbolizer/names/variants.h"
+
 namespace ticktree::symbolizer {
 
 // What the running program knew about a module.
@@ -36,6 +38,7 @@ struct Function {
   std::string signature;  // `name` with parameters and qualifiers.
   SourceLine defined_at;
   bool is_local = false;  // Has internal linkage, so another file may define the same name.
+  VariantRank variant = kOrdinaryRank;
 };
 
 struct InlineFrame {

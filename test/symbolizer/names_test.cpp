@@ -5,6 +5,8 @@
 #include <set>
 
 #include "symbolizer/names/declaration.h"
+#include "symbolizer/names/unicode.h"
+#include "symbolizer/names/variants.h"
 
 namespace ticktree::symbolizer {
 namespace {
@@ -88,6 +90,43 @@ TEST(Shorten, KeepsLabelsDistinctAtAnyWidth) {
     EXPECT_EQ(std::set(labels.begin(), labels.end()).size(), names.size());
     for (const std::string& label : labels) EXPECT_LE(label.size(), width);
   }
+}
+
+TEST(Demangle, ReadsBothOfRustsSchemes) {
+  const Name v0 = demangle("_RNvXCs1bWtsusOCOJ_5storeINtB2_6LedgeryENtB2_6Record6record.llvm.1");
+  if (v0.name.starts_with("_R")) GTEST_SKIP() << "built without libiberty";
+  EXPECT_EQ(v0.name, "store::Ledger<u64>::record");
+  EXPECT_EQ(v0.signature, "<store::Ledger<u64> as store::Record>::record");
+  const std::string legacy =
+      "_ZN58_$LT$store..Ledger$LT$u64$GT$$u20$as$u20$store..Record$GT$6record17h";
+  const Name one = demangle(legacy + "0123456789abcdefE");
+  EXPECT_EQ(one.name, v0.name);
+  EXPECT_NE(one.signature, demangle(legacy + "fedcba9876543210E").signature);
+}
+
+TEST(Variants, RankFromTheOuterToTheInner) {
+  EXPECT_GT(variant_rank("_ZN1AD0Ev"), variant_rank("_ZN1AD1Ev"));
+  EXPECT_GT(variant_rank("_ZN1AD1Ev"), variant_rank("_ZN1AD2Ev"));
+  EXPECT_GT(variant_rank("_ZN1AC1IiEET_"), variant_rank("_ZN1AC2IiEET_"));
+  EXPECT_GT(variant_rank("_ZN1AD2Ev"), variant_rank("_ZN1AD2Ev.part.0"));
+  EXPECT_GT(variant_rank("f.constprop.0"), variant_rank("f.part.0.isra.0"));
+  EXPECT_EQ(variant_rank("f.constprop.0"), variant_rank("f"));
+  EXPECT_EQ(variant_rank("_ZN1A4LCD0Ev"), kOrdinaryRank);
+}
+
+TEST(Shorten, KeepsTheStartOfAClassThatAloneTellsMethodsApart) {
+  const std::string one = "db::InternalKeyComparator::Compare";
+  const std::string other = "db::BytewiseComparatorImpl::Compare";
+  EXPECT_THAT(shorten({{one, one + "(int)"}, {other, other + "(int)"}}, 24),
+              testing::ElementsAre("InternalKeyC...::Compare", "BytewiseComp...::Compare"));
+}
+
+TEST(Unicode, SpellsOutWhatIsNotPrintableAndKeepsTheRest) {
+  EXPECT_EQ(printable("é→😀"), "é→😀");
+  EXPECT_EQ(printable("\n\xC2\x9B\xEF\xBF\xBE"), R"(\x0a\u009b\ufffe)");
+  EXPECT_EQ(printable("\xC0\x9B \xED\xA0\x80 \xE2\x80"), R"(\xc0\x9b \xed\xa0\x80 \xe2\x80)");
+  EXPECT_EQ(valid_utf8("a\xE2\x80"), "a\uFFFD");
+  EXPECT_EQ(columns_of("é→\xFF"), 3U);
 }
 
 }  // namespace

@@ -159,3 +159,13 @@ def test_without_the_option_nothing_is_claimed(workspace, program):
     assert "ticktree run" in workspace.check(f"{program} files", TICKTREE_WAITS="1").stderr
     workspace.check(f"ticktree run -o twin.ticks {program} files", TICKTREE_WAITS="1")
     assert workspace.report("twin.ticks").calls["(file sync)"] == 1
+
+
+def test_a_convoys_waits_are_shared_out_among_its_holders(workspace):
+    program = workspace.build(Path(__file__).with_name("programs") / "convoy.c")
+    profile = workspace.record(f"{program} 100", "--waits")
+    [row] = profile.json["contention"]
+    [waited] = profile.rows("(mutex wait)")
+    assert row["waiter"]["name"] == row["holder"]["name"] == "query"
+    assert 100 < row["waits"] <= waited["calls"]
+    assert 0 < row["total_ns"] <= 1.1 * waited["total_ns"]

@@ -26,7 +26,8 @@ if(WIN32)
 endif()
 
 list(APPEND sources
-  os/linux/file.cpp os/linux/loader.cpp os/linux/process.cpp os/linux/unwind_table.cpp)
+  os/linux/file.cpp os/linux/loader.cpp os/linux/memory.cpp os/linux/process.cpp
+  os/linux/unwind_table.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(assembly arch/aarch64.S)
   set(first_glibc GLIBC_2.17)
@@ -36,8 +37,11 @@ else()
   set(first_glibc GLIBC_2.2.5)
 endif()
 
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ features.h TICKTREE_HAS_GLIBC)
+
 set(has_foreign_calls OFF)
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(TICKTREE_HAS_GLIBC AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(has_foreign_calls ON)
   list(APPEND sources arch/x86_64_import.S features/foreign/foreign.cpp features/lines/blocks.cpp
     features/waits/off_cpu.cpp)
@@ -54,36 +58,28 @@ list(APPEND sources ${assembly})
 set(CMAKE_CXX_FLAGS "")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 
-add_library(ticktree_shared SHARED ${sources} features/crash/linux.cpp)
-add_library(ticktree_static STATIC ${sources})
-foreach(library ticktree_shared ticktree_static)
-  ticktree_configure_target(${library})
-  set_target_properties(${library} PROPERTIES
-    OUTPUT_NAME ticktree POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
-    INTERPROCEDURAL_OPTIMIZATION OFF LINKER_LANGUAGE C)
-  # Optimised in every configuration: unoptimised, it would call libc to copy a struct.
-  target_compile_options(${library} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-exceptions;\
--fno-rtti;-fno-threadsafe-statics;-fno-builtin;-fno-stack-protector;-fno-plt;-fno-strict-aliasing;\
--fasynchronous-unwind-tables;-U_FORTIFY_SOURCE>")
-  if(assembly MATCHES aarch64)
-    target_compile_options(${library} PRIVATE -mno-outline-atomics)  # Or each swap is a call.
-  endif()
-endforeach()
+include(libraries.cmake)
+ticktree_runtime_library(ticktree_shared SHARED ${sources})
+ticktree_runtime_library(ticktree_static STATIC ${sources})
+set_target_properties(ticktree_shared ticktree_static PROPERTIES OUTPUT_NAME ticktree)
+target_link_libraries(ticktree_shared PRIVATE -pthread ${CMAKE_DL_LIBS})
+if(NOT TICKTREE_HAS_GLIBC)
+  return()  # What follows stands in for glibc's functions, by their symbol versions.
+endif()
 
+_ticktree_hook_table()
+list(JOIN stubbed_hooks ";\n    " hooks)
 configure_file(exports.map exports.map @ONLY)
-set_target_properties(ticktree_shared PROPERTIES SOVERSION 1 LINK_DEPENDS
-  "${CMAKE_CURRENT_BINARY_DIR}/exports.map")
+target_sources(ticktree_shared PRIVATE features/crash/linux.cpp)
+set_target_properties(ticktree_shared PROPERTIES
+  LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/exports.map")
 target_compile_definitions(ticktree_shared PRIVATE
   TICKTREE_SHARED TICKTREE_GLIBC_VERSION="${first_glibc}")
-# nodelete: threads keep pointers into the runtime after the last plugin has gone.
 target_link_options(ticktree_shared PRIVATE
-  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map"
-  "LINKER:-z,now,-z,nodelete,-z,defs,--as-needed")
-target_link_libraries(ticktree_shared PRIVATE -pthread ${CMAKE_DL_LIBS})
+  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map")
 
 add_subdirectory(features/heap)
 if(has_foreign_calls)
-  include(preloaded.cmake)
   add_subdirectory(features/waits)
   add_subdirectory(features/imports)
 endif()

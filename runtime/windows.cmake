@@ -25,10 +25,9 @@ endif()
 
 # The hooks, and whatever the public header declares.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ticktree.h)
-file(STRINGS include/ticktree.h declarations REGEX "^[a-z0-9_]+ ticktree_[a-z_]+\\(")
-string(REGEX MATCHALL "ticktree_[a-z_]+\\(" exports "${declarations}")
-list(TRANSFORM exports REPLACE "\\(" "")
-list(APPEND exports _penter _pexit __cyg_profile_func_enter __cyg_profile_func_exit)
+_ticktree_hook_table()
+_ticktree_header_functions(include/ticktree.h exports)
+list(APPEND exports ${microsoft_hooks} ${portable_hooks})
 list(JOIN exports "\n" exports)
 file(CONFIGURE OUTPUT ticktree.def CONTENT "EXPORTS\n${exports}\n")
 
@@ -41,18 +40,19 @@ add_library(ticktree_shared SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/tickt
 ticktree_configure_target(ticktree_shared)
 set_target_properties(ticktree_shared PROPERTIES
   OUTPUT_NAME ticktree PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib
-  INTERPROCEDURAL_OPTIMIZATION OFF LINKER_LANGUAGE C
-  MSVC_RUNTIME_LIBRARY MultiThreaded)
-target_compile_definitions(ticktree_shared PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
+  INTERPROCEDURAL_OPTIMIZATION OFF MSVC_RUNTIME_LIBRARY MultiThreaded)
 target_link_libraries(ticktree_shared PRIVATE psapi)
 if(MSVC)
   # C4611 is given for any setjmp in C++.
-  set(flags /O2 /GR- /GS- /Zc:threadSafeInit- /utf-8 /wd4611)
+  set(flags /O2 /GR- /GS- /Zc:threadSafeInit- /wd4611)
 else()
   # gcc takes the small offsets into the thread's block for null pointers.
   set(flags -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
             -fno-strict-aliasing $<$<CXX_COMPILER_ID:GNU>:--param=min-pagesize=0>
             $<$<CXX_COMPILER_ID:Clang>:-fms-extensions>)
+  # As C, so that it needs no C++ library. Not for MSVC: Visual Studio's generator would then give
+  # the whole project the options of C, and drop /std:c++20 with all the flags below.
+  set_target_properties(ticktree_shared PROPERTIES LINKER_LANGUAGE C)
   target_link_options(ticktree_shared PRIVATE -static-libgcc)
 endif()
 if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND MSVC)

@@ -21,13 +21,19 @@ bool poke(const std::filesystem::path& path, std::uint64_t offset, T value) {
   return file.write(reinterpret_cast<const char*>(&value), sizeof value).flush().good();
 }
 
-}  // namespace
-
-Hold::Hold(std::filesystem::path path) : path_(std::move(path)) {
-  poke(path_, kHeaderOffset + offsetof(ProcessHeader, holds), std::uint32_t{1});
+// The process resets the count when it loses patience, so it may be zero already.
+void change_holds(const std::filesystem::path& path, bool adds) {
+  constexpr std::uint64_t kOffset = kHeaderOffset + offsetof(ProcessHeader, holds);
+  std::uint32_t holds = 0;
+  InputFile(path).read(kOffset, &holds, sizeof holds);
+  if (adds || holds) poke(path, kOffset, adds ? holds + 1 : holds - 1);
 }
 
-Hold::~Hold() { poke(path_, kHeaderOffset + offsetof(ProcessHeader, holds), std::uint32_t{0}); }
+}  // namespace
+
+Hold::Hold(std::filesystem::path path) : path_(std::move(path)) { change_holds(path_, true); }
+
+Hold::~Hold() { change_holds(path_, false); }
 
 void set_paused(const std::filesystem::path& path, bool paused) {
   if (!poke(path, kHeaderOffset + offsetof(ProcessHeader, switched_ticks), std::uint64_t{0}) ||

@@ -1,5 +1,7 @@
 #include "callgraph/heap/block_tracker.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -100,6 +102,12 @@ void BlockTracker::change(std::uint32_t source, std::uint64_t amount) {
   peak_ = {now_, total_.bytes};
 }
 
+// At the very end of a snapshot, the other half of what a thread did may be missing.
+bool BlockTracker::has_every_thread() const {
+  const std::uint64_t complete = process_.process.header.complete_ticks;
+  return !complete || now_ <= complete;
+}
+
 void BlockTracker::note_live_bytes() {
   if (is_in_window_) live_.add({now_, total_.bytes});
 }
@@ -150,13 +158,14 @@ void BlockTracker::add(std::uint64_t heap, std::uint64_t address, std::uint64_t 
   auto [block, is_new] = blocks_of(heap).insert(address);
   if (!is_new) {
     // Its free bypassed us.
-    if (is_in_window_) diagnostics.add(Diagnostic::kUnseenFrees);
+    if (is_in_window_ && has_every_thread()) diagnostics.add(Diagnostic::kUnseenFrees);
     remove(*block, {}, true);
     block = blocks_of(heap).insert(address).first;
   }
   *block = {.heap = heap, .address = address, .size = size, .source = source};
   if (has_custom_heaps_) nest(*block);
   change(source, size);
+  most_blocks_ = std::max(most_blocks_, ++live_blocks_);
 }
 
 void BlockTracker::remove_inner_blocks(const Block& block, Place place) {
@@ -188,6 +197,7 @@ void BlockTracker::remove(const Block& block, Place place, bool forgives) {
   freed.forgives = forgives;
   freed.was_temporary = false;
   blocks_of(block.heap).erase(block.address);
+  --live_blocks_;
 }
 
 void BlockTracker::apply(const Operation& operation, const event::DestroyHeap& destroy) {
@@ -231,6 +241,7 @@ void BlockTracker::apply(const Operation& operation, const event::Free& free) {
   const bool is_double = address && freed.heap == heap && freed.address == address;
   if (is_double && std::exchange(freed.forgives, false)) return;
   if ((!is_double && has_inherited_) || !is_in_window_ || !selected_[operation.stream]) return;
+  if (!has_every_thread()) return;
   diagnostics.add(is_double ? Diagnostic::kDoubleFrees : Diagnostic::kUnknownFrees);
   const Misuse misuse =
       is_double ? Misuse{place, sources[freed.source].key.place, freed.place, true} : Misuse{place};
@@ -249,6 +260,8 @@ void BlockTracker::apply(const Operation& /*operation*/, const event::Keep& keep
 
 void BlockTracker::apply(const Operation& /*operation*/, const event::Resident& resident) {
   if (is_in_window_) resident_.add({now_, resident.bytes});
+  if (!first_resident_bytes_) first_resident_bytes_ = resident.bytes;
+  most_resident_bytes_ = std::max(most_resident_bytes_, resident.bytes);
 }
 
 void BlockTracker::apply(const Operation& /*operation*/, const event::Lost& lost) {
@@ -279,8 +292,32 @@ void BlockTracker::take(const Operation& operation) {
       operation.event);
 }
 
+// Says so if the process grew by far more than its tracked blocks can account for.
+void BlockTracker::look_for_unseen_memory() {
+  // Generous shares for what the allocator wastes, and for stacks and the runtime's own tables.
+  constexpr std::uint64_t kAlways = 12U << 20;
+  constexpr std::uint64_t kPerBlock = 160;
+  constexpr std::uint64_t kPerSite = 1024;
+  constexpr std::uint64_t kPerThread = 512U << 10;
+  const bool is_whole_run = !process_.query.from_ns && !process_.query.to_ns;
+  // The runtime notes the true peak at exit. The readings may have missed it, and count files too.
+  const std::string noted = process_.journal.property("most_private_bytes");
+  const std::uint64_t most =
+      noted.empty() ? most_resident_bytes_ : std::strtoull(noted.c_str(), nullptr, 10);
+  const std::uint64_t explained = first_resident_bytes_ + kAlways + 2 * total_.peak +
+                                  kPerBlock * most_blocks_ + kPerSite * process_.site_count() +
+                                  kPerThread * selected_.size();
+  if (!is_whole_run || !first_resident_bytes_ || most <= explained ||
+      (has_custom_heaps_ && noted.empty()))
+    return;
+  diagnostics.add(Diagnostic::kUnseenMemory, 1,
+                  fmt::format("Process {} held {} MiB; its tracked blocks peaked at {} KiB.",
+                              process_.info.pid, most >> 20, total_.peak >> 10));
+}
+
 void BlockTracker::close() {
   if (!is_in_window_) open_window();
+  look_for_unseen_memory();
   for (const auto& [heap, blocks] : blocks_) {
     blocks.for_each([this](const Block& block) {
       const Block* outermost = &block;

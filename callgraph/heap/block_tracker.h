@@ -97,6 +97,8 @@ class BlockTracker {
   Blocks& blocks_of(std::uint64_t heap) { return heap ? blocks_[heap] : malloc_blocks_; }
   std::uint32_t source_of(const Operation& operation, const format::event::Allocation& allocation);
   void change(std::uint32_t source, std::uint64_t amount);
+  bool has_every_thread() const;
+  void look_for_unseen_memory();
   void note_live_bytes();
   void open_window();
   void add(std::uint64_t heap, std::uint64_t address, std::uint64_t size, std::uint32_t source);
@@ -122,6 +124,10 @@ class BlockTracker {
   Series::Point peak_;
   Series live_;
   Series resident_;
+  std::uint64_t first_resident_bytes_ = 0;
+  std::uint64_t most_resident_bytes_ = 0;
+  std::uint64_t live_blocks_ = 0;
+  std::uint64_t most_blocks_ = 0;
   std::uint64_t from_;
   std::uint64_t now_ = 0;
   bool is_in_window_ = false;

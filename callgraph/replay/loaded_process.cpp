@@ -186,6 +186,8 @@ LoadedProcess::SiteView LoadedProcess::view_of(std::uint32_t site, FunctionTable
     if (action == Rules::Action::kSkip) view.state |= bit;
     view.is_hidden |= rules->hides(function);
   }
+  // The guard of <ticktree.h>'s scopes, where a compiler has not inlined it.
+  view.is_hidden |= function.name.starts_with("TicktreeScope_::");
   view.state ^= defaults_ & view.ruled;
   // What a rule asks for by name is not folded away.
   view.is_folded =

@@ -9,15 +9,34 @@
 namespace ticktree::callgraph {
 namespace {
 
-using ProcessKey = std::tuple<std::uint32_t, std::uint64_t, std::uint64_t>;
+using ProcessKey = std::tuple<std::uint32_t, std::uint64_t, std::uint64_t, std::uint64_t>;
 
 ProcessKey key_of(const trace::Process& process) {
-  return {process.header.pid, process.header.started_unix_ns, process.header.started.ticks};
+  return {process.header.pid, process.header.started_unix_ns, process.header.started.ticks,
+          process.header.forked_ticks};
 }
 
 std::uint64_t reach_of(const trace::Process& process) {
   return process.is_running ? UINT64_MAX
                             : std::max(process.header.exit_ticks, process.header.latest.ticks);
+}
+
+// A running process's threads are read one after another, and a reader does not have its clock. But
+// whatever had happened by the last event of one reading is sure to be in the next.
+trace::Trace open_and_date(const std::filesystem::path& path) {
+  trace::Trace first = trace::open_trace(path);
+  std::map<ProcessKey, std::uint64_t> reached;
+  for (const trace::Process& process : first.processes) {
+    if (process.is_running && process.streams.size() > 1)
+      reached[key_of(process)] = last_event_ticks(process);
+  }
+  if (reached.empty()) return first;
+  trace::Trace second = trace::open_trace(path);
+  for (trace::Process& process : second.processes) {
+    if (const auto found = reached.find(key_of(process)); found != reached.end())
+      process.header.complete_ticks = found->second;
+  }
+  return second;
 }
 
 }  // namespace
@@ -30,7 +49,7 @@ Recording::Recording(const std::vector<std::filesystem::path>& paths, Resolver r
   // A merged trace may be given with its parts, and a snapshot with the trace of the whole run.
   std::map<ProcessKey, std::size_t> earlier;
   for (const std::filesystem::path& path : paths) {
-    trace::Trace opened = trace::open_trace(path);
+    trace::Trace opened = open_and_date(path);
     damage.add(opened.damage);
     const std::size_t first = processes.size();
     for (trace::Process& process : opened.processes) {

@@ -118,6 +118,7 @@ platform::Launch Run::prepare() const {
     if (options.needs(library) && !platform::kIsWindows)
       launch.preloads.push_back(runtime_library(library));
   }
+  if (!takes_our_runtime(program)) launch.preloads.clear();
   // These options work on a program that was not rebuilt.
   if (needs_more_than_the_core(options))
     launch.on_failed_injection = [this] {

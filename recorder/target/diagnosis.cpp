@@ -111,6 +111,13 @@ bool calls_markup(const Linkage& module) {
   return imports_any(module, toolchain::kHeaderFunctions) || holds_runtime(module);
 }
 
+bool takes_our_runtime(const fs::path& program) {
+  const Linkage linkage(program.string());
+  const Linkage command(platform::own_path().string());
+  return linkage.kind() != FileKind::kElf || linkage.is_static() ||
+         (linkage.machine() == command.machine() && uses_musl(linkage) == uses_musl(command));
+}
+
 std::optional<std::string> find_obstacle(const std::string& name) {
   const fs::path path = platform::find_program(name);
   const Linkage program(path.string());
@@ -131,8 +138,7 @@ std::optional<std::string> find_obstacle(const std::string& name) {
     case FileKind::kPe:
       break;
   }
-  const Linkage command(platform::own_path().string());
-  const symbolizer::Machine own = command.machine();
+  const symbolizer::Machine own = Linkage(platform::own_path().string()).machine();
   const std::vector<symbolizer::Library> libraries = program.libraries();
   const bool has_runtime =
       holds_runtime(program) ||
@@ -145,7 +151,7 @@ std::optional<std::string> find_obstacle(const std::string& name) {
   if (program.machine() != own && !has_runtime)
     return fmt::format("{} is built for {}, and this runtime for {}.\n{}", name,
                        machine_name(program.machine()), machine_name(own), kBuildTheRuntime);
-  if (!program.is_static() && uses_musl(program) != uses_musl(command) && !has_runtime)
+  if (!takes_our_runtime(path) && !has_runtime)
     return fmt::format("{} uses another C library than this runtime does.\n{}", name,
                        kBuildTheRuntime);
   // The heap library records by being linked.

@@ -42,6 +42,25 @@ TICKTREE_ALWAYS_INLINE bool fill_pair(uint32_t* words, uint32_t first, uint32_t 
 
 }  // namespace ticktree::arch
 
+#ifdef TICKTREE_OWN_STRING_FUNCTIONS
+// A compiler may call these two to copy or clear any struct, whatever its options, and the host may
+// have replaced or instrumented libc's. Each file of the runtime has its own under their names.
+__attribute__((used)) static void* own_memcpy(void*, const void*, size_t) asm("memcpy");
+__attribute__((used)) static void* own_memset(void*, int, size_t) asm("memset");
+
+static void* own_memcpy(void* to, const void* from, size_t size) {
+  ticktree::arch::copy_bytes(to, from, size);
+  return to;
+}
+
+static void* own_memset(void* to, int byte, size_t size) {
+  ticktree::arch::zero_bytes(to, size);
+  for (char* at = static_cast<char*>(to); byte && size; --size)
+    *ticktree::arch::opaque(at++) = static_cast<char>(byte);
+  return to;
+}
+#endif
+
 extern "C" {
 // Calls `function(argument)` with the stack pointer at `top`. Unwinders stop there.
 TICKTREE_HIDDEN void ticktree_call_on_stack(void* argument, void (*function)(void*), void* top);

@@ -55,7 +55,7 @@ class Memo {
   bool grow() {
     const uintptr_t shift = table_ ? (table_ & 63) - 1 : 64 - 10;
     const auto memory =
-        reinterpret_cast<uintptr_t>(os::Memory::allocate(size_of(shift) * sizeof(Entry)));
+        reinterpret_cast<uintptr_t>(os::Memory::allocate_for_good(size_of(shift) * sizeof(Entry)));
     if (!memory) return false;
     for (size_t i = 0; table_ && i < size_of(table_); ++i) {
       const Entry& entry = entries_of(table_)[i];

@@ -46,10 +46,15 @@ typedef uint64_t ticktree_heap; /* NOLINT(modernize-use-using) */
 #define TICKTREE_CAST_(type, value) ((type)(value))
 #endif
 
-#ifdef __GNUC__
+/* clang-cl has these attributes without defining __GNUC__. cl has nothing like them, and /Ob0
+ * inlines nothing: the runtime then sees through the recorded call of a scope's destructor. */
+#if defined(__GNUC__) || defined(__clang__)
+#define TICKTREE_HAS_ATTRIBUTES_
 #define TICKTREE_INLINE_ inline __attribute__((always_inline, no_instrument_function))
-#else
+#elif defined(_MSC_VER)
 #define TICKTREE_INLINE_ __forceinline
+#else
+#define TICKTREE_INLINE_ inline
 #endif
 
 #ifdef TICKTREE_DISABLE
@@ -91,7 +96,7 @@ static TICKTREE_INLINE_ int ticktree_no_snapshot_(int zero) { return zero; }
 
 #else
 
-#ifdef __GNUC__
+#ifdef TICKTREE_HAS_ATTRIBUTES_
 /* A literal is known by its address, which saves reading it on each call. */
 #define TICKTREE_NAME_(name) (name), __builtin_constant_p(name)
 #else
@@ -197,7 +202,7 @@ class TicktreeScope_ {
                                        ticktree_region_begin_(TICKTREE_NAME_(name)))
 #define TICKTREE_TAG_SCOPE_(scope) \
   const TicktreeScope_ TICKTREE_LOCAL_(ticktree_tag_restore_, scope)
-#elif defined(__GNUC__)
+#elif defined(TICKTREE_HAS_ATTRIBUTES_)
 static TICKTREE_INLINE_ void ticktree_tag_cleanup_(const uint32_t* scope) {
   ticktree_tag_restore_(*scope);
 }

@@ -57,6 +57,7 @@ void begin_header() {
   process->paused = paused;
   process->started = parent ? started : read_clock_pair();
   process->started_unix_ns = parent ? started_unix_ns : os::unix_ns();
+  if (parent) process->forked_ticks = read_clock();
   if (counter_is_unfit) flag(Diagnostic::kOsClock);
   if (!parent) count(Diagnostic::kBadSetting, settings.rejected);
 }

@@ -26,6 +26,8 @@ constexpr size_t kMaxPath = 4096;
 struct Memory {
   static void* allocate(size_t bytes);
   static void release(void* block, size_t bytes);
+  // Never released. What there is one of for each thread or fiber comes from here.
+  static void* allocate_for_good(size_t bytes);
 };
 
 // Calls `function` on the given stack, which may be null for the current one, with no signal
@@ -185,6 +187,9 @@ FrameRule frame_rule(uintptr_t return_address, CodeRange& function);
 // Other threads may be running it. False if the system does not allow that.
 bool write_code(uintptr_t address, uint8_t byte);
 bool is_readable(uintptr_t address);
+
+// Whether the address is on the stack that the system gave the calling thread, and not a fiber's.
+bool is_on_own_stack(uintptr_t address);
 
 struct StackRange {
   uintptr_t low;

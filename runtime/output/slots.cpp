@@ -21,6 +21,7 @@ uint64_t newest_free;
 size_t free_count;
 size_t being_overwritten;
 uint64_t appended_chunks;
+uint32_t own_holds;  // Apart from the header's, which readers change with no lock.
 
 bool is_flight() { return settings.mode == format::Mode::kFlight; }
 
@@ -61,9 +62,18 @@ void add_free(uint64_t count) {
   }
 }
 
+void wait_for_copies() {
+  constexpr unsigned kAboutASecond = 4000;
+  for (unsigned attempt = 0; arch::load(process->holds) || arch::load(own_holds); ++attempt) {
+    if (attempt == kAboutASecond) return arch::store(process->holds, 0);  // It may have died.
+    os::back_off(attempt);
+  }
+}
+
 }  // namespace
 
 void open_slots() {
+  own_holds = 0;
   slots = {};
   free_count = being_overwritten = 0;
   appended_chunks = 0;
@@ -94,6 +104,7 @@ uint64_t take_essential_slot() {
 }
 
 uint64_t take_slot_for_good() {
+  if (is_flight() || process->stopped_ticks) wait_for_copies();
   const Lock lock(gate.slots_lock);
   // Elsewhere a free slot may be a spare, or hold a summary's last moments.
   uint64_t slot = is_flight() ? pop_free(1) : reserve_segments(1, false);
@@ -113,12 +124,11 @@ void release_slot(uint64_t offset) {
   if (slot && --slot->holders == 0) push_free(offset);
 }
 
+void hold_all_slots() { arch::fetch_add(own_holds, 1); }
+void release_all_slots() { arch::fetch_add(own_holds, -1); }
+
 bool write_slot(uint64_t slot, const format::ChunkHeader& chunk) {
-  constexpr unsigned kAboutASecond = 4000;
-  for (unsigned attempt = 0; arch::load(process->holds); ++attempt) {
-    if (attempt == kAboutASecond) arch::store(process->holds, 0);  // The holder may have died.
-    os::back_off(attempt);
-  }
+  wait_for_copies();
   return write_chunk_at(slot, chunk);
 }
 

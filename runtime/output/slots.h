@@ -24,6 +24,10 @@ uint64_t take_slot_for_good();
 void hold_slot(uint64_t slot);
 void release_slot(uint64_t slot);
 
+// Around a copy of the file that this process makes. Several threads may be making one.
+void hold_all_slots();
+void release_all_slots();
+
 // Waits a while if somebody is copying the file.
 bool write_slot(uint64_t slot, const format::ChunkHeader& chunk);
 // Also waits if other threads are writing every slot that is shared.

@@ -29,7 +29,7 @@ Site* place(uintptr_t table, const Site& site) {
 bool rebuild(unsigned bits) {
   const size_t size = (size_t{1} << bits) + kSpareEntries;
   const auto table =
-      reinterpret_cast<uintptr_t>(os::Memory::allocate(size * sizeof(Site))) | (64 - bits);
+      reinterpret_cast<uintptr_t>(os::Memory::allocate_for_good(size * sizeof(Site))) | (64 - bits);
   if (!entries_of(table)) return false;
   used_entries = 0;
   for (size_t i = 0; site_table && i < size_of(site_table); ++i) {

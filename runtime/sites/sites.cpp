@@ -75,7 +75,7 @@ uint32_t id_of(format::Site site, format::Text whole_name, uint32_t effect) {
 // With no unwind table, an entry's frame ends at the first copy of its return address.
 void guess_rule(const Call& call, bool is_entry, Site& site) {
   constexpr int32_t kWord = sizeof(uintptr_t);
-  constexpr int32_t kLargestFrame = 1 << 20;
+  constexpr int32_t kLargestFrame = 1 << 28;
   site.flags |= kGuessed;
   site.rule = {kWord, -kWord, 0, false, FrameRule::kUnknown};
   if (!is_entry) return;

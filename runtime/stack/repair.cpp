@@ -101,7 +101,21 @@ const Frame* find_parent(const Thread& thread, Callers& callers, const SameFrame
 bool is_near_current_stack(const Thread& thread, uintptr_t address) {
   const Frame& top = *thread.top();
   const uintptr_t lowest = top.sp && top.sp < thread.low ? top.sp : thread.low;
-  return address + kGuessedReach >= lowest && address <= thread.stack->base;
+  if (address > thread.stack->base) return false;
+  // A frame may be of any size, but only a thread's own stack has bounds that can be found out.
+  return address + kGuessedReach >= lowest ||
+         (os::is_on_own_stack(address) && os::is_on_own_stack(thread.stack->base));
+}
+
+// On a fiber, a large frame that has no unwind table looks just like a switch to its neighbour.
+bool may_be_one_frame(uintptr_t low, uintptr_t high) {
+  constexpr uintptr_t kLargestOnAFiber = 1U << 20;
+  constexpr uintptr_t kSmallestPage = 4096;
+  if (high - low > kLargestOnAFiber ||
+      arch::load(process->counters[static_cast<size_t>(Diagnostic::kGuessedFrames)]))
+    return false;
+  while (low < high && os::is_readable(low)) low += kSmallestPage;
+  return low >= high;
 }
 
 // Switches to the stack that the call is on, and returns the frame that it is made under.
@@ -116,6 +130,7 @@ const Frame* locate(Thread& thread, const Call& call, const Site& site, const Sa
     // Above the outermost frame, so that the two never share a CFA.
     const uintptr_t base = (callers.cfa() > cfa ? callers.cfa() : cfa) + 16;
     const Stack* const before = thread.stack;
+    const uintptr_t low_before = thread.low;
     if (const os::StackRange known = os::stack_around(call.at.sp); known.base) {
       if (!switch_stack(thread, known.base, false)) return nullptr;
       thread.low = known.low;
@@ -123,6 +138,8 @@ const Frame* locate(Thread& thread, const Call& call, const Site& site, const Sa
                !switch_stack(thread, base, callers.end == FrameRule::kSignal)) {
       return nullptr;
     }
+    if (is_guess && thread.stack != before && may_be_one_frame(base, low_before))
+      flag(Diagnostic::kGuessedFrames);
     Callers again(call.at, site.rule);
     if (thread.stack != before) parent = find_parent(thread, again, same);
     if (!parent) parent = is_guess ? guess_parent(thread, cfa, same) : outermost_frame(thread);

@@ -28,7 +28,8 @@ Stack* new_stack(uintptr_t base) {
     free_stacks = stack->next_free;
   } else {
     static_assert(sizeof(Stack) <= 2 * sizeof(Frame));
-    auto* memory = static_cast<Frame*>(os::Memory::allocate((kFirstCapacity + 2) * sizeof(Frame)));
+    auto* memory =
+        static_cast<Frame*>(os::Memory::allocate_for_good((kFirstCapacity + 2) * sizeof(Frame)));
     if (!memory) return nullptr;
     stack = reinterpret_cast<Stack*>(memory);
     stack->frames = memory + 2;
@@ -52,7 +53,7 @@ void free_stack(Stack& stack) {
 
 // The old array is left as it is: an interrupted hook may yet write a frame to it.
 bool enlarge(Stack& stack, size_t frame_count, size_t capacity) {
-  auto* frames = static_cast<Frame*>(os::Memory::allocate(capacity * sizeof(Frame)));
+  auto* frames = static_cast<Frame*>(os::Memory::allocate_for_good(capacity * sizeof(Frame)));
   if (!frames) return false;
   arch::copy_bytes(frames, stack.frames, frame_count * sizeof(Frame));
   frames[capacity - 1].key = kCeiling;

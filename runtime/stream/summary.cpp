@@ -28,7 +28,7 @@ struct Summary {
   explicit Summary(uint32_t max_nodes)
       : builder({{}, keeps_any_slowest() ? &recent : nullptr}, process->hook_cost, false,
                 max_nodes) {}
-  static void* operator new(size_t size) noexcept { return os::Memory::allocate(size); }
+  static void* operator new(size_t size) noexcept { return os::Memory::allocate_for_good(size); }
   static void operator delete(void* /*block*/) {}
 
   RecentChunks recent = {};

@@ -53,7 +53,8 @@ void prepare_stand_ins() {
 Thread* adopt_thread() {
   arch::fetch_add(adoptions, 1);
   if (Thread* ended = arch::load(gate.started) ? take_ended() : nullptr) return ended;
-  auto* memory = static_cast<char*>(os::Memory::allocate(kProtectedStackBytes + sizeof(Thread)));
+  auto* memory =
+      static_cast<char*>(os::Memory::allocate_for_good(kProtectedStackBytes + sizeof(Thread)));
   if (!memory) return nullptr;
   auto* thread = reinterpret_cast<Thread*>(memory + kProtectedStackBytes);
   thread->ring = &closed_ring;

@@ -111,3 +111,13 @@ def test_example_rules_split_the_sorts_between_them(workspace):
                     for name in ("only-quicksort", "all-but-quicksort"))
     assert only + others == +whole
     assert (only["quick_sort"], only["heap_sort"], others["quick_sort"]) == (1, 0, 0)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "--every-function g++", "clang++"])
+def test_regions_end_with_their_scope_when_nothing_is_inlined(workspace, compiler):
+    program = workspace.build("regions_in_a_loop.cpp", "-O0 -w", f"ticktree cc {compiler}")
+    profile = workspace.record(program)
+    assert dict(profile.edges) == {
+        ("main", "Outer"): 100, ("Outer", "Inner"): 100, ("Inner", "inside"): 100,
+        ("main", "after"): 101, ("main", "nest"): 1, ("nest", "Nest"): 3, ("Nest", "nest"): 2}
+    assert profile.diagnostics == []

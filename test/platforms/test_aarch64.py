@@ -36,3 +36,21 @@ def test_profile_is_right(workspace, runtime, name):
                            TICKTREE_CLOCK="tsc", TICKTREE_MEMORY=str(int(follows_heap)))
     assert (result.status, result.stdout) == (case["exit"], case["stdout"]), result.stderr
     assert_right(case, workspace.report(f"{case.get('report', '')} *.ticks"))
+
+
+def test_every_object_that_users_link_keeps_branch_protection(workspace, runtime):
+    for archive in ("libticktree.a", "libticktree_stubs.a"):
+        members = workspace.check(f"readelf -n {runtime.prefix}/lib/{archive}").stdout
+        assert members.count("BTI, PAC") == members.count("File: ") > 0
+
+
+@pytest.mark.parametrize("way", ["valloc", "pages"])
+def test_leak_scan_goes_by_the_real_page_size(workspace, runtime, way):
+    workspace.build(REPOSITORY / "test/heap/programs/hard_hosts.c",
+                    f"-finstrument-functions {runtime.environment['LIBS']} -lticktree_heap",
+                    "aarch64-linux-gnu-gcc")
+    workspace.check(f"qemu-aarch64 -L /usr/aarch64-linux-gnu ./hard_hosts {way}",
+                    TICKTREE_LEAKS="1")
+    memory = workspace.report().json["memory"]
+    assert memory["lost_bytes"] in (0, 777)  # qemu's own copy of the registers may hide it.
+    assert way != "valloc" or memory["allocated_bytes"] == 777 + 4096 + 100

@@ -147,11 +147,15 @@ struct ProcessHeader {
   // These three may be set from outside the process, followed by zeroing each ring's limit.
   uint64_t switched_ticks;  // When `paused` last changed, or zero if unknown.
   uint32_t paused;
-  uint32_t holds;          // While not zero, no slot is overwritten: somebody is copying the file.
+  uint32_t holds;          // How many are copying the file. Meanwhile no slot is overwritten.
   uint32_t is_snapshot;    // A copy, made while the process ran on.
   uint32_t keeps_slowest;  // How many calls a summary keeps in detail.
   uint64_t stopped_ticks;  // When a trace went on as a summary, or zero.
-  uint64_t reserved[4];
+  uint64_t forked_ticks;   // Tells apart the children of one process that got the same pid.
+  // A copy of a running process takes its threads one after another. It has all their events up to
+  // this tick, and only some threads' after it. Zero if it is no such copy.
+  uint64_t complete_ticks;
+  uint64_t reserved[2];
   uint64_t counters[kMaxCounters];  // Indexed by Diagnostic.
 };
 

@@ -102,7 +102,9 @@
   ROW(kScanSkipped, "scan_skipped", kLoss, \
       "{} {process|processes} could not be scanned for leaks: a signal handler had interrupted the allocator, or memory or /proc was not to be had") \
   ROW(kStoppedThread, "stopped_thread", kLoss, \
-      "{} {process|processes} stopped recording early, because a thread was suspended, killed or stuck inside the runtime; stop threads with SuspendThread or TerminateThread, imported by name")
+      "{} {process|processes} stopped recording early, because a thread was suspended, killed or stuck inside the runtime; stop threads with SuspendThread or TerminateThread, imported by name") \
+  ROW(kUnseenMemory, "unseen_memory", kNote, \
+      "{} {process|processes} held far more memory than the heap that was tracked: it comes from mmap, an allocator of the program's own, or large static arrays or stacks; report such an allocator's blocks with ticktree_heap_alloc, or build with the system's malloc")
 // clang-format on
 
 namespace ticktree::format {

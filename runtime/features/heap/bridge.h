@@ -17,6 +17,8 @@ TICKTREE_EXPORT void ticktree_note_block_(const arch::Registers& at, uint32_t co
                                           uintptr_t address, uint64_t detail);
 TICKTREE_EXPORT void ticktree_note_trouble_(format::Diagnostic diagnostic);
 TICKTREE_EXPORT void ticktree_note_resident_size_();
+// At exit: the most memory that the process has held, without the files that it has mapped.
+TICKTREE_EXPORT void ticktree_note_most_private_bytes_(uint64_t bytes);
 TICKTREE_EXPORT void ticktree_set_hard_step_(HardStep step);
 
 // Whether the TICKTREE_* flag is on, or `otherwise` if it is not set.
@@ -24,6 +26,8 @@ TICKTREE_EXPORT bool ticktree_flag_(const char* name, bool otherwise);
 // The CFA of the function that `at` is in, or 0 if it has no unwind table.
 TICKTREE_EXPORT uintptr_t ticktree_frame_of_(const arch::Registers& at);
 // The runtime's own stacks, where the addresses of blocks linger.
-TICKTREE_EXPORT void ticktree_visit_own_stacks_(void (*visit)(uintptr_t start, uintptr_t end));
+TICKTREE_EXPORT void ticktree_visit_own_stacks_(void (*visit)(void* context, uintptr_t start,
+                                                              uintptr_t end),
+                                                void* context);
 
 }  // namespace ticktree::runtime

@@ -181,6 +181,14 @@ void ticktree_note_resident_size_() {
   protect([](Thread& thread) { emit_resident_size(thread); });
 }
 
+void ticktree_note_most_private_bytes_(uint64_t bytes) {
+  protect([bytes](Thread& /*thread*/) {
+    char number[24];
+    TextBuilder(number) << bytes;
+    journal_property("most_private_bytes", text_of(number));
+  });
+}
+
 void ticktree_set_hard_step_(HardStep step) { arch::store(hard_step, step); }
 
 bool ticktree_flag_(const char* name, bool otherwise) { return peek_flag(name, otherwise); }
@@ -194,10 +202,11 @@ uintptr_t ticktree_frame_of_(const arch::Registers& at) {
   return cfa;
 }
 
-void ticktree_visit_own_stacks_(void (*visit)(uintptr_t start, uintptr_t end)) {
+void ticktree_visit_own_stacks_(void (*visit)(void* context, uintptr_t start, uintptr_t end),
+                                void* context) {
   for (const Thread* thread = first_thread(); thread; thread = thread->next) {
     const auto top = reinterpret_cast<uintptr_t>(thread);
-    visit(top - kProtectedStackBytes, top);
+    visit(context, top - kProtectedStackBytes, top);
   }
 }
 

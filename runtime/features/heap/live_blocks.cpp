@@ -168,15 +168,16 @@ void unlock_live_blocks() {
 }
 
 size_t live_block_limit() {
+  constexpr size_t kMiscountedByAFork = 64;
   size_t limit = 0;
-  for (const Table* table : tables) limit += table ? table->capacity : 0;
+  for (const Table* table : tables) limit += table ? table->used + kMiscountedByAFork : 0;
   return limit;
 }
 
-size_t copy_live_blocks(LiveBlock* blocks) {
+size_t copy_live_blocks(LiveBlock* blocks, size_t capacity) {
   size_t count = 0;
   for (Table* table : tables) {
-    for (size_t i = 0; table && i < table->capacity; ++i) {
+    for (size_t i = 0; table && i < table->capacity && count < capacity; ++i) {
       const Entry& entry = table->entries()[i];
       if (entry.hidden_address) blocks[count++] = {~entry.hidden_address, ~entry.hidden_size};
     }

@@ -39,6 +39,6 @@ void unlock_live_blocks();
 
 // While locked. The second may give a block twice.
 size_t live_block_limit();
-size_t copy_live_blocks(LiveBlock* blocks);
+size_t copy_live_blocks(LiveBlock* blocks, size_t capacity);
 
 }  // namespace ticktree::heap

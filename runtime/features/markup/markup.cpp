@@ -55,6 +55,32 @@ TICKTREE_NOINLINE uint32_t begin_generally(const NamedCall& named) {
   return id;
 }
 
+// Among the regions of the function that `top` belongs to.
+const Frame* find_region(const Frame* top, uint32_t wanted) {
+  for (const Frame* frame = top; frame->id && frame->cfa == top->cfa; --frame) {
+    if (is_region(*frame, wanted)) return frame;
+  }
+  return nullptr;
+}
+
+// Where nothing is inlined, a scoped region ends inside a recorded call of its guard's destructor.
+// That call steps aside while the region beneath it ends. Readers hide it.
+bool end_from_destructor(Thread& thread, uint32_t wanted) {
+  const Frame destructor = *thread.top();
+  const Frame* const region = destructor.id ? find_region(thread.top() - 1, wanted) : nullptr;
+  if (!region) return false;
+  const Frame* owner = region;
+  while (owner->flags & kRegion) --owner;
+  // In a recursive call of the region's own function, the end is just one too many.
+  if (first_site_of(owner->id) == first_site_of(destructor.id)) return false;
+  emit(thread, format::kSuspend, -1);
+  pop_dead_frames(thread, region);
+  emit(thread, format::kExit, -1);
+  thread.top()[1] = destructor;
+  emit_resume(thread);
+  return true;
+}
+
 TICKTREE_NOINLINE void end_generally(const Call& call, uint32_t wanted) {
   if (const Settled here = try_settle(call); here.site && is_region(*here.state.top(), wanted)) {
     const Event event(*here.thread, here.thread->is_paused ? 0 : read_clock(), format::kExit);
@@ -62,12 +88,12 @@ TICKTREE_NOINLINE void end_generally(const Call& call, uint32_t wanted) {
   }
   protect([&](Thread& thread) {
     settle(thread, call, {SiteRequest::kAnonymous});
-    for (const Frame* frame = thread.top(); frame->id && frame->cfa == thread.top()->cfa; --frame) {
-      if (!is_region(*frame, wanted)) continue;
-      pop_dead_frames(thread, frame);
-      return emit(thread, format::kExit, -1);
+    if (const Frame* region = find_region(thread.top(), wanted)) {
+      pop_dead_frames(thread, region);
+      emit(thread, format::kExit, -1);
+    } else if (!wanted || !end_from_destructor(thread, wanted)) {
+      count(Diagnostic::kUnmatchedRegionEnds);
     }
-    count(Diagnostic::kUnmatchedRegionEnds);
   });
 }
 

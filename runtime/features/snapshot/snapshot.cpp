@@ -2,6 +2,7 @@
 
 #include "runtime/hooks/protected.h"
 #include "runtime/output/journal.h"
+#include "runtime/output/slots.h"
 #include "runtime/output/storage.h"
 #include "runtime/stream/threads.h"
 
@@ -33,6 +34,7 @@ void copy_ring(const format::Ring& live, format::Ring& copy) {
 // The rings are read first and written last: each is then the tail of a stream whose earlier
 // chunks are all in the copy, and readers ignore whatever was written after it.
 bool copy_trace(os::File& file, Array<RingCopy>& rings, char* buffer) {
+  const uint64_t complete_ticks = read_clock();
   for (const Thread* thread = first_thread(); thread; thread = thread->next) {
     if (!thread->segment.is_mapped()) continue;
     auto* copy = static_cast<format::Ring*>(os::Memory::allocate(sizeof(format::Ring)));
@@ -49,6 +51,7 @@ bool copy_trace(os::File& file, Array<RingCopy>& rings, char* buffer) {
                                                               sizeof(format::ChunkHeader));
       header->written_size = written_size;
       header->is_snapshot = 1;
+      header->complete_ticks = complete_ticks;
       header->latest = read_clock_pair();
     }
     if (!got || !file.write(offset, buffer, got)) return false;
@@ -66,9 +69,9 @@ bool snapshot(const char* path) {
     return false;
   Array<RingCopy> rings;
   auto* buffer = static_cast<char*>(os::Memory::allocate(kSegmentBytes));
-  arch::exchange(process->holds, 1);
+  hold_all_slots();
   const bool copied = buffer && copy_trace(file, rings, buffer);
-  arch::store(process->holds, 0);
+  release_all_slots();
   for (const RingCopy& copy : rings) os::Memory::release(copy.ring, sizeof *copy.ring);
   rings.release();
   if (buffer) os::Memory::release(buffer, kSegmentBytes);

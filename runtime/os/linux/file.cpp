@@ -3,7 +3,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "runtime/os/linux/syscall.h"
+#include "runtime/os/linux/mapping.h"
+#include "runtime/os/linux/memory.h"
 #include "runtime/os/os.h"
 #include "runtime/os/text.h"
 
@@ -123,15 +124,15 @@ void File::expect_writes(uint64_t offset, uint64_t size) {
 }
 
 void* File::map(uint64_t offset, size_t size) {
-  const long block =
-      system_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, handle(), offset);
-  if (block < 0) return nullptr;
+  void* const block = map_unlocked(next_address(Neighbourhood::kTraceFile, size), size, MAP_SHARED,
+                                   handle(), offset);
+  if (!block) return nullptr;
   // Takes the page faults now, and not within calls being timed. EFAULT stands for a SIGBUS.
   if (system_call(SYS_madvise, block, size, kPopulateWrite) == -EFAULT) {
     system_call(SYS_munmap, block, size);
     return nullptr;
   }
-  return reinterpret_cast<void*>(block);
+  return block;
 }
 
 uint64_t File::size() {

@@ -82,7 +82,7 @@ Image program_image() {
   return image;
 }
 
-#if __GLIBC_PREREQ(2, 35)
+#ifdef DLFO_STRUCT_HAS_EH_DBASE  // glibc 2.35 and later.
 // Takes no lock, so it is safe in a signal handler and after a fork.
 bool find_library(uintptr_t address, LoadedModule& module, bool classify) {
   dl_find_object found;
@@ -103,6 +103,12 @@ bool find_library(uintptr_t address, LoadedModule& module, bool classify) {
   return true;
 }
 #else
+#ifdef __GLIBC__
+constexpr bool kCanUnload = true;
+#else
+constexpr bool kCanUnload = false;  // musl's dlclose does nothing.
+#endif
+
 bool find_library(uintptr_t address, LoadedModule& module, bool /*classify*/) {
   struct Search {
     uintptr_t address;
@@ -115,7 +121,7 @@ bool find_library(uintptr_t address, LoadedModule& module, bool /*classify*/) {
         const bool found =
             read_image({info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, info->dlpi_name},
                        wanted.address, wanted.module);
-        wanted.module.is_permanent = !wanted.past_loader;
+        wanted.module.is_permanent = !kCanUnload || !wanted.past_loader;
         wanted.past_loader |= info->dlpi_addr == getauxval(AT_BASE);
         return found;
       },

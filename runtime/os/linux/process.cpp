@@ -1,6 +1,5 @@
 // Memory, signals, clocks, threads and the process's own life, on Linux.
 #include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/auxv.h>
@@ -19,12 +18,17 @@
 #include "trace/format/chunk.h"
 #include "trace/format/signal_names.h"
 
+extern "C" char** __environ;  // NOLINT(bugprone-reserved-identifier): a host may redefine environ.
+
 TICKTREE_EXPORT __attribute__((weak)) void ticktree_heap_library_();
 
 namespace ticktree::os {
 namespace {
 
 constexpr int kWipeOnFork = 18;  // MADV_WIPEONFORK, which older headers lack.
+// From <linux/futex.h>, which a musl system need not have.
+constexpr int kFutexWaitPrivate = 128;
+constexpr int kFutexWakePrivate = 129;
 constexpr uint64_t kSecond = 1000000000;
 
 pthread_key_t thread_exit_key;
@@ -74,14 +78,6 @@ __attribute__((destructor(101))) void unload() { runtime::upcall::on_exit(); }
 
 }  // namespace
 
-void* Memory::allocate(size_t bytes) {
-  const long block = system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return block < 0 ? nullptr : reinterpret_cast<void*>(block);
-}
-
-void Memory::release(void* block, size_t bytes) { system_call(SYS_munmap, block, bytes); }
-
 void call_protected(void (*function)(void*), void* argument, void* stack_top) {
   const uint64_t all = ~uint64_t{0};
   uint64_t before = 0;
@@ -96,11 +92,11 @@ void call_protected(void (*function)(void*), void* argument, void* stack_top) {
 }
 
 void wait_while(uint32_t& word, uint32_t value) {
-  const long result = system_call(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr);
+  const long result = system_call(SYS_futex, &word, kFutexWaitPrivate, value, nullptr);
   if (result < 0 && result != -EAGAIN) back_off(~0U);  // A sandbox may forbid it.
 }
 
-void wake_one(uint32_t& word) { system_call(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1); }
+void wake_one(uint32_t& word) { system_call(SYS_futex, &word, kFutexWakePrivate, 1); }
 
 void back_off(unsigned attempt) {
   if (attempt < 200) return;

@@ -44,6 +44,11 @@ void* Memory::allocate(size_t bytes) {
   return VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
 
+void* Memory::allocate_for_good(size_t bytes) { return allocate(bytes); }
+
+// The thread's block follows it from fiber to fiber, and so tells nothing of where it came from.
+bool is_on_own_stack(uintptr_t /*address*/) { return false; }
+
 void Memory::release(void* block, size_t /*bytes*/) { VirtualFree(block, 0, MEM_RELEASE); }
 
 void back_off(unsigned attempt) {

@@ -4,9 +4,12 @@
 #include <gnu/libc-version.h>
 #include <link.h>
 
+#include "runtime/features/heap/linux/allocator_pages.h"
+#include "runtime/features/heap/linux/deep_binding.h"
 #include "runtime/features/heap/linux/leak_scan.h"
 #include "runtime/features/heap/linux/libunwind.h"
 #include "runtime/features/heap/linux/operators.h"
+#include "runtime/features/heap/linux/proc_files.h"
 #include "trace/format/recording_options.h"
 
 extern "C" int __cxa_atexit(void (*)(void*), void*, void*);  // NOLINT(bugprone-reserved-identifier)
@@ -80,13 +83,15 @@ bool has_standard_operators() {
 }
 
 void at_exit(void* /*unused*/) {
+  // Before the scan, whose tables would count.
+  runtime::ticktree_note_resident_size_();
+  if (const uint64_t bytes = most_private_bytes())
+    runtime::ticktree_note_most_private_bytes_(bytes);
   if (next.keeps_blocks) {
     const int saved_errno = errno;
-    const bool is_glibc = module_of(next.malloc) == module_of(&gnu_get_libc_version);
-    scan_for_leaks(TICKTREE_CALLER_REGISTERS(), reinterpret_cast<uintptr_t>(next.malloc), is_glibc);
+    scan_for_leaks(TICKTREE_CALLER_REGISTERS());
     errno = saved_errno;
   }
-  runtime::ticktree_note_resident_size_();
 }
 
 __attribute__((constructor)) void load() {
@@ -95,6 +100,7 @@ __attribute__((constructor)) void load() {
     return;
   }
   const InLibrary scope;
+  if (next.is_glibc) redirect_libc_symbols();
   load_libunwind();
   // With no module of its own, and registered before the loader's, it runs after all destructors.
   __cxa_atexit(at_exit, nullptr, nullptr);
@@ -120,6 +126,16 @@ void prepare() {
   find_next(next.pvalloc, "pvalloc");
   find_next(next.usable_size, "malloc_usable_size");
   if (module_of(next.usable_size) != module_of(next.malloc)) next.usable_size = nullptr;
+  next.module = module_around(reinterpret_cast<uintptr_t>(next.malloc));
+  next.is_glibc = module_of(next.malloc) == module_of(&gnu_get_libc_version);
+  find_next(next.mmap, "mmap");
+  find_next(next.munmap, "munmap");
+  find_next(next.mremap, "mremap");
+  // By its version first, since a stand-in under libc's version is not found by the name alone.
+  next.pthread_create = reinterpret_cast<decltype(next.pthread_create)>(
+      dlvsym(RTLD_NEXT, "pthread_create", "GLIBC_2.34"));
+  if (!next.pthread_create) find_next(next.pthread_create, "pthread_create");
+  find_next(next.thread_id_field, "_thread_db_pthread_tid");
   const bool wants_scan = runtime::ticktree_flag_(format::variable_of("--leaks"), false);
   if (wants_scan || runtime::ticktree_flag_(format::variable_of("--memory"), true)) {
     is_obstructed = is_replaced("malloc") || has_sanitizer();

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <errno.h>
+#include <pthread.h>
+#include <sys/types.h>
 
 #include "runtime/features/heap/bridge.h"
 #include "runtime/features/heap/live_blocks.h"
+#include "runtime/features/heap/pages.h"
 #include "runtime/os/os.h"
 #include "trace/format/events.h"
 
@@ -21,6 +24,15 @@ struct Allocator {
   void* (*valloc)(size_t);
   void* (*pvalloc)(size_t);
   size_t (*usable_size)(void*);  // May be null.
+  Range module;
+  bool is_glibc;
+
+  // The rest of what the leak scan interposes.
+  void* (*mmap)(void*, size_t, int, int, int, off_t);
+  int (*munmap)(void*, size_t);
+  void* (*mremap)(void*, size_t, size_t, int, ...);
+  int (*pthread_create)(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
+  const uint32_t* thread_id_field;  // See thread_stacks.cpp. May be null.
 
   bool is_ready;
   bool is_followed;

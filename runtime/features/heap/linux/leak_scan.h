@@ -1,13 +1,13 @@
-// The scan at exit. Its roots are all of the process's private, writable memory, less the
-// allocator's, the runtime's, and the parts of stacks that are no longer in use.
+// The scan at exit. Its roots are all private writable memory but what is known to be none: the
+// allocator's, the dead parts of stacks, and our own. Whatever is not known counts as a root.
 #pragma once
 
 #include "runtime/arch/arch.h"
 
 namespace ticktree::heap {
 
-// Records each lost block, and then that the scan is whole. `at` is in the function that runs the
-// exit handlers, and `allocator` an address in the code of malloc.
-void scan_for_leaks(const arch::Registers& at, uintptr_t allocator, bool is_glibc);
+// `at` is in the function that called the exit handler. Records each lost block, and then that the
+// scan is complete; or else the diagnostic that it was skipped.
+void scan_for_leaks(const arch::Registers& at);
 
 }  // namespace ticktree::heap

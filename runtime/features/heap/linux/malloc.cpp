@@ -1,5 +1,6 @@
 // The malloc family.
 #include "runtime/features/heap/linux/allocator.h"
+#include "runtime/features/heap/pages.h"
 
 namespace ticktree::heap {
 namespace {
@@ -90,13 +91,13 @@ TICKTREE_EXPORT int posix_memalign(void** block, size_t alignment, size_t size) 
 }
 
 TICKTREE_EXPORT void* valloc(size_t size) {
-  return allocate(TICKTREE_CALLER_REGISTERS(), size, arch::kPageBytes, 0,
+  return allocate(TICKTREE_CALLER_REGISTERS(), size, page_bytes(), 0,
                   [=] { return next.valloc(size); });
 }
 
 TICKTREE_EXPORT void* pvalloc(size_t size) {
-  const size_t pages = (size + arch::kPageBytes - 1) & ~(arch::kPageBytes - 1);
-  return allocate(TICKTREE_CALLER_REGISTERS(), pages, arch::kPageBytes, 0,
+  const size_t pages = (size + page_bytes() - 1) & ~(page_bytes() - 1);
+  return allocate(TICKTREE_CALLER_REGISTERS(), pages, page_bytes(), 0,
                   [=] { return next.pvalloc(size); });
 }
 

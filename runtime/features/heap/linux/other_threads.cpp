@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <time.h>
 
-#include "runtime/features/heap/pages.h"
+#include "runtime/features/heap/linux/proc_files.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/text.h"
 
@@ -13,11 +13,11 @@ namespace {
 
 using os::system_call;
 
-constexpr size_t kMostThreads = 1U << 16;
 constexpr int kMillisecondsToAnswer = 500;
 constexpr uintptr_t kRedZone = 128;
 
 uintptr_t* stack_pointers;
+size_t capacity;
 size_t taken;
 size_t answered;
 bool is_released;
@@ -29,7 +29,7 @@ void sleep_for(long milliseconds) {
 
 void add(uintptr_t stack_pointer) {
   const size_t index = arch::fetch_add(taken, 1);
-  if (index < kMostThreads) arch::store(stack_pointers[index], stack_pointer);
+  if (index < capacity) arch::store(stack_pointers[index], stack_pointer);
 }
 
 // The kernel has put the registers in `context`, below all that the thread was using.
@@ -54,12 +54,6 @@ int claim_signal() {
   return 0;
 }
 
-uint64_t hex_at(const char* text) {
-  uint64_t value = 0;
-  for (; *text > ' '; ++text) value = value * 16 + (*text & 15) + (*text > '9' ? 9 : 0);
-  return value;
-}
-
 template <size_t kSize>
 Text read_about(uint32_t thread, const char* file, char (&text)[kSize]) {
   char path[64];
@@ -69,25 +63,16 @@ Text read_about(uint32_t thread, const char* file, char (&text)[kSize]) {
   return {text, size};
 }
 
-const char* after(Text text, const char* label) {
-  const Text wanted = text_of(label);
-  for (size_t at = 0; at < text.size; ++at) {
-    if (starts_with({text.data + at, text.size - at}, wanted)) return text.data + at + wanted.size;
-  }
-  return "";
-}
-
 // Of a thread that waits in the kernel, the last two fields are its stack pointer and its place.
-bool look_from_outside(uint32_t thread) {
+void look_from_outside(uint32_t thread) {
   char buffer[256];
   const Text line = read_about(thread, "syscall", buffer);
   int fields = 0;
   for (size_t at = line.size; at--;) {
     if (line.data[at] != 'x' || ++fields < 2) continue;
-    add(hex_at(line.data + at + 1) - kRedZone);
-    return true;
+    add(number_at(line.data + at + 1, 16) - kRedZone);
+    return;
   }
-  return false;
 }
 
 template <typename Visit>
@@ -110,23 +95,27 @@ bool for_each_other_thread(Visit visit) {
 }  // namespace
 
 HeldThreads hold_other_threads() {
-  stack_pointers = static_cast<uintptr_t*>(map_pages(kMostThreads * sizeof(uintptr_t)));
+  constexpr size_t kRoomForNewThreads = 256;
+  capacity = kRoomForNewThreads;
+  for_each_other_thread([](uint32_t /*thread*/) { ++capacity; });
+  stack_pointers = static_cast<uintptr_t*>(map_pages(capacity * sizeof(uintptr_t)));
   if (!stack_pointers) return {};
   int signal = 0;
   size_t asked = 0;
-  bool has_all = true;
+  size_t others = 0;
   const bool is_listed = for_each_other_thread([&](uint32_t thread) {
     char buffer[4096];
     const Text status = read_about(thread, "status", buffer);
     if (!status.size || *after(status, "\nState:\t") == 'Z') return;
+    ++others;
     if (!signal) signal = claim_signal();
     // A thread in sigwait shows the signals that it waits for as unblocked, and would take ours.
     char call[256];
     char waiting[16];
     TextBuilder(waiting) << uint32_t{SYS_rt_sigtimedwait} << " ";
-    if (!signal || (hex_at(after(status, "\nSigBlk:\t")) >> (signal - 1) & 1) ||
+    if (!signal || (number_at(after(status, "\nSigBlk:\t"), 16) >> (signal - 1) & 1) ||
         starts_with(read_about(thread, "syscall", call), text_of(waiting))) {
-      has_all &= look_from_outside(thread);
+      look_from_outside(thread);
     } else {
       asked += system_call(SYS_tgkill, system_call(SYS_getpid), thread, signal) == 0;
     }
@@ -134,8 +123,11 @@ HeldThreads hold_other_threads() {
   for (int waited = 0; arch::load(answered) < asked && waited < kMillisecondsToAnswer; ++waited)
     sleep_for(1);
   const size_t count = arch::load(taken);
-  return {stack_pointers, count < kMostThreads ? count : kMostThreads,
-          is_listed && has_all && arch::load(answered) >= asked && count <= kMostThreads};
+  // A thread that has started meanwhile was not asked.
+  size_t now = 0;
+  for_each_other_thread([&now](uint32_t /*thread*/) { ++now; });
+  return {stack_pointers, count < capacity ? count : capacity,
+          is_listed && arch::load(answered) >= others && now <= others};
 }
 
 void release_other_threads() { arch::store(is_released, true); }

@@ -8,7 +8,7 @@ namespace ticktree::heap {
 struct HeldThreads {
   const uintptr_t* stack_pointers;  // Some may be 0.
   size_t count;
-  bool has_all;  // A thread that blocks the signal cannot be held, and may not show its stack.
+  bool are_all_still;  // A thread that blocks the signal runs on, and may not show its stack.
 };
 
 HeldThreads hold_other_threads();  // Once.

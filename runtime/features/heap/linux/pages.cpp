@@ -1,19 +1,17 @@
 #include "runtime/features/heap/pages.h"
 
-#include <sys/mman.h>
+#include <sys/auxv.h>
 #include <time.h>
 
-#include "runtime/os/linux/syscall.h"
+#include "runtime/os/linux/mapping.h"
 
 namespace ticktree::heap {
 
 using os::system_call;
 
-void* map_pages(size_t bytes) {
-  const long pages = system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return pages < 0 ? nullptr : reinterpret_cast<void*>(pages);
-}
+size_t page_bytes() { return getauxval(AT_PAGESZ); }
+
+void* map_pages(size_t bytes) { return os::map_unlocked(0, bytes, os::kPrivatePages); }
 
 void unmap_pages(void* pages, size_t bytes) { system_call(SYS_munmap, pages, bytes); }
 

@@ -2,8 +2,8 @@
 // lies in a block keeps that block. The table of live blocks must be locked while this lives.
 #pragma once
 
+#include "runtime/features/heap/linux/safe_memory.h"
 #include "runtime/features/heap/live_blocks.h"
-#include "runtime/features/heap/pages.h"
 
 namespace ticktree::heap {
 
@@ -11,37 +11,39 @@ class Marker {
  public:
   enum State : uint8_t { kLost, kLostIndirectly, kReachable };
 
-  // Calls `scan` on the parts of a range that can be read.
-  using Reader = void (*)(Marker&, uintptr_t start, uintptr_t end);
+  explicit Marker(SafeMemory& memory);
+  bool is_ready() const { return is_ready_; }  // False if memory ran out.
 
-  explicit Marker(Reader read);
-  bool has_memory() const { return blocks_.get() && states_.get() && pending_.get(); }
-
-  void scan(uintptr_t start, uintptr_t end);
-  // Spreads from what has been scanned, then tells apart the lost blocks that others point to.
+  // Takes the range for a root, but for the blocks that lie in it.
+  void add_root(Range range);
+  // Spreads from the roots, then tells apart the lost blocks that other lost ones point to.
   void finish();
 
   size_t size() const { return size_; }
   const LiveBlock& block(size_t index) const { return blocks_[index]; }
   State state(size_t index) const { return states_[index]; }
-  size_t first_ending_after(uintptr_t address) const;  // `size()` if there is none.
 
   // Its own list of the blocks, which is no root.
-  uintptr_t own_start() const { return reinterpret_cast<uintptr_t>(blocks_.get()); }
-  uintptr_t own_end() const { return own_start() + blocks_.bytes(); }
+  Range own_range() const { return blocks_.range(); }
 
   // glibc's own pointers to a chunk's header land in the last word of the block before it.
   bool skips_chunk_headers = false;
 
  private:
+  size_t first_ending_after(uintptr_t address);  // `size()` if there is none.
+  void scan(Range range);
+  void follow(uintptr_t pointer);
   void spread();
 
-  Reader read_;
+  SafeMemory& memory_;
+  const size_t capacity_;
   Pages<LiveBlock> blocks_;  // By address.
   Pages<State> states_;
-  Pages<size_t> pending_;
+  Pages<uint32_t> pending_;
+  bool is_ready_;
   size_t size_ = 0;
   size_t pending_size_ = 0;
+  size_t last_found_ = 0;
   size_t leader_ = SIZE_MAX;  // The lost block that is being spread from.
 };
 

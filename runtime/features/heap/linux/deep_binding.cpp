@@ -1,0 +1,59 @@
+#include "runtime/features/heap/linux/deep_binding.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+
+#include "runtime/features/heap/linux/proc_files.h"
+#include "runtime/os/linux/syscall.h"
+
+namespace ticktree::heap {
+namespace {
+
+// Of two that are one function in libc, the first takes both: so the less demanding comes first.
+constexpr const char* kFamily[] = {
+    "malloc",         "calloc", "realloc", "free",         "memalign",   "aligned_alloc",
+    "posix_memalign", "valloc", "pvalloc", "reallocarray", "free_sized", "free_aligned_sized"};
+constexpr size_t kFamilySize = sizeof kFamily / sizeof *kFamily;
+
+// A symbol whose value is exactly this address, or null.
+ElfW(Sym) * symbol_at(void* function) {
+  Dl_info info = {};
+  void* symbol = nullptr;
+  return function && dladdr1(function, &info, &symbol, RTLD_DL_SYMENT) && info.dli_saddr == function
+             ? static_cast<ElfW(Sym)*>(symbol)
+             : nullptr;
+}
+
+}  // namespace
+
+void redirect_libc_symbols() {
+  Dl_info own = {};
+  dladdr(kFamily, &own);
+  void* const own_library = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (!own_library) return;
+  void* originals[kFamilySize];
+  for (size_t i = 0; i < kFamilySize; ++i) originals[i] = dlsym(RTLD_NEXT, kFamily[i]);
+  Mapping table = {};
+  const auto first = reinterpret_cast<uintptr_t>(symbol_at(originals[0]));
+  MappingReader mappings;
+  while (!table.holds(first)) {
+    if (!mappings.next(table)) return;
+  }
+  const auto protect = [&table](int more) {
+    return os::system_call(SYS_mprotect, table.start, table.end - table.start,
+                           table.protection | more) == 0;
+  };
+  if (!protect(PROT_WRITE)) return;
+  for (size_t i = 0; i < kFamilySize; ++i) {
+    const auto ours = reinterpret_cast<uintptr_t>(dlsym(own_library, kFamily[i]));
+    const uintptr_t distance = ours - reinterpret_cast<uintptr_t>(originals[i]);
+    // One alias after another, such as __libc_free, until none is left.
+    for (ElfW(Sym) * symbol; ours && distance && (symbol = symbol_at(originals[i])) &&
+                             table.holds(reinterpret_cast<uintptr_t>(symbol));)
+      symbol->st_value += distance;
+  }
+  protect(0);
+}
+
+}  // namespace ticktree::heap

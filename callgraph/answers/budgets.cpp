@@ -230,7 +230,7 @@ Budget parse_budget(const ConfigLine& line) {
   if (name.ends_with(':')) name.pop_back();
   budget.function = unquoted(trimmed(left.substr(space)));
 
-  const auto* const metric = std::ranges::find(kBudgetMetrics, name, &BudgetMetric::name);
+  const auto metric = std::ranges::find(kBudgetMetrics, name, &BudgetMetric::name);
   if (metric == kBudgetMetrics.end()) {
     std::string names;
     for (const BudgetMetric& known : kBudgetMetrics)

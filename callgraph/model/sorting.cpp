@@ -56,7 +56,7 @@ void require_sort_key(const Profile& profile, std::string_view key) {
 
 std::vector<const Row*> sorted_rows(const Profile& profile, std::string_view key) {
   const Metric* const metric = metric_sorted_by(key);
-  const auto* const order = std::ranges::find(kTimeOrders, key, &TimeOrder::key);
+  const auto order = std::ranges::find(kTimeOrders, key, &TimeOrder::key);
   std::vector<std::pair<std::uint64_t, const Row*>> keyed;
   keyed.reserve(profile.rows.size());
   for (const Row& row : profile.rows) {

@@ -25,7 +25,7 @@ std::string_view keyword_of(Rules::Action action) {
 
 void Rules::parse(std::string_view text, const std::string& source) {
   for (const ConfigLine& line : config_lines(text, source)) {
-    const auto* const keyword = std::find(kKeywords.begin() + 1, kKeywords.end(), line.keyword);
+    const auto keyword = std::find(kKeywords.begin() + 1, kKeywords.end(), line.keyword);
     if (line.keyword == "default") {
       set_default(line.rest, line.place);
     } else if (keyword != kKeywords.end()) {

@@ -1,5 +1,6 @@
 """calls --slowest, why, diff and check. What depends on how quick the machine is, is in bench/."""
 import json
+import re
 
 import pytest
 
@@ -24,12 +25,31 @@ def test_slowest_calls_come_with_their_values_and_a_histogram(workspace, planted
     assert "id = 700" in text and "p99" in text and "█" in text
 
 
+def calls_shown(text, function):
+    """A line with no count of its own came once in each round of the `N x {` around it."""
+    rounds, total = [1], 0
+    for line in text.splitlines():
+        stated = re.search(r"([\d,]+) x ", line)
+        count = int(stated[1].replace(",", "")) if stated else rounds[-1]
+        total += count * (f"{function}()" in line)
+        if line.endswith("{"):
+            rounds.append(count)
+        elif line.endswith("}"):
+            rounds.pop()
+    return total
+
+
 def test_one_call_is_shown_with_its_repeats_collapsed(workspace, planted):
     rank = rank_of(workspace, "id = 900")
     text = workspace.check(f"ticktree calls --slowest handle --raw --call {rank}").stdout
-    counts = [line.split(" x ")[0].split()[-1] if " x " in line else "1"
-              for line in text.splitlines() if "leaf()" in line]
-    assert sum(int(count.replace(",", "")) for count in counts) == 1000000 and len(counts) < 50
+    assert calls_shown(text, "leaf") == 1000000 and text.count("leaf()") < 50
+
+
+def test_stalls_that_recur_are_a_repeat_of_their_own_and_lose_no_call(workspace):
+    """As on a busy machine, where a few of a loop's calls are preempted for about as long."""
+    workspace.record(workspace.build("stalls.c"))
+    text = workspace.check("ticktree calls --slowest handle --raw --call 1").stdout
+    assert calls_shown(text, "leaf") == 4000 and 1 < text.count("leaf()") < 50
 
 
 def test_why_tells_a_new_callee_from_more_calls(workspace, planted):

@@ -2,8 +2,10 @@
 import base64
 import gzip
 import json
+import os
 import platform
 import re
+import shutil
 from itertools import accumulate, pairwise
 from pathlib import Path
 
@@ -30,6 +32,10 @@ def make_muted_page(workspace):
     workspace.check("ticktree report -o muted.html")
 
 
+@pytest.mark.skipif(
+    not any(map(shutil.which, [os.environ.get("CHROMIUM", "chromium"), "chromium-browser",
+                               "google-chrome"])),
+    reason="needs a browser, which Ubuntu has only as a snap: install one, or set CHROMIUM")
 def test_the_page_works_in_chromium(workspace):
     program = workspace.build("stages.cpp")
     for name, command in {"small": program, "large": f"{program} 1000000 60000",

@@ -72,3 +72,7 @@ def test_32_bit_linux_is_refused_at_every_door(workspace):
         result = workspace.run(command)
         assert result.status == 1 and "not support" in " ".join(
             (result.stdout + result.stderr).split()), command
+
+
+def test_the_script_that_hosted_windows_runs_passes_here_too(workspace):
+    workspace.check(f"'{REPOSITORY}/test/platforms/first_steps.py' 'g++ -O2 -g' 'clang++ -O0 -g'")

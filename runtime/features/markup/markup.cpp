@@ -45,7 +45,8 @@ TICKTREE_NOINLINE uint32_t begin_generally(const NamedCall& named) {
   }
   uint32_t id = format::kUnknownSite;
   protect([&](Thread& thread) {
-    const Site& site = settle(thread, named.call, named.request());
+    const SiteRequest request = named.request();
+    const Site& site = settle(thread, named.call, request);
     id = site.id;
     if (!grow_stack(thread)) return count(Diagnostic::kLostEvents);
     catch_up(thread);

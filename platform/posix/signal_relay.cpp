@@ -93,7 +93,7 @@ void SignalRelay::restore() const {
 
 bool SignalRelay::witness_has_had(const siginfo_t& signal) const {
   bool has_had = false;
-  kill(witness_ > 0 ? witness_ : getpid(), SIGCONT);  // A stopped witness would never answer.
+  if (witness_ > 0) kill(witness_, SIGCONT);  // If it is stopped, it would never answer.
   if (send(socket_, &signal.si_signo, sizeof signal.si_signo, MSG_NOSIGNAL) > 0 &&
       recv(socket_, &has_had, sizeof has_had, 0) > 0)
     return has_had;

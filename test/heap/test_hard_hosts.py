@@ -35,3 +35,11 @@ def test_memory_that_malloc_never_had_is_pointed_out(workspace, source, is_unsee
     rows = profile.rows("unseen_memory", "diagnostics")
     assert bool(rows) == is_unseen
     assert all("ticktree_heap_alloc" in row["message"] for row in rows)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("sanitizer", ["thread", "address"])
+def test_a_sanitizer_still_sees_every_thread_start(workspace, compiler, sanitizer):
+    program = workspace.build("traders.c", f"-fsanitize={sanitizer}", f"ticktree cc {compiler}")
+    workspace.check("touch stop")
+    assert workspace.record(program, "--leaks").calls["work"] == 4

@@ -120,9 +120,14 @@ bool has_thread_storage() {
 }
 
 uint64_t clock_ns() {
-  timespec time;
+  // Not on the stack, which may be ours and passes from thread to thread: ThreadSanitizer sees this
+  // write, and would report a race.
+  static TICKTREE_THREAD_LOCAL timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);  // libc's, for the sake of the vDSO.
-  return to_ns(time);
+  for (;;) {  // A signal handler may read the clock again between these loads.
+    const timespec copy = {arch::load(time.tv_sec), arch::load(time.tv_nsec)};
+    if (copy.tv_sec == arch::load(time.tv_sec)) return to_ns(copy);
+  }
 }
 
 uint64_t unix_ns() {

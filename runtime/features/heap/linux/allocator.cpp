@@ -126,15 +126,16 @@ void prepare() {
   find_next(next.pvalloc, "pvalloc");
   find_next(next.usable_size, "malloc_usable_size");
   if (module_of(next.usable_size) != module_of(next.malloc)) next.usable_size = nullptr;
-  next.module = module_around(reinterpret_cast<uintptr_t>(next.malloc));
   next.is_glibc = module_of(next.malloc) == module_of(&gnu_get_libc_version);
   find_next(next.mmap, "mmap");
   find_next(next.munmap, "munmap");
   find_next(next.mremap, "mremap");
-  // By its version first, since a stand-in under libc's version is not found by the name alone.
-  next.pthread_create = reinterpret_cast<decltype(next.pthread_create)>(
-      dlvsym(RTLD_NEXT, "pthread_create", "GLIBC_2.34"));
-  if (!next.pthread_create) find_next(next.pthread_create, "pthread_create");
+  find_next(next.pthread_create, "pthread_create");
+  // The name alone passes over a stand-in that has libc's version, and the version over a
+  // sanitizer's.
+  void* const stand_in = dlvsym(RTLD_NEXT, "pthread_create", "GLIBC_2.34");
+  if (stand_in && module_of(next.pthread_create) == module_of(&gnu_get_libc_version))
+    next.pthread_create = reinterpret_cast<decltype(next.pthread_create)>(stand_in);
   find_next(next.thread_id_field, "_thread_db_pthread_tid");
   const bool wants_scan = runtime::ticktree_flag_(format::variable_of("--leaks"), false);
   if (wants_scan || runtime::ticktree_flag_(format::variable_of("--memory"), true)) {
@@ -143,6 +144,8 @@ void prepare() {
   }
   next.serves_new = next.is_followed && has_standard_operators();
   next.keeps_blocks = next.is_followed && wants_scan && open_live_blocks();
+  // Only now, since a sanitizer intercepts this and may not be ready for it.
+  if (next.keeps_blocks) next.module = module_around(reinterpret_cast<uintptr_t>(next.malloc));
   // The program must not find our failed look-ups. The second call frees the message.
   dlerror();
   dlerror();

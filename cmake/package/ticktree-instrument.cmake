@@ -97,7 +97,7 @@ endfunction()
 function(_ticktree_hook_flags target language every_function compile_out link_out)
   _ticktree_hook_table()
   _ticktree_users_flags(${target} ${language} users_flags)
-  foreach(list own_hook_flags flags_against_return_hooks flags_against_clang_hooks)
+  foreach(list own_hook_flags flags_against_return_hooks gprof_flags)
     set(has_${list} OFF)
     foreach(flag IN LISTS ${list})
       if(flag IN_LIST users_flags)
@@ -107,6 +107,12 @@ function(_ticktree_hook_flags target language every_function compile_out link_ou
   endforeach()
 
   set(compiler "${CMAKE_${language}_COMPILER_ID}")
+  set(has_return_hooks OFF)
+  if(compiler STREQUAL "GNU" AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8
+     AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$"
+     AND CMAKE_${language}_COMPILER_VERSION VERSION_GREATER_EQUAL first_gcc_with_return_hooks)
+    set(has_return_hooks ON)
+  endif()
   set(link "")
   if(compiler STREQUAL "MSVC")
     set(compile ${microsoft_flags})
@@ -115,14 +121,11 @@ function(_ticktree_hook_flags target language every_function compile_out link_ou
     endif()
   elseif(has_own_hook_flags)
     set(compile "")
-  elseif(every_function OR (compiler MATCHES "Clang|IntelLLVM" AND has_flags_against_clang_hooks))
+  elseif(every_function OR (compiler MATCHES "Clang|IntelLLVM" AND has_gprof_flags))
     set(compile ${every_function_flags})
   elseif(compiler MATCHES "Clang|IntelLLVM")
     set(compile ${clang_flags})
-  elseif(compiler STREQUAL "GNU" AND NOT has_flags_against_return_hooks
-         AND CMAKE_${language}_COMPILER_VERSION VERSION_GREATER_EQUAL first_gcc_with_return_hooks
-         AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$"
-         AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  elseif(has_return_hooks AND NOT has_flags_against_return_hooks)
     set(compile ${return_hook_flags})
     if("-foptimize-sibling-calls" IN_LIST users_flags)
       list(REMOVE_ITEM compile -fno-optimize-sibling-calls)
@@ -136,6 +139,9 @@ function(_ticktree_hook_flags target language every_function compile_out link_ou
     _ticktree_add_stubs(link ${return_hooks})
   else()
     _ticktree_add_stubs(link ${portable_hooks})
+    if(has_return_hooks AND has_gprof_flags)
+      list(APPEND compile ${gcc_flags_beside_gprof})
+    endif()
   endif()
   if(MSVC AND compile AND NOT compiler STREQUAL "MSVC")
     set(compile "SHELL:-Xclang ${compile}")

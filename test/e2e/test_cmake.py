@@ -68,7 +68,8 @@ INHERITED_FLAGS = """add_library(options INTERFACE)
 @pytest.mark.parametrize("compiler, flag, lines", [
     ("gcc", "-O1", OWN_FLAGS), ("clang", "-O1", OWN_FLAGS), ("gcc", "-masm=intel", OWN_FLAGS),
     ("gcc", "-fsplit-stack", INHERITED_FLAGS), ("clang", "-pg", "set(CMAKE_C_FLAGS $FLAG)"),
-    ("gcc", "-finstrument-functions", OWN_FLAGS), ("gcc", "-foptimize-sibling-calls", OWN_FLAGS),
+    ("gcc", "-finstrument-functions -pg", OWN_FLAGS),
+    ("gcc", "-foptimize-sibling-calls", OWN_FLAGS),
 ], ids=lambda value: value.split("(")[0])
 def test_ticktree_instrument_uses_the_flags_of_cc(workspace, compiler, flag, lines):
     build_project(workspace, FIND, APP, lines.replace("$FLAG", flag), CC=compiler)

@@ -47,6 +47,7 @@ def folded_name(row):
 
 
 def read_pprof(workspace, sample):
+    workspace.start("go tool -n pprof").wait(timeout=900)  # From Go 1.24, first use compiles it.
     text = workspace.check(f"go tool pprof -top -nodefraction=0 -sample_index={sample} "
                            f"-unit={'ns' if sample == 'wall' else 'B'} out.pprof").stdout
     rows = re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*)$",

@@ -65,7 +65,7 @@ const Words& portable_hook_flags(const Compiler& compiler, const Words& argument
                                  Instrumentation instrumentation) {
   if (instrumentation == Instrumentation::kEveryFunction) return kEveryFunctionFlags;
   if (!compiler.is_clang) return kPortableFlags;
-  return contains_any(arguments, kFlagsAgainstClangHooks) ? kEveryFunctionFlags : kClangFlags;
+  return contains_any(arguments, kGprofFlags) ? kEveryFunctionFlags : kClangFlags;
 }
 
 // glibc exports empty hooks, which win if the linker may skip the runtime or meets libc first.
@@ -123,6 +123,8 @@ Words gnu_arguments(const Invocation& invocation, const InstallationPaths& paths
   } else if (work.compiles && !work.chooses_hooks) {
     append(added, portable_hook_flags(compiler, arguments, instrumentation));
   }
+  if (!return_hooks && compiler.has_return_hook && contains_any(arguments, kGprofFlags))
+    append(added, kGccFlagsBesideGprof);
 
   Words result;
   if (work.link == LinkKind::kStatic || work.link == LinkKind::kDynamic) {

@@ -37,8 +37,10 @@ macro(_ticktree_hook_table)
   # gcc writes the call of __fentry__ in AT&T syntax, whatever -masm says, and puts it where gold
   # looks for a split stack's check.
   set(flags_against_return_hooks -masm=intel -fsplit-stack)
-  # clang has one place for a hook after inlining, and gives it to mcount.
-  set(flags_against_clang_hooks -pg)
+  # gprof's. clang has one place for a hook after inlining, and gives it to mcount. Debian's gcc 16
+  # calls __fentry__ for it, which beside other hooks would count each call twice.
+  set(gprof_flags -pg -p)
+  set(gcc_flags_beside_gprof -mno-fentry)
 endmacro()
 
 # The functions of <ticktree.h>, which is their only list.

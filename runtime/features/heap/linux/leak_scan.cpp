@@ -1,5 +1,6 @@
 #include "runtime/features/heap/linux/leak_scan.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "runtime/features/heap/linux/allocator.h"
@@ -15,6 +16,24 @@ namespace {
 
 // The return address, and the registers in which exit's caller may still hold a block.
 constexpr uintptr_t kSavedAtEntry = 7 * sizeof(uintptr_t);
+
+// exit keeps one word on the stack only to align it, and what was left there would hide a leak.
+// `frame` is the CFA of the function that exit has called.
+Range padding_of_exit([[maybe_unused]] uintptr_t frame) {
+#ifdef __x86_64__
+  const auto* code = reinterpret_cast<const uint8_t*>(&exit);
+  const auto skip = [&code](const char* bytes) {
+    const Text wanted = text_of(bytes);
+    const bool is_there = Text{reinterpret_cast<const char*>(code), wanted.size} == wanted;
+    if (is_there) code += wanted.size;
+    return is_there;
+  };
+  skip("\xF3\x0F\x1E\xFA");  // endbr64
+  // Either "push rax; pop rax" or "sub rsp, 8", and so no register of its caller's.
+  if (frame && (skip("\x50\x58") || skip("\x48\x83\xEC\x08"))) return {frame, frame + sizeof frame};
+#endif
+  return {};
+}
 
 // The stack pointers of all threads, sorted.
 class StackPointers {
@@ -47,11 +66,12 @@ class StackPointers {
 // The ranges that are no roots, in whatever mapping they lie.
 class Holes {
  public:
-  Holes(const StackPointers& pointers, const Marker& marker, SafeMemory& memory)
+  Holes(const StackPointers& pointers, Range padding, const Marker& marker, SafeMemory& memory)
       : capacity_(thread_stack_limit() + count_own_stacks() + kSpare), holes_(capacity_) {
     const size_t limit = thread_stack_limit();
     const Pages<ThreadStack> stacks(limit);
     if (!holes_.get() || !stacks.get()) return;
+    add(padding);
     add(marker.own_range());
     add(memory.own_range());
     for (size_t i = find_thread_stacks(stacks.get(), limit, memory); i--;) {
@@ -134,13 +154,13 @@ void add_roots(MappingReader& mappings, const StackPointers& pointers, Holes& ho
 }
 
 // While the blocks are locked. False if it lacked memory or /proc.
-TICKTREE_NOINLINE bool scan_and_record(const arch::Registers& at, uintptr_t own_stack_pointer) {
+TICKTREE_NOINLINE bool scan_and_record(const arch::Registers& at, uintptr_t frame) {
   const HeldThreads threads = hold_other_threads();
   SafeMemory memory(threads.are_all_still);
   Marker marker(memory);
   if (!marker.is_ready()) return false;
-  const StackPointers pointers(threads, own_stack_pointer);
-  Holes holes(pointers, marker, memory);
+  const StackPointers pointers(threads, frame ? frame - kSavedAtEntry : at.sp);
+  Holes holes(pointers, padding_of_exit(frame), marker, memory);
   MappingReader mappings;
   if (!holes.is_ready() || !mappings.is_open()) return false;
   add_roots(mappings, pointers, holes, marker, memory);
@@ -160,7 +180,7 @@ TICKTREE_NOINLINE bool scan_and_record(const arch::Registers& at, uintptr_t own_
 void scan_for_leaks(const arch::Registers& at) {
   // The frames of exit itself are full of stale addresses.
   const uintptr_t frame = runtime::ticktree_frame_of_(at);
-  if (!lock_live_blocks() || !scan_and_record(at, frame ? frame - kSavedAtEntry : at.sp))
+  if (!lock_live_blocks() || !scan_and_record(at, frame))
     runtime::ticktree_note_trouble_(format::Diagnostic::kScanSkipped);
   unlock_live_blocks();
   release_other_threads();

@@ -21,7 +21,7 @@ class LineTimer::Thread : public format::NullVisitor {
   void advance(std::uint64_t ticks) { clock_.advance(ticks); }
   void tally(std::uint32_t /*site*/) { clock_.tally(); }
   void enter(std::uint32_t site) {
-    clock_.enter();
+    take_off_stamp();
     resume(site, 0);
   }
   void resume(std::uint32_t site, std::uint64_t /*age*/) {
@@ -31,14 +31,14 @@ class LineTimer::Thread : public format::NullVisitor {
     frames_.push_back(
         {is_region ? frames_.back().block : 0, process_.state_below(frames_.back().state, site)});
   }
-  void leave(format::Code how) {
-    clock_.leave(how);
+  void leave(format::Code /*how*/) {
+    take_off_stamp();
     charge();
     frames_.pop_back();
   }
   void on(const format::event::BasicBlock& block) {
     if (!process_.is_collected(frames_.back().state)) return;
-    clock_.basic_block();
+    take_off_stamp();
     charge();
     frames_.back().block = block.site;
     ++blocks_[block.site].hits;
@@ -57,6 +57,12 @@ class LineTimer::Thread : public format::NullVisitor {
     std::uint32_t block;  // 0 outside any.
     RuleState state;
   };
+
+  // A block ends at whichever stamp comes next, so each kind counts as half of a call's two.
+  void take_off_stamp() {
+    blocks_[frames_.back().block].ticks -=
+        static_cast<double>(clock_.model.per_call()) / (2 * format::kFinePerTick);
+  }
 
   const LoadedProcess& process_;
   std::vector<Totals>& blocks_;

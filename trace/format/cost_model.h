@@ -30,8 +30,6 @@ class CostModel {
   constexpr uint64_t per_call() const { return uint64_t{cost_.inside} + cost_.outside; }
   // A muted call's hooks. They fall in its caller's time, as the call itself does.
   constexpr uint32_t per_tally() const { return cost_.tally; }
-  // A basic block takes one stamp, where a call takes two.
-  constexpr uint64_t per_basic_block() const { return per_call() / 2; }
   // Whether the stretches in which the runtime did slow work, which it records, are taken out.
   constexpr bool removes_pauses() const { return !is_raw_; }
 
@@ -56,7 +54,6 @@ struct CorrectedClock {
   // Before reading the time at which it ends. A frame that ends in any other way ran no hook.
   TICKTREE_HOT_INLINE void leave(Code how) { now -= how == kExit ? model.in_callee() : 0; }
   TICKTREE_HOT_INLINE void tally() { now -= model.per_tally(); }
-  TICKTREE_HOT_INLINE void basic_block() { now -= model.per_basic_block(); }
 };
 
 // The whole ticks in a difference of two corrected times; zero if it is negative.

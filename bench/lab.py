@@ -67,6 +67,12 @@ class Lab:
         self.run(f"/usr/bin/time -f %M -o peak {command}")
         return int((self.folder / "peak").read_text()) * 1024 / 1e6
 
+    def usage(self, command: str) -> tuple[float, float]:
+        """A command's processor seconds and peak megabytes. Its output is thrown away."""
+        timed = f"TIMEFORMAT='%3U %3S'; time /usr/bin/time -f %M -o peak {command} > /dev/null"
+        seconds = sum(map(float, self.run(timed).stderr.split()[-2:]))
+        return seconds, int((self.folder / "peak").read_text()) * 1024 / 1e6
+
     def interleave(self, contenders: Mapping[str, Callable[[], T]]) -> dict[str, list[T]]:
         """Runs every contender once a round, starting each round with the next one."""
         names = list(contenders)

@@ -16,10 +16,9 @@ export default [
     },
   },
   {
-    // These files share one scope. tsc, which sees them all, finds undefined names.
-    files: ['report/web/*.js'],
-    languageOptions: {sourceType: 'script'},
-    rules: {'no-undef': 'off', 'no-unused-vars': ['error', {vars: 'local'}]},
+    // tsc knows the browser's names, and finds those that are undefined.
+    files: ['report/web/**/*.js'],
+    rules: {'no-undef': 'off'},
   },
   {
     files: ['**/*.mjs'],

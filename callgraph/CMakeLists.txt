@@ -11,6 +11,6 @@ ticktree_offline_library(ticktree_callgraph
   aggregate/build_profile.cpp aggregate/import_patterns.cpp aggregate/line_times.cpp
   aggregate/profile_builder.cpp aggregate/sealing.cpp aggregate/timeline_pass.cpp
   answers/advice.cpp answers/budgets.cpp answers/comparison.cpp answers/contrast.cpp
-  answers/slowest.cpp
+  answers/graph_pruning.cpp answers/slowest.cpp
   USES ticktree_trace ticktree_symbolizer Threads::Threads)
 target_link_libraries(ticktree_callgraph PRIVATE ticktree_utfcpp)

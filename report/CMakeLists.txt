@@ -14,7 +14,7 @@ ticktree_offline_library(ticktree_report
 target_link_libraries(ticktree_report PRIVATE nlohmann_json::nlohmann_json)
 
 # The page is embedded in the program.
-file(GLOB web_files CONFIGURE_DEPENDS web/*.js web/page.*)
+file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/*.js web/page.*)
 add_custom_command(OUTPUT page.inc
   COMMAND ${CMAKE_COMMAND} -DWEB=${CMAKE_CURRENT_SOURCE_DIR}/web
           -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/page.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/html/embed.cmake

@@ -1,4 +1,5 @@
-// All that goes into the page, and its encoding as the JSON that report/web/data.js describes.
+// All that goes into the page, and its encoding as the JSON that report/web/data/types.js
+// describes.
 #pragma once
 
 #include <optional>

@@ -1,5 +1,28 @@
 // The frame around the views: tabs, search, filters, the selection, and keys that work everywhere.
 
+import {CALLS, loadReport, loadTimeline, report, timeline} from './data/loaded.js';
+import {formatCalls} from './model/cost_text.js';
+import {formatCount, formatMoment, formatShare, formatWeight, plural} from './model/format.js';
+import {currentModel, isMeasured, rowsBySelf} from './model/model.js';
+import {placeOf, threadLabel} from './model/names.js';
+import {matchesSearch} from './model/search.js';
+import {onChange, readUrl, setState, state} from './model/state.js';
+import {assignColors, PALETTE} from './ui/colors.js';
+import {button, element, fill, functionLabel, hideTooltip, hint, svgElement,
+  tooltip} from './ui/widgets.js';
+import {flameView} from './views/flame.js';
+import {gapWarning} from './views/gaps.js';
+import {graphView} from './views/graph.js';
+import {memoryView} from './views/memory.js';
+import {overviewView} from './views/overview.js';
+import {relationsView} from './views/relations.js';
+import {sourceView} from './views/source.js';
+import {statisticsView} from './views/statistics.js';
+import {TimelineView} from './views/timeline.js';
+import {treeView} from './views/tree.js';
+/** @import {DataSource} from './data/types.js' */
+/** @import {View} from './ui/widgets.js' */
+
 /** @type {{key: string, label: string, make: () => View | undefined, has?: () => boolean}[]} */
 const VIEWS = [
   {key: 'overview', label: 'Overview', make: overviewView},
@@ -114,12 +137,12 @@ function controlName(control) {
       (control.id || control.textContent);
 }
 
-function render() {
+function drawPage() {
   document.documentElement.dataset.theme = isDark() ? 'dark' : 'light';
   const views = availableViews();
   const current = views.find(({key}) => key === state.view) ?? views[0];
   if (!timeline && (current.key === 'timeline' || state.range.length)) {
-    loadTimeline().then(render, showFailure);
+    loadTimeline().then(drawPage, showFailure);
     return;
   }
   const focused = document.activeElement;
@@ -193,7 +216,7 @@ function buildFrame() {
       ...[[0, 1, 20], [0, 7.5, 12], [13.5, 7.5, 6.5], [0, 14, 7]].map(([x, y, width], index) =>
         svgElement('rect', {x, y, width, height: 5, rx: 1.5, fill: PALETTE[index]})));
   frame.search.oninput = () => setState({search: frame.search.value.trim()});
-  frame.threads.ontoggle = render;
+  frame.threads.ontoggle = drawPage;
   frame.threads.hidden = report.threads.length < 2;
   frame.help.onclick = () => frame.help.close();
   fill(document.body,
@@ -206,22 +229,26 @@ function buildFrame() {
       frame.tabs, frame.warning, frame.main, frame.footer, frame.help, tooltip);
 }
 
-async function start() {
-  await loadReport();
+/** @param {DataSource} source */
+async function open(source) {
+  await loadReport(source);
+  onChange(drawPage);
   assignColors();
   buildFrame();
   const follow = () => {
-    clearTimeout(urlTimer);
-    readUrl();
-    render();
+    readUrl(location.hash);
+    drawPage();
   };
   addEventListener('popstate', follow);
   addEventListener('keydown', onGlobalKey);
   addEventListener('pointerdown', ({target}) => {
     if (target instanceof Node && !frame.threads.contains(target)) frame.threads.open = false;
   });
-  prefersDark.onchange = render;
+  prefersDark.onchange = drawPage;
   follow();
 }
 
-start().catch(showFailure);
+/** Fills the document with the report that `source` holds. @param {DataSource} source */
+export function start(source) {
+  open(source).catch(showFailure);
+}

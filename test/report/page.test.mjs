@@ -381,6 +381,14 @@ if (process.arch === 'x64') {
       });
 }
 
+test('a file that was cut short says so', async () => {
+  const text = readFileSync('small.html', 'utf8');
+  writeFileSync('cut.html', text.slice(0, text.indexOf('id="report-data">') + 100));
+  const page = await browser.newPage();
+  await page.goto(pathToFileURL('cut.html').href);
+  assert.match(await page.locator('.empty').textContent(), /cut short/);
+});
+
 test('a damaged file says so', async () => {
   const text = readFileSync('small.html', 'utf8');
   writeFileSync('damaged.html', text.replace(/(id="report-data">.{40}).{40}/, '$1'));

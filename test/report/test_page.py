@@ -61,6 +61,19 @@ def test_the_page_works_in_chromium(workspace):
     assert result.status == 0, result.stdout + result.stderr
 
 
+def test_the_pages_model_works_without_a_browser(workspace):
+    names = [f"f{index}" for index in range(80)]
+    (workspace / "web.c").write_text(
+        "".join(f"void {name}(int);\n" for name in names)
+        + "".join(f"void {name}(int depth) {{ if (depth) {names[(7 * i + 1) % 80]}(depth - 1), "
+                  f"{names[(3 * i + 2) % 80]}(depth - 1); }}\n" for i, name in enumerate(names))
+        + "int main(void) { f0(9); f1(8); }\n")
+    workspace.check("ticktree cc gcc -g web.c -o web && ticktree run -q ./web")
+    workspace.check("ticktree report -o graph.html && ticktree report -o time.dot"
+                    " && ticktree report -o calls.dot --weight calls")
+    workspace.check(f"node '{Path(__file__).with_name('model.test.mjs')}'")
+
+
 @pytest.mark.parametrize("options", ["", "--max-size 2M", "--keep-slowest batch:2",
                                      "--mode flight --max-size 1M"])
 def test_the_timeline_has_gaps_just_where_it_lacks_calls(workspace, options):

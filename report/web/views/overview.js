@@ -1,6 +1,18 @@
 // The first view: the answer in a sentence, then where to look next.
 
-/** @typedef {{parts: HTMLElement[], update: () => void}} View */
+import {CALLS, report, TIME} from '../data/loaded.js';
+import {rootBranch} from '../model/branches.js';
+import {formatCost} from '../model/cost_text.js';
+import {formatAmount, formatCount, formatShare, formatTime, plural} from '../model/format.js';
+import {currentModel, describeNote, isMeasured, mergeNotes, rowsBySelf} from '../model/model.js';
+import {clipName, shortName, threadLabel} from '../model/names.js';
+import {matchesSearch} from '../model/search.js';
+import {setState, state} from '../model/state.js';
+import {card, element, figure, fill, functionLabel, functionLine, numberCell,
+  shareBar} from '../ui/widgets.js';
+import {waitCards} from './waits.js';
+/** @import {Model} from '../model/model.js' */
+/** @import {View} from '../ui/widgets.js' */
 
 /** The path from the top that follows the heaviest child while it matters. @param {Model} model */
 function hotPath(model) {
@@ -82,7 +94,7 @@ function overviewFigures({root, rows, threadTotals, isWhole, inGaps}) {
 }
 
 /** @returns {View} */
-function overviewView() {
+export function overviewView() {
   const page = element('div', 'page');
   const update = () => {
     const model = currentModel();

@@ -1,56 +1,28 @@
 // The call graph, drawn: the heaviest functions, and the calls between them.
 
+import {CALLS, report} from '../data/loaded.js';
+import {formatCost} from '../model/cost_text.js';
+import {formatCount, formatShare, formatWeight, plural} from '../model/format.js';
+import {pruneGraph} from '../model/graph_pruning.js';
+import {currentModel} from '../model/model.js';
+import {clipName, shortName} from '../model/names.js';
+import {matchesSearch} from '../model/search.js';
+import {render, setState, state} from '../model/state.js';
+import {button, choice, element, fill, hint, svgElement, weightChoice} from '../ui/widgets.js';
+import {layOutGraph, makeBox} from './graph_layout.js';
+/** @import {GraphEdge} from '../model/graph_pruning.js' */
+/** @import {Model, Row} from '../model/model.js' */
+/** @import {View} from '../ui/widgets.js' */
+/** @import {Box, Link} from './graph_layout.js' */
+
 const GRAPH_SIZES = [12, 24, 48, 96];
 const NODE_HEIGHT = 44;
 const LAYER_HEIGHT = 92;
 const GRAPH_MARGIN = 70;
 
-/** @param {Row} row @param {'callers' | 'callees'} side */
-function heaviestEdges(row, side) {
-  return [...row[side].values()].filter(({caller, callee}) => caller !== callee)
-      .sort((a, b) => b.total[state.weight] - a.total[state.weight]);
-}
-
-/** The rows worth drawing, with the selected one and its neighbours among them.
- * @param {Model} model @param {number} size */
-function pruneGraph(model, size) {
-  const {weight} = state;
-  // A function that only passes its time on says less than one that spends it.
-  const score = (/** @type {Row} */ {self, total}) => total[weight] + 4 * self[weight];
-  const least = model.root.total[weight] * 0.02 / size;
-  const rows = [...model.rows.values()].filter(({total}) => total[weight] > least)
-      .sort((a, b) => score(b) - score(a));
-  const kept = new Set(rows.slice(0, size).map(({func}) => func));
-  const selected = model.rows.get(state.func);
-  if (selected && !kept.has(selected.func)) {
-    kept.add(selected.func);
-    for (const {caller} of heaviestEdges(selected, 'callers').slice(0, 3)) kept.add(caller);
-    for (const {callee} of heaviestEdges(selected, 'callees').slice(0, 3)) kept.add(callee);
-  }
-  return [...kept].flatMap((func) => model.rows.get(func) ?? []);
-}
-
-/** The edges into a row: its main caller's always, and others if they carry weight. Where its
- * callers were pruned, one edge stands for the path from the nearest that was not.
- * @param {Model} model @param {Row} row @param {Map<number, Box>} boxes */
-function edgesInto(model, row, boxes) {
-  const least = 0.005 * model.root.total[state.weight];
-  const direct = heaviestEdges(row, 'callers').filter(({caller}) => boxes.has(caller))
-      .filter(({total}, rank) => rank === 0 || (rank < 4 && total[state.weight] >= least));
-  if (direct.length) return direct.map((edge) => ({edge, caller: edge.caller}));
-  const seen = new Set([row.func]);
-  const [first] = heaviestEdges(row, 'callers');
-  for (let edge = first; edge;) {
-    if (boxes.has(edge.caller)) return [{edge: first, caller: edge.caller}];
-    seen.add(edge.caller);
-    const above = /** @type {Row} */ (model.rows.get(edge.caller));
-    [edge] = heaviestEdges(above, 'callers').filter(({caller}) => !seen.has(caller));
-  }
-  return [];
-}
-
-/** @param {Link} link @param {Edge} edge @param {boolean} isDirect @param {number} share */
-function drawLink({route, isReversed}, edge, isDirect, share) {
+/** @param {Link} link @param {GraphEdge} edge @param {number} share */
+function drawLink({route, isReversed}, edge, share) {
+  const {isDirect} = edge;
   // Ends lean toward the next box, so that edges do not all meet in one point.
   const lean = (/** @type {Box} */ box, /** @type {Box} */ toward) => box.x +
       Math.max(-0.35 * box.width, Math.min(0.35 * box.width, (toward.x - box.x) / 5)) +
@@ -100,15 +72,15 @@ function drawNode({func, self, total, callees}, {x, width, layer}, whole) {
   return node;
 }
 
-/** @param {Model} model @param {Row[]} rows */
-function drawGraph(model, rows) {
+/** @param {Model} model @param {Row[]} rows @param {GraphEdge[]} edges */
+function drawGraph(model, rows, edges) {
   const whole = model.root.total[state.weight] || 1;
   const boxes = new Map(rows.map(({func}) =>
     [func, makeBox(Math.max(140, 20 + 7.2 * clipName(shortName(func), 32).length))]));
   const boxOf = (/** @type {number} */ func) => /** @type {Box} */ (boxes.get(func));
-  const links = rows.flatMap((row) => edgesInto(model, row, boxes).map(({edge, caller}) => ({
-    from: boxOf(caller), to: boxOf(row.func), route: [], edge, isDirect: caller === edge.caller,
-  })));
+  // Recursion is a mark on its box.
+  const links = edges.filter(({caller, callee}) => caller !== callee).map((edge) =>
+    ({from: boxOf(edge.caller), to: boxOf(edge.callee), route: [], edge}));
   const laid = layOutGraph([...boxes.values()], links);
   const width = laid.width + 2 * GRAPH_MARGIN;
   const height = laid.layers * LAYER_HEIGHT;
@@ -116,14 +88,13 @@ function drawGraph(model, rows) {
       svgElement('marker', {id: 'arrow', markerUnits: 'userSpaceOnUse', markerWidth: 9,
         markerHeight: 10, refX: 2, refY: 5, orient: 'auto'},
       svgElement('path', {d: 'M0,0 9,5 0,10'})),
-      ...links.map((link) =>
-        drawLink(link, link.edge, link.isDirect, link.edge.total[state.weight] / whole)),
+      ...links.map((link) => drawLink(link, link.edge, link.edge.total / whole)),
       ...rows.map((row) => drawNode(row, boxOf(row.func), whole)));
   return {svg, width, height};
 }
 
 /** @returns {View} */
-function graphView() {
+export function graphView() {
   const tools = element('div', 'tools');
   const pane = element('div', 'graph');
   let size = 1;
@@ -135,8 +106,8 @@ function graphView() {
   };
   const update = () => {
     const model = currentModel();
-    const rows = pruneGraph(model, GRAPH_SIZES[size]);
-    const {svg, width, height} = drawGraph(model, rows);
+    const {rows, edges, edgeCount} = pruneGraph(model, state.weight, GRAPH_SIZES[size], state.func);
+    const {svg, width, height} = drawGraph(model, rows, edges);
     const fitted = Math.min(1.15, pane.clientWidth / width, (pane.clientHeight - 8) / height);
     const used = scale || Math.max(0.75, fitted);
     svg.setAttribute('width', String(width * used));
@@ -153,8 +124,9 @@ function graphView() {
         }),
         element('span', 'choice', button('−', () => zoom(used / 1.25)),
             button('Fit', () => zoom(fitted)), button('+', () => zoom(used * 1.25))),
-        hint(`${rows.length} of ${plural(model.rows.size, 'function')}. Shading is self, the ` +
-            'underline is total; dashed edges skip functions.'));
+        hint(`${rows.length} of ${plural(model.rows.size, 'function')}, ${edges.length} of ` +
+            `${plural(edgeCount, 'edge')} between them. Shading is self, the underline is total; ` +
+            'dashed edges skip functions.'));
     const {scrollLeft, scrollTop} = pane;
     fill(pane, svg);
     pane.scrollTo(scrollLeft, scrollTop);

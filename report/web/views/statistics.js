@@ -1,5 +1,17 @@
 // Every function in one sortable table.
 
+import {report, TIME} from '../data/loaded.js';
+import {plural} from '../model/format.js';
+import {currentModel} from '../model/model.js';
+import {placeOf, shortName} from '../model/names.js';
+import {matchesSearch} from '../model/search.js';
+import {state} from '../model/state.js';
+import {amountColumn, costColumn, otherWeightColumns, Table} from '../ui/table.js';
+import {element, fill, functionLabel, hint, shareBar, weightChoice} from '../ui/widgets.js';
+/** @import {Model, Row} from '../model/model.js' */
+/** @import {Column} from '../ui/table.js' */
+/** @import {View} from '../ui/widgets.js' */
+
 /** @param {Model} model @returns {Column<Row>[]} */
 function statisticsColumns(model) {
   const {weight} = state;
@@ -21,7 +33,7 @@ function statisticsColumns(model) {
 }
 
 /** @returns {View} */
-function statisticsView() {
+export function statisticsView() {
   const tools = element('div', 'tools');
   /** @type {Table<Row>} */
   const table = new Table('Statistics');

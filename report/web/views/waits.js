@@ -1,16 +1,11 @@
 // The overview's cards for a run with --waits.
 
-/**
- * The longest few of each. Function 0 is code that was not recorded.
- * @typedef {object} Waits
- * @property {{waiter: number, holder: number, waits: number, time: number,
- *             thread: string}[]} contention
- * @property {{path: string, time: number, opens: number, reads: number, writes: number,
- *             syncs: number, failures: number, read: number, written: number,
- *             callers: {func: number, time: number}[]}[]} files
- * @property {number} contentionCount
- * @property {number} fileCount
- */
+import {report} from '../data/loaded.js';
+import {formatAmount, formatCount, formatTime, plural} from '../model/format.js';
+import {clipName, shortName} from '../model/names.js';
+import {card, element, functionLine, hint, numberCell} from '../ui/widgets.js';
+/** @import {Waits} from '../data/types.js' */
+/** @import {Model} from '../model/model.js' */
 
 /** @param {number} count */
 function restInTerminal(count) {
@@ -65,6 +60,6 @@ function filesCard({files, fileCount}) {
 }
 
 /** @param {Model} model */
-function waitCards({isWhole}) {
+export function waitCards({isWhole}) {
   return isWhole && report.waits ? [contentionCard(report.waits), filesCard(report.waits)] : [];
 }

@@ -1,6 +1,14 @@
 // Pieces that the views are built from. Strings always become text nodes, never markup.
 
+import {report} from '../data/loaded.js';
+import {formatShare} from '../model/format.js';
+import {clipName, shortName} from '../model/names.js';
+import {matchesSearch} from '../model/search.js';
+import {setState, state} from '../model/state.js';
+import {functionColors} from './colors.js';
+
 /** @typedef {Node | string | false | undefined} Child */
+/** @typedef {{parts: HTMLElement[], update: () => void}} View */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -8,7 +16,7 @@
  * @param {string | Partial<HTMLElementTagNameMap[Tag]>} [properties] Or just its classes.
  * @param {Child[]} children
  */
-function element(tag, properties = '', ...children) {
+export function element(tag, properties = '', ...children) {
   const made = document.createElement(tag);
   if (typeof properties !== 'string') Object.assign(made, properties);
   else if (properties) made.className = properties;
@@ -17,13 +25,13 @@ function element(tag, properties = '', ...children) {
 }
 
 /** @param {Element} parent @param {Child[]} children */
-function fill(parent, ...children) {
+export function fill(parent, ...children) {
   parent.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
 }
 
 /** @param {string} tag @param {Record<string, string | number>} attributes
  * @param {Child[]} children */
-function svgElement(tag, attributes, ...children) {
+export function svgElement(tag, attributes, ...children) {
   const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
   fill(made, ...children);
@@ -31,85 +39,52 @@ function svgElement(tag, attributes, ...children) {
 }
 
 /** @param {string} label @param {() => void} onclick @param {string} [className] */
-function button(label, onclick, className = '') {
+export function button(label, onclick, className = '') {
   return element('button', {onclick, className}, label);
 }
 
 /** A row of buttons of which one is pressed.
  * @param {string[]} labels @param {number} chosen @param {(index: number) => void} choose */
-function choice(labels, chosen, choose) {
+export function choice(labels, chosen, choose) {
   return element('span', 'choice', ...labels.map((label, index) => element('button', {
     ariaPressed: String(index === chosen), name: label, onclick: () => choose(index),
   }, label)));
 }
 
-function weightChoice() {
+export function weightChoice() {
   return choice(report.weights.map(({label}) => label), state.weight,
       (weight) => setState({weight}));
 }
 
-function directionChoice() {
+export function directionChoice() {
   return choice(['Top-down', 'Inverted'], Number(state.inverted),
       (index) => setState({inverted: index === 1, focus: []}));
 }
 
 /** @param {Child[]} text */
-function hint(...text) {
+export function hint(...text) {
   return element('span', 'hint', ...text);
 }
 
 /** @param {string} title @param {string} subtitle @param {Child[]} children */
-function card(title, subtitle, ...children) {
+export function card(title, subtitle, ...children) {
   return element('section', 'card', element('h2', '', title, hint(subtitle)), ...children);
 }
 
 /** @param {string} label @param {string} value @param {string} [detail] */
-function figure(label, value, detail) {
+export function figure(label, value, detail) {
   return element('div', 'figure', hint(label), element('b', '', value), detail && hint(detail));
 }
 
 /** @param {number} part @param {number} whole */
-function shareBar(part, whole) {
+export function shareBar(part, whole) {
   const bar = element('i');
   bar.style.width = `${whole ? Math.min(100, 100 * part / whole) : 0}%`;
   return element('span', 'share', element('span', 'bar', bar), formatShare(part, whole));
 }
 
-// Paul Tol's light scheme, which stays distinct under the common kinds of colour blindness.
-const PALETTE = ['#77aadd', '#ee8866', '#eedd88', '#44bb99', '#ffaabb', '#99ddff', '#bbcc33'];
-const SYSTEM_COLOR = '#c3c8d0';
-const INK_ON_COLOR = '#14181f';
-/** @type {string[]} */
-let functionColors = [];
-
-/** Deals colours out by time, so that the functions that matter most differ from each other and
- * from their callers and callees. */
-function assignColors() {
-  const times = report.functions.map(() => 0);
-  /** @type {Set<number>[]} */
-  const neighbours = report.functions.map(() => new Set());
-  for (const {func, parent, self} of report.threads) {
-    const total = [...self[TIME]];
-    for (let id = func.length - 1; id > 0; id--) {
-      total[parent[id]] += total[id];
-      times[func[id]] = Math.max(times[func[id]], total[id]);
-      neighbours[func[id]].add(func[parent[id]]);
-      neighbours[func[parent[id]]].add(func[id]);
-    }
-  }
-  functionColors = times.map(() => SYSTEM_COLOR);
-  const queue = [...PALETTE];  // Least recently used first.
-  for (const func of [...times.keys()].sort((a, b) => times[b] - times[a])) {
-    const {system, kind} = report.functions[func];
-    if (system || (kind !== 'function' && kind !== 'region')) continue;
-    const taken = new Set([...neighbours[func]].map((other) => functionColors[other]));
-    const [color] = queue.splice(Math.max(0, queue.findIndex((each) => !taken.has(each))), 1);
-    queue.push(functionColors[func] = color);
-  }
-}
-
 /** @param {number} func */
-function functionLabel(func) {
+export function functionLabel(func) {
   const {kind, name, signature, muted} = report.functions[func];
   const swatch = element('i', 'swatch');
   swatch.style.background = functionColors[func];
@@ -123,7 +98,7 @@ function functionLabel(func) {
 
 /** A line of a short list, which selects its function. @param {number} func
  * @param {Child[]} cells */
-function functionLine(func, ...cells) {
+export function functionLine(func, ...cells) {
   return element('button', {
     className: `line${func === state.func ? ' selected' : ''}`,
     name: `function ${func}`,
@@ -133,14 +108,14 @@ function functionLine(func, ...cells) {
 }
 
 /** @param {string} text */
-function numberCell(text) {
+export function numberCell(text) {
   return element('span', 'number', text);
 }
 
-const tooltip = element('div', {id: 'tooltip', hidden: true});
+export const tooltip = element('div', {id: 'tooltip', hidden: true});
 
 /** @param {MouseEvent} event @param {string} title @param {string[]} lines */
-function showTooltip(event, title, ...lines) {
+export function showTooltip(event, title, ...lines) {
   fill(tooltip, element('b', '', clipName(title, 300)),
       ...lines.map((line) => element('div', '', line)));
   tooltip.hidden = false;
@@ -150,6 +125,6 @@ function showTooltip(event, title, ...lines) {
   tooltip.style.top = `${below + height > innerHeight ? event.clientY - height - 8 : below}px`;
 }
 
-function hideTooltip() {
+export function hideTooltip() {
   tooltip.hidden = true;
 }

@@ -1,5 +1,20 @@
 // The flame graph: each call path as a bar, as wide as its weight, under its caller.
 
+import {CALLS, report, TIME} from '../data/loaded.js';
+import {rootBranch} from '../model/branches.js';
+import {formatCalls, formatCost} from '../model/cost_text.js';
+import {formatShare, formatWeight} from '../model/format.js';
+import {currentModel, isMeasured} from '../model/model.js';
+import {placeOf} from '../model/names.js';
+import {matchesSearch} from '../model/search.js';
+import {setState, state} from '../model/state.js';
+import {BAR_HEIGHT, Surface} from '../ui/canvas.js';
+import {button, directionChoice, element, fill, hideTooltip, hint, showTooltip,
+  weightChoice} from '../ui/widgets.js';
+/** @import {Branch} from '../model/branches.js' */
+/** @import {Model} from '../model/model.js' */
+/** @import {View} from '../ui/widgets.js' */
+
 /** @typedef {{branch: Branch, x: number, width: number}} FlameBar */
 
 /** The bars that are wide enough to see, by depth. @param {Branch} focus @param {number} width */
@@ -51,7 +66,7 @@ function changeColor({self, total}) {
 }
 
 /** @returns {View} */
-function flameView() {
+export function flameView() {
   const tools = element('div', 'tools');
   /** @type {FlameBar[][]} */
   let levels = [];

@@ -1,5 +1,7 @@
 // What the reader has chosen. It lives in the URL's fragment, so a link or a reload restores it.
 
+import {report, TIME} from '../data/loaded.js';
+
 const defaultState = {
   view: 'overview',
   func: -1,
@@ -20,11 +22,24 @@ const defaultState = {
 };
 /** @typedef {typeof defaultState} State */
 
-let state = defaultState;
+export let state = defaultState;
 let urlTimer = 0;
+let changeListener = () => {};
 
-function readUrl() {
-  const given = new URLSearchParams(location.hash.slice(1));
+/** @param {() => void} listener Draws the page. It is called after each change of state. */
+export function onChange(listener) {
+  changeListener = listener;
+}
+
+/** Draws the page again, after a change that a view keeps to itself. */
+export function render() {
+  changeListener();
+}
+
+/** @param {string} hash The URL's fragment, with its #. */
+export function readUrl(hash) {
+  clearTimeout(urlTimer);
+  const given = new URLSearchParams(hash.slice(1));
   const entries = Object.entries(defaultState).map(([key, fallback]) => {
     const text = given.get(key);
     if (!text) return [key, fallback];
@@ -36,7 +51,7 @@ function readUrl() {
   state = /** @type {State} */ (Object.fromEntries(entries));
   if (!report.functions[state.func]) state.func = -1;
   // A diff opens on what changed.
-  if (!location.hash && report.weights.some(({key}) => key === 'before')) state.view = 'flame';
+  if (!hash && report.weights.some(({key}) => key === 'before')) state.view = 'flame';
   if (!report.weights[state.weight]) state.weight = TIME;
   state.threads = [...new Set(state.threads)].filter((index) => report.threads[index]);
   if (!(state.range[0] < state.range[1]) || !report.hasTimeline) state.range = [];
@@ -54,14 +69,14 @@ function stateUrl() {
 
 /** Records a change that the caller draws itself, many times a second.
  * @param {Partial<State>} change */
-function noteState(change) {
+export function noteState(change) {
   state = {...state, ...change};
   clearTimeout(urlTimer);  // Browsers limit how often the history may change.
   urlTimer = setTimeout(() => history.replaceState(null, '', stateUrl()), 200);
 }
 
 /** @param {Partial<State>} change @param {boolean} [isStep] Whether Back should undo it. */
-function setState(change, isStep = false) {
+export function setState(change, isStep = false) {
   if (isStep || 'view' in change) {
     clearTimeout(urlTimer);
     history.replaceState(null, '', stateUrl());
@@ -73,23 +88,6 @@ function setState(change, isStep = false) {
   render();
 }
 
-/** @type {{search: string, hits: boolean[]}} */
-let searched = {search: '', hits: []};
-
-/** Whether a function's name or file has every word of the search. @param {number} func */
-function matchesSearch(func) {
-  if (!state.search) return true;
-  if (searched.search !== state.search) {
-    const words = state.search.toLowerCase().split(/\s+/);
-    const hits = report.functions.map(({name}, index) => {
-      const text = `${name} ${placeOf(index)}`.toLowerCase();
-      return words.every((word) => text.includes(word));
-    });
-    searched = {search: state.search, hits};
-  }
-  return searched.hits[func];
-}
-
-function pickedThreads() {
+export function pickedThreads() {
   return state.threads.length ? state.threads : report.threads.map((_, index) => index);
 }

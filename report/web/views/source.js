@@ -1,5 +1,17 @@
 // The selected function's source, with costs on the lines that incur them, and its machine code.
 
+import {report, TIME} from '../data/loaded.js';
+import {formatCalls} from '../model/cost_text.js';
+import {formatAmount, formatTime} from '../model/format.js';
+import {currentModel, rowsBySelf} from '../model/model.js';
+import {clipName, shortName} from '../model/names.js';
+import {setState, state} from '../model/state.js';
+import {button, card, choice, element, fill, functionLabel, functionLine, hint,
+  numberCell} from '../ui/widgets.js';
+/** @import {Func, SourceFile, Weight} from '../data/types.js' */
+/** @import {Model, Row} from '../model/model.js' */
+/** @import {Child, View} from '../ui/widgets.js' */
+
 const KEYWORDS = 'auto bool break case catch char class co_await co_return co_yield const ' +
     'constexpr continue default delete do double else enum extern false float for goto if inline ' +
     'int long namespace new noexcept nullptr operator return short signed sizeof static struct ' +
@@ -114,7 +126,7 @@ function defaultSource(model) {
 }
 
 /** @returns {View} */
-function sourceView() {
+export function sourceView() {
   const tools = element('div', 'tools');
   const panes = element('div', 'panes');
   let shown = '';
@@ -127,7 +139,7 @@ function sourceView() {
         (index) => setState({code: index === 1})), functionLabel(id), hint(file?.path),
     file?.changed && element('span', 'badge loss', 'changed since the recording'),
     !model.isWhole && hint('Lines show the whole report.'));
-    const key = `${id} ${state.code} ${state.weight} ${cachedModel?.key}`;
+    const key = `${id} ${state.code} ${state.weight} ${model.key}`;
     if (key === shown) return;
     shown = key;
     fill(panes,

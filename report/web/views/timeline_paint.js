@@ -1,23 +1,26 @@
 // Draws the timeline. A frame costs a few searches for each pixel, however many calls there are.
 
-const AXIS_HEIGHT = 26;
-const MARKER_HEIGHT = 22;
+import {report} from '../data/loaded.js';
+import {lowerBound} from '../data/sorted.js';
+import {formatAmount, formatMoment, formatTime} from '../model/format.js';
+import {gapsOf} from '../model/gaps.js';
+import {clipName, shortName, threadLabel} from '../model/names.js';
+import {pickedThreads, state} from '../model/state.js';
+import {BAR_HEIGHT} from '../ui/canvas.js';
+import {paintGaps} from './gaps.js';
+/** @import {Plot, Timeline, Track} from '../data/types.js' */
+/** @import {Scale, Surface} from '../ui/canvas.js' */
+
+export const AXIS_HEIGHT = 26;
+export const MARKER_HEIGHT = 22;
 const PLOT_HEIGHT = 64;
-const TRACK_TITLE_HEIGHT = 24;
+export const TRACK_TITLE_HEIGHT = 24;
 
 /**
  * @typedef {{end: number[], span: number[]}} Lane The calls at one depth, in order.
  * @typedef {{top: number, height: number, title: string, plot?: Plot, thread?: number,
  *            lanes?: Lane[]}} Band
- * @typedef {{from: number, to: number, width: number, x: (at: number) => number,
- *            at: (x: number) => number}} Scale
  */
-
-/** @param {number} from @param {number} to @param {number} width @returns {Scale} */
-function makeScale(from, to, width) {
-  const perPixel = (to - from) / width;
-  return {from, to, width, x: (at) => (at - from) / perPixel, at: (x) => from + x * perPixel};
-}
 
 /** @type {Map<string, Lane[]>} */
 const cachedLanes = new Map();
@@ -43,7 +46,7 @@ function lanesOf(data, thread) {
 }
 
 /** @param {Timeline} data @param {Set<number>} collapsed Threads that show their title alone. */
-function layOutBands(data, collapsed) {
+export function layOutBands(data, collapsed) {
   /** @type {Band[]} */
   const bands = [];
   let top = AXIS_HEIGHT + (data.markers.length ? MARKER_HEIGHT : 0);
@@ -62,14 +65,14 @@ function layOutBands(data, collapsed) {
 }
 
 /** @param {Plot} plot @param {number} value */
-function formatPlotted({unit}, value) {
+export function formatPlotted({unit}, value) {
   return unit ? formatAmount(value, unit) : String(Number(value.toPrecision(10)));
 }
 
 /** A value holds until the next one. @param {Surface} surface
  * @param {CanvasRenderingContext2D} pen @param {Scale} scale @param {Plot} plot
  * @param {number} top @param {number} height */
-function paintPlot({colors}, pen, scale, plot, top, height) {
+export function paintPlot({colors}, pen, scale, plot, top, height) {
   const {at, value} = plot;
   const low = value.reduce((a, b) => Math.min(a, b), 0);
   const high = value.reduce((a, b) => Math.max(a, b), low);
@@ -149,7 +152,7 @@ function axisTicks({from, to, width}) {
 /** The axis and the markers, which stay in place as the rest scrolls. @param {Surface} surface
  * @param {CanvasRenderingContext2D} pen @param {Scale} scale
  * @param {Timeline['markers']} markers */
-function paintAxis({colors, height}, pen, scale, markers) {
+export function paintAxis({colors, height}, pen, scale, markers) {
   const bottom = AXIS_HEIGHT + (markers.length ? MARKER_HEIGHT : 0);
   pen.fillStyle = colors.panel;
   pen.fillRect(0, 0, scale.width, bottom);
@@ -175,7 +178,7 @@ function paintAxis({colors, height}, pen, scale, markers) {
 
 /** @param {Surface} surface @param {CanvasRenderingContext2D} pen @param {Scale} scale
  * @param {Timeline} data @param {Band[]} bands @param {number[]} range */
-function paintTimeline(surface, pen, scale, data, bands, range) {
+export function paintTimeline(surface, pen, scale, data, bands, range) {
   const {colors, width, height} = surface;
   const allGaps = gapsOf(data, [...data.tracks.keys()]);
   for (const {top, height: size, title, plot, thread = 0, lanes = []} of bands) {

@@ -1,28 +1,12 @@
-// Gaps: the stretches of a thread whose single calls are not in the trace.
+// Shows the gaps of the timeline: in words, as a warning, and as hatching.
 
-/** @typedef {[from: number, to: number]} Gap */
-
-/** Where any of these threads has a gap, in order.
- * @param {Timeline} data @param {number[]} threads */
-function gapsOf({tracks}, threads) {
-  /** @type {Gap[]} */
-  const merged = [];
-  const all = threads.flatMap((thread) => tracks[thread].gaps).sort((a, b) => a[0] - b[0]);
-  for (const [from, to] of all) {
-    const last = merged.at(-1);
-    if (last && from <= last[1]) last[1] = Math.max(last[1], to);
-    else merged.push([from, to]);
-  }
-  return merged;
-}
-
-/** How much of the selected range lies in gaps of the picked threads. */
-function timeInGaps() {
-  if (!state.range.length || !timeline) return 0;
-  const [begin, end] = state.range;
-  return gapsOf(timeline, pickedThreads()).reduce((sum, [from, to]) =>
-    sum + Math.max(0, Math.min(to, end) - Math.max(from, begin)), 0);
-}
+import {formatMoment, formatShare, formatTime, plural} from '../model/format.js';
+import {gapsOf} from '../model/gaps.js';
+import {pickedThreads, state} from '../model/state.js';
+import {element} from '../ui/widgets.js';
+/** @import {Gap, Timeline} from '../data/types.js' */
+/** @import {Model} from '../model/model.js' */
+/** @import {Scale, Surface} from '../ui/canvas.js' */
 
 /** @param {Gap} gap */
 function formatGap([from, to]) {
@@ -30,7 +14,7 @@ function formatGap([from, to]) {
 }
 
 /** @param {Timeline} data */
-function describeGaps(data) {
+export function describeGaps(data) {
   const gaps = gapsOf(data, pickedThreads());
   if (!gaps.length) return '';
   return `Hatched: calls were not kept from ${gaps.slice(0, 3).map(formatGap).join(', from ')}` +
@@ -38,7 +22,7 @@ function describeGaps(data) {
 }
 
 /** For every view, while the range lacks calls. @param {Model} model */
-function gapWarning({inGaps}) {
+export function gapWarning({inGaps}) {
   const [from, to] = state.range;
   return inGaps > 0 && element('p', {className: 'notice loss', role: 'alert'},
       element('b', '', 'Missing'),
@@ -48,7 +32,7 @@ function gapWarning({inGaps}) {
 
 /** @param {Surface} surface @param {CanvasRenderingContext2D} pen @param {Scale} scale
  * @param {Gap[]} gaps @param {number} top @param {number} bottom @param {boolean} isLabelled */
-function paintGaps({colors, height}, pen, scale, gaps, top, bottom, isLabelled) {
+export function paintGaps({colors, height}, pen, scale, gaps, top, bottom, isLabelled) {
   const LABEL = 'calls not kept';
   [top, bottom] = [Math.max(top, 0), Math.min(bottom, height)];
   const size = bottom - top;

@@ -1,5 +1,15 @@
 // A table of functions that makes elements only for the rows on screen.
 
+import {CALLS, report} from '../data/loaded.js';
+import {formatCost} from '../model/cost_text.js';
+import {formatAmount} from '../model/format.js';
+import {isMeasured} from '../model/model.js';
+import {render, setState, state} from '../model/state.js';
+import {element, fill} from './widgets.js';
+/** @import {Unit} from '../data/types.js' */
+/** @import {Costed} from '../model/model.js' */
+/** @import {Child} from './widgets.js' */
+
 const ROW_HEIGHT = 26;
 
 /**
@@ -13,7 +23,7 @@ const ROW_HEIGHT = 26;
  */
 
 /** @template {{func: number}} Item */
-class Table {
+export class Table {
   /** @param {string} label */
   constructor(label) {
     /** @type {Column<Item>[]} */
@@ -113,7 +123,7 @@ class Table {
 
 /** @template Item @param {string} label @param {Unit} unit
  * @param {(item: Item) => number | undefined} value @returns {Column<Item>} */
-function amountColumn(label, unit, value) {
+export function amountColumn(label, unit, value) {
   return {
     label,
     width: unit === 'count' || label.length > 8 ? '104px' : '80px',
@@ -127,7 +137,7 @@ function amountColumn(label, unit, value) {
 
 /** @param {string} label @param {number} weight @param {(item: Costed) => number} value
  * @returns {Column<Costed>} */
-function costColumn(label, weight, value) {
+export function costColumn(label, weight, value) {
   return {...amountColumn(label, report.weights[weight].unit, value),
     cell: (item) => formatCost(item.func, value(item), weight, label === 'Total')};
 }
@@ -135,7 +145,7 @@ function costColumn(label, weight, value) {
 /** Columns for the weights that a table does not lead with. What became of blocks would make it
  * too wide, so that is left to tables about memory.
  * @param {(item: Costed, weight: number) => number} value @returns {Column<Costed>[]} */
-function otherWeightColumns(value) {
+export function otherWeightColumns(value) {
   return report.weights.flatMap(({label, byThread}, weight) =>
     weight !== state.weight && isMeasured(weight) && (byThread || state.weight > CALLS) ?
       [costColumn(label, weight, (item) => value(item, weight))] : []);

@@ -1,5 +1,19 @@
 // The call tree as an outline, with logged values and markers where they happened.
 
+import {CALLS} from '../data/loaded.js';
+import {Branch, rootBranch} from '../model/branches.js';
+import {currentModel, describeNote, mergeNotes} from '../model/model.js';
+import {placeOf} from '../model/names.js';
+import {matchesSearch} from '../model/search.js';
+import {render, state} from '../model/state.js';
+import {costColumn, otherWeightColumns, Table} from '../ui/table.js';
+import {directionChoice, element, fill, functionLabel, hint, shareBar,
+  weightChoice} from '../ui/widgets.js';
+/** @import {Note} from '../data/types.js' */
+/** @import {Model} from '../model/model.js' */
+/** @import {Column} from '../ui/table.js' */
+/** @import {View} from '../ui/widgets.js' */
+
 /**
  * @typedef {{func: number, depth: number, parent: Branch, note: Note}} NoteLine
  * @typedef {Branch | NoteLine} TreeLine
@@ -107,7 +121,7 @@ function treeColumns(root) {
 }
 
 /** @returns {View} */
-function treeView() {
+export function treeView() {
   const tools = element('div', 'tools');
   /** @type {Table<TreeLine>} */
   const table = new Table('Call tree');

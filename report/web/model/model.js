@@ -1,6 +1,13 @@
 // The profile that the views show: the picked threads merged, over the selected range, with or
 // without system code. Nothing here recurses, since stacks can be very deep.
 
+import {CALLS, report, timeline} from '../data/loaded.js';
+import {lowerBound} from '../data/sorted.js';
+import {plural} from './format.js';
+import {timeInGaps} from './gaps.js';
+import {pickedThreads, state} from './state.js';
+/** @import {Note, ReportData} from '../data/types.js' */
+
 /**
  * @typedef {{func: number, self: number[], total: number[]}} Costed Costs are by weight.
  * @typedef {Costed & {parent?: TreeNode, children: TreeNode[], byFunc?: Map<number, TreeNode>,
@@ -8,6 +15,7 @@
  * @typedef {{caller: number, callee: number, calls: number, total: number[]}} Edge
  * @typedef {Costed & {callers: Map<number, Edge>, callees: Map<number, Edge>}} Row
  * @typedef {object} Model
+ * @property {string} key Differs whenever the choices that it was made from do.
  * @property {TreeNode} root
  * @property {TreeNode[]} nodes Parents come first.
  * @property {Map<number, Row>} rows Totals count recursion once.
@@ -16,12 +24,12 @@
  * @property {number} inGaps How much of the range lacks calls.
  */
 
-function noCosts() {
+export function noCosts() {
   return report.weights.map(() => 0);
 }
 
 /** @param {number[]} sum @param {number[]} costs */
-function addCosts(sum, costs) {
+export function addCosts(sum, costs) {
   for (let weight = 0; weight < sum.length; weight++) sum[weight] += costs[weight];
 }
 
@@ -38,18 +46,6 @@ function costsInRange(index) {
     for (let i = first; sums && i < last; i++) sums[cells.node[i]] += cells.self[column][i];
   });
   return self;
-}
-
-/** The index of the first element that is at least `value`.
- * @param {number[]} sorted @param {number} value */
-function lowerBound(sorted, value) {
-  let low = 0;
-  for (let high = sorted.length; low < high;) {
-    const middle = (low + high) >> 1;
-    if (sorted[middle] < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** @param {Model} model @param {TreeNode} parent @param {number} func */
@@ -135,17 +131,18 @@ function deriveRows({root, rows}) {
   }
 }
 
-/** @type {{key: string, model: Model} | undefined} */
-let cachedModel;
+/** @type {WeakMap<ReportData, Model>} The latest. */
+const cachedModels = new WeakMap();
 
-function currentModel() {
+export function currentModel() {
   const key = `${state.threads} ${state.hideSystem} ${state.range}`;
-  if (cachedModel?.key === key) return cachedModel.model;
+  const cached = cachedModels.get(report);
+  if (cached?.key === key) return cached;
   /** @type {TreeNode} */
   const root = {func: 0, children: [], self: noCosts(), total: noCosts()};
   const isWhole = !state.range.length && pickedThreads().length === report.threads.length;
   /** @type {Model} */
-  const model = {root, nodes: [root], rows: new Map(), threadTotals: new Map(), isWhole,
+  const model = {key, root, nodes: [root], rows: new Map(), threadTotals: new Map(), isWhole,
     inGaps: timeInGaps()};
   for (const index of pickedThreads()) {
     const tree = {...report.threads[index], self: costsInRange(index)};
@@ -158,17 +155,17 @@ function currentModel() {
     if (parent) addCosts(parent.total, total);
   }
   deriveRows(model);
-  cachedModel = {key, model};
+  cachedModels.set(report, model);
   return model;
 }
 
 /** @param {Model} model @param {number} weight */
-function rowsBySelf(model, weight) {
+export function rowsBySelf(model, weight) {
   return [...model.rows.values()].sort((a, b) => b.self[weight] - a.self[weight]);
 }
 
 /** One note for each name, from those of many nodes. @param {Note[]} notes */
-function mergeNotes(notes) {
+export function mergeNotes(notes) {
   /** @type {Map<number, Note>} */
   const merged = new Map();
   for (const note of notes) {
@@ -186,13 +183,13 @@ function mergeNotes(notes) {
 }
 
 /** @param {Note} note */
-function describeNote({count, min, max, last}) {
+export function describeNote({count, min, max, last}) {
   if (last === undefined) return plural(count, 'time');
   return min === max ? last : `${last} (${min} to ${max}, ${plural(count, 'time')})`;
 }
 
 /** Whether a weight is known for the picked threads and range. @param {number} weight */
-function isMeasured(weight) {
+export function isMeasured(weight) {
   const {key, byThread} = report.weights[weight];
   if (state.range.length) return Boolean(timeline?.weights.includes(key));
   return byThread || currentModel().isWhole;

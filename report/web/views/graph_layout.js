@@ -14,7 +14,7 @@
 const BOX_GAP = 22;
 
 /** @param {number} width @param {number} [layer] @returns {Box} */
-function makeBox(width, layer = 0) {
+export function makeBox(width, layer = 0) {
   return {width, layer, x: 0, above: [], below: []};
 }
 
@@ -72,7 +72,7 @@ function packLayer(layer, wanted) {
 
 /** Sets every box's place and every link's route. No link may join a box to itself.
  * @param {Box[]} boxes @param {Link[]} links */
-function layOutGraph(boxes, links) {
+export function layOutGraph(boxes, links) {
   assignLayers(boxes, links);
   /** @type {Box[][]} */
   const layers = [];

@@ -1,8 +1,26 @@
 // A canvas that fills a scrolling pane, and the bars that the flame graph and timeline draw on it.
 
-const BAR_HEIGHT = 20;
+import {clipName, shortName} from '../model/names.js';
+import {matchesSearch} from '../model/search.js';
+import {state} from '../model/state.js';
+import {functionColors, INK_ON_COLOR} from './colors.js';
+import {element, hideTooltip} from './widgets.js';
 
-class Surface {
+export const BAR_HEIGHT = 20;
+
+/**
+ * Between moments and pixels.
+ * @typedef {{from: number, to: number, width: number, x: (at: number) => number,
+ *            at: (x: number) => number}} Scale
+ */
+
+/** @param {number} from @param {number} to @param {number} width @returns {Scale} */
+export function makeScale(from, to, width) {
+  const perPixel = (to - from) / width;
+  return {from, to, width, x: (at) => (at - from) / perPixel, at: (x) => from + x * perPixel};
+}
+
+export class Surface {
   /** @param {string} label @param {(pen: CanvasRenderingContext2D) => void} paint */
   constructor(label, paint) {
     this.paint = paint;

@@ -1,5 +1,17 @@
 // One function between its callers and its callees. Choosing one of those walks the graph.
 
+import {CALLS, report} from '../data/loaded.js';
+import {formatCalls, formatCost} from '../model/cost_text.js';
+import {formatShare, formatTime, formatWeight, plural} from '../model/format.js';
+import {currentModel, rowsBySelf} from '../model/model.js';
+import {clipName, placeOf} from '../model/names.js';
+import {state} from '../model/state.js';
+import {card, element, figure, fill, functionLine, hint, numberCell, shareBar,
+  weightChoice} from '../ui/widgets.js';
+/** @import {Durations} from '../data/types.js' */
+/** @import {Model, Row} from '../model/model.js' */
+/** @import {View} from '../ui/widgets.js' */
+
 /** The selected function, or else the one that took longest. @param {Model} model */
 function rowInFocus(model) {
   return state.func < 0 ? rowsBySelf(model, state.weight).at(0) : model.rows.get(state.func);
@@ -58,7 +70,7 @@ function functionCard(model, {func, self, total}) {
 }
 
 /** @returns {View} */
-function relationsView() {
+export function relationsView() {
   const tools = element('div', 'tools');
   const page = element('div', 'page narrow');
   const update = () => {

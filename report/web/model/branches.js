@@ -1,7 +1,10 @@
 // The call tree from either end, expanded only as far as a view looks.
 
+import {addCosts, noCosts} from './model.js';
+/** @import {Model, TreeNode} from './model.js' */
+
 /** A node of the top-down tree, or of the inverted one. */
-class Branch {
+export class Branch {
   /**
    * @param {Branch | undefined} parent
    * @param {TreeNode[]} nodes Those of the model that it stands for.
@@ -67,7 +70,7 @@ class Branch {
 const rootBranches = new WeakMap();
 
 /** @param {Model} model @param {boolean} inverted */
-function rootBranch(model, inverted) {
+export function rootBranch(model, inverted) {
   const roots = rootBranches.get(model) ?? [];
   rootBranches.set(model, roots);
   return roots[Number(inverted)] ??= inverted ? new Branch(undefined, model.nodes, model.nodes) :

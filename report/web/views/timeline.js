@@ -1,5 +1,21 @@
 // The timeline's controls: zooming, pointing at calls, and selecting the range that all views show.
 
+import {CALLS, report} from '../data/loaded.js';
+import {lowerBound} from '../data/sorted.js';
+import {formatCalls} from '../model/cost_text.js';
+import {formatCount, formatMoment, formatTime, formatWeight, plural} from '../model/format.js';
+import {currentModel, rowsBySelf} from '../model/model.js';
+import {placeOf, threadLabel} from '../model/names.js';
+import {noteState, render, setState, state} from '../model/state.js';
+import {BAR_HEIGHT, makeScale, Surface} from '../ui/canvas.js';
+import {button, card, element, fill, functionLine, hideTooltip, hint, numberCell, shareBar,
+  showTooltip} from '../ui/widgets.js';
+import {describeGaps} from './gaps.js';
+import {AXIS_HEIGHT, formatPlotted, layOutBands, MARKER_HEIGHT, paintTimeline,
+  TRACK_TITLE_HEIGHT} from './timeline_paint.js';
+/** @import {Timeline} from '../data/types.js' */
+/** @import {Band} from './timeline_paint.js' */
+
 /** The nearest moment at which costs are known exactly. @param {Timeline} data
  * @param {number} at */
 function snapToSlice({slice, cuts}, at) {
@@ -52,7 +68,7 @@ function rangeSummary() {
               shareBar(self[weight], model.root.total[weight])))));
 }
 
-class TimelineView {
+export class TimelineView {
   /** @param {Timeline} data */
   constructor(data) {
     this.data = data;

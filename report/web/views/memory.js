@@ -1,5 +1,18 @@
 // The heap: its curve and peak, tags and heaps, and what was never freed.
 
+import {report} from '../data/loaded.js';
+import {formatAmount, formatWeight, plural} from '../model/format.js';
+import {currentModel, rowsBySelf} from '../model/model.js';
+import {clipName} from '../model/names.js';
+import {matchesSearch} from '../model/search.js';
+import {state} from '../model/state.js';
+import {makeScale, Surface} from '../ui/canvas.js';
+import {card, element, figure, fill, functionLine, hint, numberCell,
+  shareBar} from '../ui/widgets.js';
+import {AXIS_HEIGHT, paintAxis, paintPlot} from './timeline_paint.js';
+/** @import {Frame, Leak, Memory, MemoryTable} from '../data/types.js' */
+/** @import {View} from '../ui/widgets.js' */
+
 /** @param {MemoryTable} table */
 function memoryTableCard({title, columns, rows}) {
   const lines = rows.map(({name, depth, values}) => {
@@ -31,7 +44,7 @@ function leakDetails({bytes, blocks, state: fate, path}, rank) {
 }
 
 /** @param {Memory} memory @returns {View} */
-function memoryView(memory) {
+export function memoryView(memory) {
   const page = element('div', 'page');
   const curve = new Surface('The heap over time', (pen) => {
     const scale = makeScale(report.begin, report.end + 1, curve.width);

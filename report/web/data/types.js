@@ -1,7 +1,13 @@
 // What the page is given: the other side of report/html/data.cpp.
 //
-// Each block of data is JSON, deflated and in base64, so no text of the user's is ever parsed as
-// HTML. Times are in nanoseconds. A field that was not measured is absent.
+// Times are in nanoseconds. A field that was not measured is absent.
+
+/**
+ * Where the page gets its data. No other module knows whether that is the file itself or a server.
+ * @typedef {object} DataSource
+ * @property {() => Promise<ReportData>} report
+ * @property {() => Promise<Timeline>} timeline Asked only if the report `hasTimeline`.
+ */
 
 /**
  * Something that adds up along the tree. Every view offers all that the report lists.
@@ -94,7 +100,7 @@
  */
 
 /**
- * The second block, which is opened only when it is needed.
+ * Asked for only when it is needed.
  * @typedef {object} Timeline
  * @property {number} grain If not 0, only calls that run across a multiple of it are present.
  * @property {number} calls How many there were.
@@ -109,42 +115,23 @@
  *
  * @typedef {object} Track
  * @property {{begin: number[], length: number[], overhead: number[], depth: number[],
- *             func: number[]}} spans In order of entry. `begin` is stored as differences.
- * @property {{begin: number[], node: number[], self: number[][]}} cells Likewise, by slice.
+ *             func: number[]}} spans In order of entry.
+ * @property {{begin: number[], node: number[], self: number[][]}} cells By slice.
  * @property {Gap[]} gaps In order. They have no spans and no cells.
  */
 
-const TIME = 0;
-const CALLS = 1;
+/** @typedef {[from: number, to: number]} Gap */
 
-/** @type {ReportData} */
-let report;
-/** @type {Timeline | undefined} */
-let timeline;
-/** @type {Promise<void> | undefined} */
-let timelineLoading;
+/**
+ * The longest few of each. Function 0 is code that was not recorded.
+ * @typedef {object} Waits
+ * @property {{waiter: number, holder: number, waits: number, time: number,
+ *             thread: string}[]} contention
+ * @property {{path: string, time: number, opens: number, reads: number, writes: number,
+ *             syncs: number, failures: number, read: number, written: number,
+ *             callers: {func: number, time: number}[]}[]} files
+ * @property {number} contentionCount
+ * @property {number} fileCount
+ */
 
-/** @param {string} id @returns {Promise<unknown>} */
-async function readBlock(id) {
-  const text = atob(document.getElementById(id)?.textContent ?? '');
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const stream = new Response(bytes).body?.pipeThrough(new DecompressionStream('gzip'));
-  return new Response(stream).json();
-}
-
-async function loadReport() {
-  report = /** @type {ReportData} */ (await readBlock('report-data'));
-}
-
-function loadTimeline() {
-  timelineLoading ??= readBlock('timeline-data').then((block) => {
-    timeline = /** @type {Timeline} */ (block);
-    for (const {spans, cells} of timeline.tracks) {
-      for (const column of [spans.begin, cells.begin]) {
-        for (let i = 1; i < column.length; i++) column[i] += column[i - 1];
-      }
-    }
-  });
-  return timelineLoading;
-}
+export {};

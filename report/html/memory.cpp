@@ -73,20 +73,20 @@ Json plots_json(const Profile& profile) {
   return plots;
 }
 
-Json group_table(const char* title) {
-  return {
-      {"title", title},
-      {"columns",
-       Json::parse(
-           R"([["Blocks", "count"], ["Allocated", "bytes"], ["Peak", "bytes"], ["Unfreed", "bytes"]])")}};
+Json group_table(const char* title, const HeapProfile& heap) {
+  Json columns = Json::parse(
+      R"([["Blocks", "count"], ["Allocated", "bytes"], ["Peak", "bytes"], ["Unfreed", "bytes"]])");
+  if (heap.is_scanned()) columns.push_back(Json::array({"Lost", "bytes"}));
+  return {{"title", title}, {"columns", columns}};
 }
 
-Json group_row(const std::string& name, std::size_t depth, const callgraph::HeapGroup& group) {
+Json group_row(const std::string& name, std::size_t depth, const callgraph::HeapGroup& group,
+               const HeapProfile& heap) {
   const callgraph::HeapCosts& costs = group.costs;
-  return {{"name", name},
-          {"depth", depth},
-          {"values",
-           {costs.allocated.blocks, costs.allocated.bytes, group.peak_bytes, costs.unfreed.bytes}}};
+  Json values = {costs.allocated.blocks, costs.allocated.bytes, group.peak_bytes,
+                 costs.unfreed.bytes};
+  if (heap.is_scanned()) values.push_back(costs.lost.bytes);
+  return {{"name", name}, {"depth", depth}, {"values", values}};
 }
 
 Json tables_json(const HeapProfile& heap) {
@@ -95,21 +95,21 @@ Json tables_json(const HeapProfile& heap) {
     std::vector<std::vector<std::uint32_t>> children(heap.tags.size());
     for (std::uint32_t tag = 1; tag < heap.tags.size(); ++tag)
       children[heap.tags[tag].parent].push_back(tag);
-    Json& table = tables.emplace_back(group_table("Tags"));
+    Json& table = tables.emplace_back(group_table("Tags", heap));
     for (std::vector<std::pair<std::uint32_t, std::size_t>> pending = {{0, 0}}; !pending.empty();) {
       const auto [tag, depth] = pending.back();
       pending.pop_back();
       table["rows"].push_back(
-          group_row(tag ? heap.tags[tag].name : "(all)", depth, heap.tags[tag]));
+          group_row(tag ? heap.tags[tag].name : "(all)", depth, heap.tags[tag], heap));
       std::ranges::sort(children[tag], {}, [&](std::uint32_t child) {
         return heap.tags[child].costs.allocated.bytes;
       });
       for (const std::uint32_t child : children[tag]) pending.emplace_back(child, depth + 1);
     }
   }
-  Json& table = tables.emplace_back(group_table("Heaps"));
+  Json& table = tables.emplace_back(group_table("Heaps", heap));
   for (const callgraph::HeapGroup& group : heap.heaps)
-    table["rows"].push_back(group_row(group.name, 0, group));
+    table["rows"].push_back(group_row(group.name, 0, group, heap));
   return tables;
 }
 

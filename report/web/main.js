@@ -87,12 +87,12 @@ function renderThreadMenu() {
       threads.length ? plural(threads.length, 'thread') : 'All threads';
   const top = frame.threads.lastElementChild?.scrollTop ?? 0;
   const list = element('div', '',
-      checkbox('All threads', !threads.length, () => setState({threads: []})),
+      checkbox('All threads', !threads.length, () => setState({threads: []}, true)),
       ...(frame.threads.open ? report.threads : []).map((_, index) =>
         checkbox(threadLabel(index), threads.includes(index), () => setState({
           threads: threads.includes(index) ? threads.filter((other) => other !== index) :
                                              [...threads, index].sort((a, b) => a - b),
-        }))));
+        }, true))));
   fill(frame.threads, element('summary', {id: 'threads'}, summary), list);
   list.scrollTop = top;
 }
@@ -176,8 +176,28 @@ function drawPage() {
 async function goToView(key) {
   setState({view: key});
   if (key === 'timeline') await loadTimeline();
-  const first = madeViews.get(key)?.root.querySelector('.table, .surface:not(.curve) canvas');
-  if (first instanceof HTMLElement) first.focus({preventScroll: true});
+  keyTarget()?.focus({preventScroll: true});
+}
+
+function shownView() {
+  return [...madeViews.values()].find(({root}) => !root.hidden);
+}
+
+/** The table or canvas that the shown view's keys go to. */
+function keyTarget() {
+  const first = shownView()?.root.querySelector('.table, .surface:not(.curve) canvas');
+  return first instanceof HTMLElement ? first : undefined;
+}
+
+/** Gives the view a key that was pressed while the focus was elsewhere, as it is after Back, a
+ * reload or a button. Returns whether the view took it. @param {KeyboardEvent} event */
+function forwardKey({key, target}) {
+  const receiver = keyTarget();
+  const pressesControl = [' ', 'Enter'].includes(key) && target !== document.body;
+  if (!receiver || target === receiver || pressesControl) return false;
+  const isTaken = !receiver.dispatchEvent(new KeyboardEvent('keydown', {key, cancelable: true}));
+  if (isTaken) receiver.focus({preventScroll: true});
+  return isTaken;
 }
 
 /** @param {KeyboardEvent} event */
@@ -187,6 +207,7 @@ function onGlobalKey(event) {
   if (event.key === 'Escape') {
     frame.search.blur();
     if (frame.threads.open) frame.threads.open = false;
+    else if (shownView()?.view.cancel?.()) drawPage();
     else setState(state.search ? {search: ''} : state.func >= 0 ? {func: -1} : {range: []});
   } else if (event.target === frame.search) {
     if (event.key !== 'Enter') return;
@@ -195,10 +216,10 @@ function onGlobalKey(event) {
     setState({func: best?.func ?? -1});
   } else if (view) goToView(view.key);
   else if (event.key === '/') frame.search.select();
-  else if (event.key === 'h') setState({hideSystem: !state.hideSystem});
-  else if (event.key === 't') toggleTheme();
+  else if (event.key.toLowerCase() === 'h') setState({hideSystem: !state.hideSystem});
+  else if (event.key.toLowerCase() === 't') toggleTheme();
   else if (event.key === '?') frame.help.showModal();
-  else return;
+  else if (!forwardKey(event)) return;
   event.preventDefault();
 }
 

@@ -6,6 +6,7 @@ import {embeddedSource} from '../../report/web/data/embedded.js';
 import {CALLS, TIME, loadReport, loadTimeline} from '../../report/web/data/loaded.js';
 import {pruneGraph} from '../../report/web/model/graph_pruning.js';
 import {currentModel} from '../../report/web/model/model.js';
+import {matchesSearch} from '../../report/web/model/search.js';
 import {readUrl} from '../../report/web/model/state.js';
 
 test('any source can feed the model, and a range asks it for the timeline once', async () => {
@@ -28,6 +29,17 @@ test('any source can feed the model, and a range asks it for the timeline once',
   readUrl('#range=20_40');
   assert.deepEqual(currentModel().rows.get(2).self, [20, 1]);
   assert.equal(asked, 1);
+});
+
+test('a search finds a name as it is shown, and not its hidden template arguments', async () => {
+  const name = 'json::Reader<Utf8<char>>::Parse<0u, Stream>';
+  await loadReport({report: async () => ({weights: [{}], functions: [{kind: 'function', name,
+    label: 'Parse'}]})});
+  const finds = (search) => {
+    readUrl(`#search=${search}`);
+    return matchesSearch(0);
+  };
+  assert.deepEqual(['Reader::Parse', 'Stream', 'Reader<Utf8'].map(finds), [true, false, true]);
 });
 
 for (const [name, weight] of [['time', TIME], ['calls', CALLS]]) {

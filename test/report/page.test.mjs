@@ -69,13 +69,13 @@ function dataOf(page, name) {
 const follow = (page, hash) => page.goto(`${page.url().split('#')[0]}#${hash}`);
 
 /** Clicks the two markers, by zooming so that they are a quarter from each edge. */
-async function selectBetweenMarkers(page) {
+async function selectBetweenMarkers(page, shares = [0.25, 0.75]) {
   const [first, second] = dataOf(page, 'timeline').markers.map(({at}) => at);
   const half = (second - first) / 2;
   await follow(page, `view=timeline&zoom=${first - half}_${second + half}`);
   const canvas = page.getByRole('img', {name: 'Timeline'});
   const {width} = await canvas.boundingBox();
-  for (const share of [0.25, 0.75]) await canvas.click({position: {x: share * width + 3, y: 35}});
+  for (const share of shares) await canvas.click({position: {x: share * width + 3, y: 35}});
 }
 
 for (const name of ['small', 'summary']) {
@@ -96,6 +96,7 @@ for (const name of ['small', 'summary']) {
         assert.equal(await page.locator('h1 code').textContent(), heaviest.name);
         const timelines = await page.getByRole('tab', {name: 'Timeline'}).count();
         assert.equal(timelines, name === 'summary' ? 0 : 1);
+        assert.equal(await page.getByText('there is no timeline').count(), 1 - timelines);
       });
 }
 
@@ -193,6 +194,33 @@ pageTest('relations are walked, and Back returns', `small.html#${BY_CALLS}`, asy
   assert.equal(await page.locator('.focus code').textContent(), 'load()');
   await page.goBack();
   assert.equal(await page.locator('.focus code').textContent(), 'spin(int)');
+});
+
+pageTest('a double click in Relations walks one step', `small.html#view=relations&${BY_CALLS}`,
+    async (page) => {
+      await page.getByRole('button', {name: 'load 7 calls'}).dblclick();
+      assert.equal(await page.locator('.focus code').textContent(), 'load()');
+    });
+
+pageTest('keys work after a reload or a button, and as capitals', 'small.html#view=timeline',
+    async (page) => {
+      await page.keyboard.press('W');
+      await page.waitForURL(/zoom=/);
+      await page.getByRole('button', {name: 'Fit'}).click();
+      await page.keyboard.press('R');
+      await page.locator('button.range').waitFor();
+    });
+
+pageTest('Esc cancels a marker, and Back undoes a choice of thread', 'small.html', async (page) => {
+  await selectBetweenMarkers(page, [0.25]);
+  await page.getByText('Now click a second marker.').waitFor();
+  await page.keyboard.press('Escape');
+  await page.getByText('Scroll to zoom').waitFor();
+  await page.locator('#threads').click();
+  await page.getByLabel('<b>helper').check();
+  await page.goBack();
+  assert.equal(await page.locator('#threads').textContent(), 'All threads');
+  assert.match(page.url(), /view=timeline/);
 });
 
 pageTest('the graph labels edges, and no boxes overlap', 'small.html#view=graph', async (page) => {

@@ -8,7 +8,8 @@ import {setState, state} from '../model/state.js';
 import {functionColors} from './colors.js';
 
 /** @typedef {Node | string | false | undefined} Child */
-/** @typedef {{parts: HTMLElement[], update: () => void}} View */
+/** @typedef {{parts: HTMLElement[], update: () => void, cancel?: () => boolean}} View `cancel` is
+ * for Esc, and returns whether anything was under way. */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -102,8 +103,12 @@ export function functionLine(func, ...cells) {
   return element('button', {
     className: `line${func === state.func ? ' selected' : ''}`,
     name: `function ${func}`,
-    onclick: (event) => setState(event.detail > 1 ? {func, view: 'relations'} : {func},
-        state.view === 'relations'),
+    onclick({detail: clicks}) {
+      const walks = state.view === 'relations';
+      // There the first click has already put another line under the pointer.
+      if (walks && clicks > 1) return;
+      setState(clicks > 1 ? {func, view: 'relations'} : {func}, walks);
+    },
   }, functionLabel(func), ...cells);
 }
 

@@ -3,9 +3,9 @@
 import {CALLS, report, TIME} from '../data/loaded.js';
 import {rootBranch} from '../model/branches.js';
 import {formatCalls, formatCost} from '../model/cost_text.js';
-import {formatShare, formatWeight} from '../model/format.js';
+import {formatShare, formatWeight, plural} from '../model/format.js';
 import {currentModel, isMeasured} from '../model/model.js';
-import {placeOf} from '../model/names.js';
+import {placeOf, shortName} from '../model/names.js';
 import {matchesSearch} from '../model/search.js';
 import {setState, state} from '../model/state.js';
 import {BAR_HEIGHT, Surface} from '../ui/canvas.js';
@@ -50,6 +50,13 @@ function searchedShare({root}) {
   return formatShare(sum, root.total[state.weight]);
 }
 
+/** Inverted, the amount is the self cost of the callee at the top, and has its marks.
+ * @param {Branch} branch */
+function totalText({func, total, origins}) {
+  const {weight} = state;
+  return formatCost(origins && func ? origins[0].func : func, total[weight], weight, !origins);
+}
+
 /** In a diff, the weight of the earlier build; otherwise, or for a part of the report, -1. */
 function weightBefore() {
   const weight = report.weights.findIndex(({key}) => key === 'before');
@@ -90,7 +97,7 @@ export function flameView() {
       for (const {branch, x, width} of level) {
         pen.globalAlpha = branch.depth < focus.depth ? 0.55 : 1;
         surface.bar(pen, branch.func, x, branch.depth * BAR_HEIGHT - top, width,
-            width > 90 ? formatWeight(branch.total[state.weight], state.weight) : '',
+            width > 90 ? totalText(branch) : '',
             changeColor(branch));
       }
     }
@@ -112,9 +119,11 @@ export function flameView() {
     if (!branch?.parent) return hideTooltip();
     const {weight} = state;
     const {func, total, self} = branch;
-    showTooltip(event, report.functions[func].name, `${formatWeight(total[weight], weight)}, ` +
+    showTooltip(event, report.functions[func].name, `${totalText(branch)}, ` +
         `${formatShare(total[weight], currentModel().root.total[weight])} of all`,
-    `self ${formatCost(func, self[weight], weight)}, ${formatCalls(func, self[CALLS])}`,
+    branch.origins && branch.depth > 1 ?
+        `of ${shortName(branch.origins[0].func)} itself, in ${plural(self[CALLS], 'call')}` :
+        `self ${formatCost(func, self[weight], weight)}, ${formatCalls(func, self[CALLS])}`,
     weightBefore() < 0 ? placeOf(func) :
         `self ${formatWeight(self[weightBefore()], TIME)} before`);
   };

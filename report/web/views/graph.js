@@ -2,9 +2,9 @@
 
 import {CALLS, report} from '../data/loaded.js';
 import {formatCost} from '../model/cost_text.js';
-import {formatCount, formatShare, formatWeight, plural} from '../model/format.js';
+import {formatCount, formatShare, plural} from '../model/format.js';
 import {pruneGraph} from '../model/graph_pruning.js';
-import {currentModel} from '../model/model.js';
+import {currentModel, rowsBySelf} from '../model/model.js';
 import {clipName, shortName} from '../model/names.js';
 import {matchesSearch} from '../model/search.js';
 import {render, setState, state} from '../model/state.js';
@@ -65,7 +65,7 @@ function drawNode({func, self, total, callees}, {x, width, layer}, whole) {
     width: (width - 12) * total[weight] / whole}),
   svgElement('text', {x: width / 2, y: 17, class: 'name'}, clipName(shortName(func), 32)),
   svgElement('text', {x: width / 2, y: 32},
-      `${formatWeight(total[weight], weight)} · self ${formatShare(self[weight], whole)}`),
+      `${formatCost(func, total[weight], weight, true)} · self ${formatShare(self[weight], whole)}`),
   recursion && svgElement('text', {x: width + 2, y: -3}, `↻ ${formatCount(recursion.calls)}×`));
   node.onclick = (event) => setState(event.detail > 1 ? {func, view: 'relations'} : {func});
   node.onkeydown = (event) => event.key === 'Enter' ? setState({func}) : undefined;
@@ -132,7 +132,9 @@ export function graphView() {
     pane.scrollTo(scrollLeft, scrollTop);
     if (Number.isNaN(shownFunc)) pane.scrollLeft = (pane.scrollWidth - pane.clientWidth) / 2;
     if (shownFunc !== state.func) {
-      svg.querySelector('.selected')?.scrollIntoView({block: 'nearest', inline: 'nearest'});
+      const [hottest] = Number.isNaN(shownFunc) ? rowsBySelf(model, state.weight) : [];
+      (svg.querySelector('.selected') ?? svg.querySelector(`[data-name="node ${hottest?.func}"]`))
+          ?.scrollIntoView({block: 'nearest', inline: 'nearest'});
     }
     shownFunc = state.func;
   };

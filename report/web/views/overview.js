@@ -102,6 +102,10 @@ export function overviewView() {
     const rows = rowsBySelf(model, TIME);
     const notices = report.diagnostics.map(({message, loss}) => element('p',
         loss ? 'notice loss' : 'notice', element('b', '', loss ? 'Missing' : 'Note'), message));
+    if (!report.hasTimeline) {
+      notices.push(element('p', 'notice', element('b', '', 'Note'), 'A summary keeps totals and ' +
+          'no single calls, so there is no timeline. Record with --mode trace for one.'));
+    }
     for (const {program, exitStatus} of report.processes) {
       if (!exitStatus) continue;
       notices.unshift(element('p', 'notice loss', element('b', '', 'Failed'),

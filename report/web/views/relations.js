@@ -2,7 +2,7 @@
 
 import {CALLS, report} from '../data/loaded.js';
 import {formatCalls, formatCost} from '../model/cost_text.js';
-import {formatShare, formatTime, formatWeight, plural} from '../model/format.js';
+import {formatShare, formatTime, plural} from '../model/format.js';
 import {currentModel, rowsBySelf} from '../model/model.js';
 import {clipName, placeOf} from '../model/names.js';
 import {state} from '../model/state.js';
@@ -46,7 +46,7 @@ function edgeLines(row, end) {
   if (!edges.length) return [element('div', 'line hint', 'None was recorded.')];
   return edges.slice(0, 500).map((edge) => /** @type {HTMLElement} */ (functionLine(edge[end],
       numberCell(formatCalls(edge.callee, edge.calls)),
-      numberCell(formatWeight(edge.total[weight], weight)),
+      numberCell(formatCost(edge.callee, edge.total[weight], weight, true)),
       shareBar(edge.total[weight], row.total[weight]))))
       .concat(edges.length > 500 ? [element('div', 'line hint', 'and more')] : []);
 }

@@ -1,8 +1,8 @@
 // The selected function's source, with costs on the lines that incur them, and its machine code.
 
 import {report, TIME} from '../data/loaded.js';
-import {formatCalls} from '../model/cost_text.js';
-import {formatAmount, formatTime} from '../model/format.js';
+import {formatCalls, formatCost} from '../model/cost_text.js';
+import {formatAmount} from '../model/format.js';
 import {currentModel, rowsBySelf} from '../model/model.js';
 import {clipName, shortName} from '../model/names.js';
 import {setState, state} from '../model/state.js';
@@ -83,10 +83,12 @@ function costsBesideLines(row, {line: first = 1, lastLine = 0}, {lines}) {
       .sort((a, b) => b.total[TIME] - a.total[TIME]);
   return element('div', 'page',
       element('p', 'hint',
-          `Besides its calls, ${formatTime(row.self[TIME])} was spent in the function itself.`),
+          `Besides its calls, ${formatCost(row.func, row.self[TIME], TIME)} was spent in the ` +
+          'function itself.'),
       others.length > 0 && card('Also calls', 'through folded or unrecorded code',
           ...others.slice(0, 20).map(({callee, calls, total}) => functionLine(callee,
-              numberCell(formatCalls(callee, calls)), numberCell(formatTime(total[TIME]))))));
+              numberCell(formatCalls(callee, calls)),
+              numberCell(formatCost(callee, total[TIME], TIME, true))))));
 }
 
 /** @param {number} line */

@@ -230,28 +230,36 @@ export class TimelineView {
   /** @param {KeyboardEvent} event */
   onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const {from, to, width} = this.scale();
-    if (['w', '+', '='].includes(event.key)) this.zoomBy(1 / 1.5, width / 2);
-    else if (['s', '-'].includes(event.key)) this.zoomBy(1.5, width / 2);
-    else if (['a', 'ArrowLeft'].includes(event.key)) this.pan(-width / 8);
-    else if (['d', 'ArrowRight'].includes(event.key)) this.pan(width / 8);
-    else if (event.key === '0') this.zoom(0, Infinity);
-    else if (event.key === 'r') setState({range: snappedRange(this.data, from, to)}, true);
+    if (['w', '+', '='].includes(key)) this.zoomBy(1 / 1.5, width / 2);
+    else if (['s', '-'].includes(key)) this.zoomBy(1.5, width / 2);
+    else if (['a', 'ArrowLeft'].includes(key)) this.pan(-width / 8);
+    else if (['d', 'ArrowRight'].includes(key)) this.pan(width / 8);
+    else if (key === '0') this.zoom(0, Infinity);
+    else if (key === 'r') setState({range: snappedRange(this.data, from, to)}, true);
     else return;
     event.preventDefault();
   }
 
+  cancel() {
+    const hadMarker = this.anchor !== undefined;
+    this.anchor = undefined;
+    return hadMarker;
+  }
+
   showSlowestCall() {
-    let best = {length: -1, begin: 0, y: 0};
+    let best = {time: -1, length: 0, begin: 0, y: 0};
     for (const {thread, top} of this.bands) {
       if (thread === undefined) continue;
-      const {func, begin, length, depth} = this.data.tracks[thread].spans;
+      const {func, begin, length, overhead, depth} = this.data.tracks[thread].spans;
       func.forEach((each, span) => {
-        if (each !== state.func || length[span] <= best.length) return;
-        best = {length: length[span], begin: begin[span], y: top + depth[span] * BAR_HEIGHT};
+        const time = length[span] - overhead[span];
+        if (each !== state.func || time <= best.time) return;
+        best = {time, length: length[span], begin: begin[span], y: top + depth[span] * BAR_HEIGHT};
       });
     }
-    if (best.length < 0) return fill(this.omissions, 'The timeline holds no call of it.');
+    if (best.time < 0) return fill(this.omissions, 'The timeline holds no call of it.');
     this.zoomAround(best.begin, best.begin + best.length);
     this.surface.pane.scrollTop = best.y - this.surface.height / 2;
   }

@@ -19,12 +19,16 @@ import {directionChoice, element, fill, functionLabel, hint, shareBar,
  * @typedef {Branch | NoteLine} TreeLine
  */
 
-/** Opens the heavy branches, until they fill about a screen. @param {Branch} root */
+const MOST_LINES_OPENED = 500;
+
+/** Opens the heavy branches until they fill about a screen, and further along one that holds most
+ * of the weight. @param {Branch} root */
 function openHeavyBranches(root) {
   const {weight} = state;
   const closed = [root];
-  for (let lines = 0, next; lines < 28 && (next = closed.pop());) {
-    if (next.total[weight] < 0.01 * root.total[weight]) break;
+  for (let lines = 0, next; (next = closed.pop());) {
+    const share = next.total[weight] / root.total[weight];
+    if (share < 0.01 || lines >= (share > 0.5 ? MOST_LINES_OPENED : 28)) break;
     next.isOpen = true;
     lines += next.children(weight).length;
     closed.push(...next.children(weight).slice(0, 28));
@@ -157,7 +161,8 @@ export function treeView() {
     const moved = shown.root !== root || !table.body.querySelector('.selected');
     shown = {root, search: state.search, func: state.func};
     fill(tools, directionChoice(), weightChoice(), hint(state.inverted ?
-        'Each function\'s own cost, split by who called it.' : 'Callers above their callees.'));
+        'Each function\'s own cost and calls, split by caller: a nested row has the figures of ' +
+        'the function at the top.' : 'Callers above their callees.'));
     const top = table.pane.scrollTop;
     table.show(treeColumns(root), visibleLines(root));
     if (moved && !top) table.reveal();

@@ -12,8 +12,8 @@ function restInTerminal(count) {
   return count > 0 && element('div', 'line hint', `and ${count} more: see ticktree waits`);
 }
 
-/** @param {Waits} waits */
-function contentionCard({contention, contentionCount}) {
+/** @param {Waits} waits @param {string} scope */
+function contentionCard({contention, contentionCount}, scope) {
   const lines = contention.flatMap(({waiter, holder, waits, time, thread}) => [
     holder ? functionLine(holder, numberCell(formatTime(time))) :
              element('div', 'line', element('span', 'function', 'Unrecorded code'),
@@ -23,8 +23,9 @@ function contentionCard({contention, contentionCount}) {
         `waiting ${waits === 1 ? 'once,' : `${plural(waits, 'time')}, longest`} ` +
         `in ${thread}`),
   ]);
-  return lines.length > 0 && card('Contended locks', 'what the holder was doing', ...lines,
-      restInTerminal(contentionCount - contention.length));
+  return lines.length > 0 && card('Contended locks',
+      `${scope}how long others waited, by what the holder was doing`,
+      ...lines, restInTerminal(contentionCount - contention.length));
 }
 
 /** The name leads, since a long path is cut at its end. @param {string} path */
@@ -44,8 +45,8 @@ function describeUses({opens, reads, writes, syncs, failures, read, written}) {
     failures && `${formatCount(failures)} failed`].filter(Boolean).join(', ');
 }
 
-/** @param {Waits} waits */
-function filesCard({files, fileCount}) {
+/** @param {Waits} waits @param {string} scope */
+function filesCard({files, fileCount}, scope) {
   const lines = files.flatMap((file) => [
     element('div', 'line', pathLabel(file.path), numberCell(formatTime(file.time))),
     element('div', 'line detail hint', describeUses(file)),
@@ -55,11 +56,12 @@ function filesCard({files, fileCount}) {
       return line;
     }),
   ]);
-  return lines.length > 0 && card('Files', 'by time, with their main callers', ...lines,
+  return lines.length > 0 && card('Files', `${scope}by time, with their main callers`, ...lines,
       restInTerminal(fileCount - files.length));
 }
 
 /** @param {Model} model */
 export function waitCards({isWhole}) {
-  return isWhole && report.waits ? [contentionCard(report.waits), filesCard(report.waits)] : [];
+  const scope = isWhole ? '' : 'in the whole report: ';
+  return report.waits ? [contentionCard(report.waits, scope), filesCard(report.waits, scope)] : [];
 }

@@ -45,7 +45,7 @@ std::string worded(std::string_view message, std::uint64_t count) {
 
 void Diagnostics::add(Diagnostic diagnostic, std::uint64_t count, const std::string& detail) {
   std::vector<std::string>& details = details_.at(index(diagnostic));
-  // The same module or rule, met again in another process, is still one.
+  // A module or rule that was already reported for another process is not counted again.
   if (!detail.empty() && std::ranges::find(details, detail) != details.end()) return;
   counts_.at(index(diagnostic)) += count;
   if (!detail.empty() && details.size() < kMostDetails) details.push_back(detail);

@@ -89,7 +89,7 @@ class Indexer {
       if (chunk.header.type != ChunkType::kRing) continue;
       if (auto ring = copy_ring(file_, chunk, is_in_use_)) rings_[ring->header.stream] = *ring;
     }
-    // Again, to see all that came before those rings.
+    // Scan again: the process may have written chunks between the first scan and the rings' copies.
     if (is_in_use_) scan = scan_chunks(file_, false);
     damaged_ = scan.damaged_stretches;
     for (Chunk& chunk : scan.chunks) sort_in(chunk, scan.size);

@@ -36,7 +36,7 @@ double sum(const Rows& rows, Get get) {
   return total;
 }
 
-// With their callees. One of them may call another, and counts once.
+// The functions' costs with their callees'. Where one of them calls another, that counts once.
 Costs total_of(const Profile& profile, const Rows& rows) {
   std::vector<bool> is_chosen(profile.functions->size());
   for (const Row* row : rows) is_chosen[row->function] = true;
@@ -81,7 +81,7 @@ double leaks(const Profile& profile, const Rows& rows) {
                                           : total_of(profile, rows).lost_bytes);
 }
 
-// Of several overloads, the worst.
+// If the name matches several overloads, the worst of them counts.
 template <int kPercent>
 double percentile(const Profile& /*profile*/, const Rows& rows) {
   double worst = -1;
@@ -118,7 +118,7 @@ constexpr std::array kBudgetMetrics = {
   throw Error(place + ": " + reason, Error::kWrongUsage);
 }
 
-// A comma only ever parts thousands: "1,5" could mean two things, and is neither.
+// A comma may only separate thousands. "1,5" is ambiguous, and is refused.
 std::optional<double> parse_number(std::string text) {
   for (std::size_t at = 0; (at = text.find_first_of(",_", at)) != std::string::npos;
        text.erase(at, 1)) {
@@ -283,7 +283,8 @@ Outcome evaluate(const Budget& budget, const std::vector<Profile>& runs,
              (runs.size() == 1 || (budget.is_relative && baseline.size() == 1))) {
     outcome.remark = "one run; give three to judge noise";
   }
-  // What is missing could only have made it worse; missing from the baseline, better.
+  // Missing calls could only have raised a figure. So they put a pass in doubt, and if they are
+  // missing from the baseline, a failure.
   const Measurements& doubted = value <= limit ? series : base;
   if (doubted.is_incomplete || doubted.is_muted) {
     outcome.verdict = Verdict::kInconclusive;

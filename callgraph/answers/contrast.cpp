@@ -73,7 +73,7 @@ class TypicalCalls : public CallFilter {
         collector_(collector),
         slow_(slow),
         stride_(durations.count() / kMostTypicalCalls / 2 + 1),
-        // Wider by the percentiles' own error.
+        // The middle half is widened by the error of a percentile.
         shortest_(durations.percentile(0.25) * 95 / 100),
         longest_(durations.percentile(durations.count() > 4 ? 0.75 : 0.5) * 105 / 100 + 1) {}
 

@@ -15,7 +15,7 @@ struct FoundCall {
   std::uint64_t ordinal = 0;  // Among its thread's calls of the function.
   std::vector<std::pair<FunctionId, format::Number>> values;  // The first few logged within it.
 
-  // With the part whose events were not kept, if there is one.
+  // Includes the part whose events were not kept, if there is one.
   Nanoseconds duration_ns() const { return call.duration_ns + call.earlier_ns; }
 };
 

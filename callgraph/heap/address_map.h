@@ -39,7 +39,7 @@ class AddressMap {
     return {&node->value, true};
   }
 
-  // It has to be there.
+  // The address must be in the map.
   void erase(std::uint64_t address) {
     Node** const link = link_to(address);
     Node* const node = std::exchange(*link, (*link)->next);
@@ -67,7 +67,7 @@ class AddressMap {
     return link;
   }
 
-  // Only while every node is in use.
+  // Call this only when no node is free.
   void add_spare() {
     if (2 * nodes_.size() >= buckets_.size()) {
       buckets_.assign(2 * buckets_.size(), nullptr);

@@ -134,7 +134,8 @@ void count_pools_once(const LoadedProcess& process, const ShadowStacks& stacks,
 void attribute_heap(const LoadedProcess& process, Profile& profile, std::span<Profile> threads) {
   if (!process.has_allocations()) return;
   profile.has_allocations = true;
-  // Part of the truth would pass for the whole, so one such process is enough to leave it all out.
+  // Figures from only some processes would pass for those of all, so if one process lacks events,
+  // the heap is left out altogether.
   const bool is_spoiled = profile.diagnostics.count(trace::Diagnostic::kBlocksUnknown);
   const auto result = profile.heap ? profile.heap : std::make_shared<HeapProfile>();
   HeapProfile& heap = *result;

@@ -123,7 +123,7 @@ void BlockTracker::open_window() {
 }
 
 BlockTracker::Freed& BlockTracker::freed_slot(std::uint64_t heap, std::uint64_t address) {
-  // Neighbours stay near each other here too, and never collide.
+  // Blocks that are close in memory get slots that are close, and never the same one.
   return freed_[neighbourly_hash<kFreedBits + 4>(address, heap) % (1U << kFreedBits)];
 }
 
@@ -145,7 +145,7 @@ void BlockTracker::nest(Block& block) {
     sources[outer->source].handed_on_bytes += most - outer->most_carved;
     outer->most_carved = most;
   }
-  // If the place is taken, the block is not listed, and so never becomes a container.
+  // If another block has this address and depth, this one is not listed, and so can contain none.
   if (!nesting_.try_emplace({block.address, block.depth}, &block).second && outer) {
     outer->carved -= block.size;
     change(outer->source, block.size);
@@ -157,7 +157,7 @@ void BlockTracker::add(std::uint64_t heap, std::uint64_t address, std::uint64_t 
                        std::uint32_t source) {
   auto [block, is_new] = blocks_of(heap).insert(address);
   if (!is_new) {
-    // Its free bypassed us.
+    // The address is still live, so its free was not recorded.
     if (is_in_window_ && has_every_thread()) diagnostics.add(Diagnostic::kUnseenFrees);
     remove(*block, {}, true);
     block = blocks_of(heap).insert(address).first;

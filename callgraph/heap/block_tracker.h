@@ -22,14 +22,15 @@ class BlockTracker {
     std::uint32_t stream = 0;  // Only if `tells_threads_apart`.
     std::uint16_t size_class = 0;
     bool is_counted = false;   // Made in the query's window. Earlier ones only add to the peak.
-    bool is_selected = false;  // By one of its threads.
+    bool is_selected = false;  // Made by a thread that the query selects.
 
     bool operator==(const SourceKey&) const = default;
   };
   struct Source {
     SourceKey key;
     HeapCosts costs;
-    std::uint64_t handed_on_bytes = 0;  // To blocks inside its own; not in `costs`.
+    // Bytes of its blocks that a custom allocator's blocks took over. They are not in `costs`.
+    std::uint64_t handed_on_bytes = 0;
     Share live;
   };
   struct Misuse {
@@ -55,7 +56,8 @@ class BlockTracker {
   std::vector<Source> sources;
   std::vector<Gauge> tags;
   std::vector<Gauge> heaps;
-  std::map<Misuse, Amount> misuses;  // How often, and the size of the last block.
+  // `blocks` is how often it happened, and `bytes` the size of the last block.
+  std::map<Misuse, Amount> misuses;
   HeapProcess summary;
   trace::Diagnostics diagnostics;
 
@@ -65,7 +67,7 @@ class BlockTracker {
     std::uint64_t heap = 0;
     std::uint64_t address = 0;
     std::uint64_t size = 0;
-    std::uint64_t carved = 0;  // By the blocks inside it.
+    std::uint64_t carved = 0;  // Bytes taken by the blocks of other heaps inside it.
     std::uint64_t most_carved = 0;
     Block* container = nullptr;
     std::uint32_t source = 0;
@@ -78,7 +80,7 @@ class BlockTracker {
     std::uint64_t size = 0;
     std::uint32_t source = 0;
     Place place;
-    bool forgives = false;  // One more free than is due.
+    bool forgives = false;  // It was removed implicitly, so a later free of it is no double free.
     bool was_temporary = false;
   };
   struct KeyHash {
@@ -113,8 +115,9 @@ class BlockTracker {
   std::vector<bool> selected_;        // By stream.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> latest_;  // By stream: heap and address.
   std::unordered_map<SourceKey, std::uint32_t, KeyHash> source_index_;
-  std::array<std::uint32_t, 1024> recent_sources_ = {};  // By hash, and only a guess.
-  std::unordered_map<std::uint64_t, Blocks> blocks_;     // By heap.
+  // A cache in front of `source_index_`. An entry may be stale.
+  std::array<std::uint32_t, 1024> recent_sources_ = {};
+  std::unordered_map<std::uint64_t, Blocks> blocks_;  // By heap.
   Blocks& malloc_blocks_ = blocks_[0];
   // By address and depth, and only in a process with custom heaps.
   std::map<std::pair<std::uint64_t, unsigned>, Block*> nesting_;

@@ -6,7 +6,7 @@
 
 namespace ticktree::callgraph {
 
-// Keeps, of each stretch of time, the highest point and the last.
+// Thins a curve as it is drawn: of each stretch of time, it keeps the highest point and the last.
 class Series {
  public:
   struct Point {
@@ -60,8 +60,8 @@ struct Gauge {
   }
 };
 
-// One part of a gauge, which knows what it held at the whole's latest peak without being told of
-// each: if there has been one since it last changed, that is what it holds now.
+// The bytes of one part of a gauge. It knows what it held at the gauge's latest peak without being
+// told of each peak: if there has been one since it last changed, it held what it holds now.
 class Share {
  public:
   void change(std::uint64_t amount, std::uint64_t peaks) {

@@ -14,7 +14,8 @@ namespace {
 
 using Verdict = Leak::Verdict;
 
-// For each path, the first suppression that matches a frame of it, or their number.
+// For each path, the index of the first suppression that matches one of its frames, or the count of
+// suppressions if none does.
 std::vector<std::size_t> match_paths(const HeapProfile& heap,
                                      const std::vector<Suppression>& suppressions) {
   std::vector<std::size_t> by_function;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint64_t kClockSlack = 1U << 14;
 
-// With more, a second chunk of each would take too much memory.
+// With more streams than this, holding a second chunk of each would take too much memory.
 constexpr std::size_t kMostStreamsReadAhead = 32;
 
 // One chunk's operations. It is empty at the end of its stream, and at a gap.
@@ -161,7 +161,8 @@ bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
   const auto patience_from = [end](std::uint64_t ticks) {
     return std::min(ticks + kClockSlack, end);
   };
-  std::vector<Turn> waiting;  // With an early operation; each tries again after any that is taken.
+  // Streams whose next operation came too early. Each tries again after any other is taken.
+  std::vector<Turn> waiting;
   while (!waiting.empty() || is_next_by(end)) {
     const bool gives_up = !waiting.empty() && !is_next_by(patience_from(waiting[0].first));
     const std::uint32_t index = gives_up ? waiting[0].second : turns.top().second;

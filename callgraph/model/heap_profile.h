@@ -28,8 +28,8 @@ struct HeapCosts {
   std::uint64_t temporaries = 0;     // Freed by their thread's very next operation.
   std::uint64_t at_peak_bytes = 0;   // Live when the process as a whole had the most.
   Amount unfreed;                    // At the end of the recording, or of the query's window.
-  Amount lost;                       // Of those.
-  Amount lost_indirectly;            // Of the lost: other lost blocks point to them.
+  Amount lost;                       // The part of `unfreed` that nothing live points to.
+  Amount lost_indirectly;            // The part of `lost` that other lost blocks point to.
 
   HeapCosts& operator+=(const HeapCosts& other);
 };
@@ -76,7 +76,7 @@ struct HeapGroup {
 struct BadFree {
   bool is_double = false;
   PathId freed = 0;
-  PathId allocated = 0;  // This and the rest, if it is a double one.
+  PathId allocated = 0;  // This field and the later ones are set only for a double free.
   PathId first_freed = 0;
   std::uint64_t size = 0;
   std::uint64_t count = 0;

@@ -12,7 +12,8 @@
 
 namespace ticktree::callgraph {
 
-// Which sets of rules have collection off at some node. The root's is 0 whatever their defaults.
+// One bit for each source of rules: the recording, the query, and a pause. At a node, a bit is set
+// where that source's rules differ from its default, so the root's state is always 0.
 using RuleState = std::uint16_t;
 
 class LoadedProcess {
@@ -85,8 +86,8 @@ class LoadedProcess {
  private:
   struct SiteView {
     FunctionId function = FunctionTable::kRoot;
-    RuleState ruled = 0;  // The sets that name it,
-    RuleState state = 0;  // and the state that they give.
+    RuleState ruled = 0;  // The bits of the sources that have a rule for it.
+    RuleState state = 0;  // What those rules set the bits to.
     bool is_hidden = false;
     bool is_folded = false;
     std::uint8_t variant = 0;

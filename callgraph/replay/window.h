@@ -62,7 +62,8 @@ class Window {
   bool is_past() const { return phase_ == kPast; }
 
  private:
-  // While it is ending, the next event may still say how the last stretch was spent.
+  // kEnding lasts from the window's end to the next event, which may be an OffCpu that says how the
+  // window's last stretch was spent.
   enum Phase { kBefore, kInside, kEnding, kPast };
 
   bool admits_event() {

@@ -174,7 +174,8 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     const auto [entry, is_new] = processes_.try_emplace(index);
     if (is_new) {
       const callgraph::ProcessInfo& process = profile_.processes.at(index);
-      // Perfetto would merge those that share a pid: across an exec, hosts or traces.
+      // Perfetto would merge processes that share a pid, as they can across an exec, hosts or
+      // traces.
       std::uint32_t pid = process.pid;
       while (!pids_.insert(pid).second) pid += 10'000'000;
       entry->second = {++tracks_, pid};
@@ -203,14 +204,14 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     std::uint64_t preempted_ns = 0;
   };
 
-  // Both say whether the slice is written.
+  // These two follow the depth of slices, and return whether the slice is shallow enough to write.
   bool descend() {
     if (++depth_ > kDeepestSlice) ++too_deep_;
     return depth_ <= kDeepestSlice;
   }
   bool ascend() { return depth_-- <= kDeepestSlice; }
 
-  // A block is a slice inside its call, and around the calls that it makes.
+  // A basic block is a slice inside its call, and around the calls that it makes.
   void begin_line(std::uint32_t site, Nanoseconds at) {
     end_line(at);
     open_.back().is_on_line = true;

@@ -35,7 +35,7 @@ Json column(const Items& items, Get get) {
   return values;
 }
 
-// These compress far better than the moments themselves.
+// The differences between start times, which compress far better than the times themselves.
 template <typename Items>
 Json begin_differences(const Items& items) {
   Nanoseconds previous = 0;
@@ -176,7 +176,7 @@ class ReportEncoder {
     return json;
   }
 
-  // Shorter than the name if that is long, and longer if it is not unique.
+  // Gives a function a label if its name is too long to show, or is not unique.
   void add_labels(Json& functions) const {
     const Labels labels(*profile_.functions, {used_.begin(), used_.end()}, kLongestLabel);
     for (const FunctionId id : used_) {

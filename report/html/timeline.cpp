@@ -266,7 +266,8 @@ class Thinner : public callgraph::TimelineVisitor {
   Nanoseconds begin_;
   Nanoseconds length_;
   std::vector<Frame> stack_;
-  std::vector<std::size_t> latest_cell_;  // By node; a guess that `cell` checks.
+  // By node: the index of its latest cell. It may be stale, so `cell` checks it.
+  std::vector<std::size_t> latest_cell_;
   std::uint64_t order_ = 0;
   Nanoseconds now_ = 0;
   Nanoseconds slice_begin_ = 0;

@@ -18,7 +18,7 @@
 namespace ticktree::report {
 
 struct Span {
-  std::uint64_t order = 0;  // Of entry.
+  std::uint64_t order = 0;  // Counts up as calls are entered.
   callgraph::Nanoseconds begin_ns = 0;
   callgraph::Nanoseconds end_ns = 0;
   callgraph::Nanoseconds duration_ns = 0;  // Without the profiler's cost.
@@ -38,7 +38,7 @@ struct Cell {
 struct Track {
   std::vector<Span> spans;           // In order of entry.
   std::vector<Cell> cells;           // By slice.
-  std::vector<callgraph::Gap> gaps;  // These have neither.
+  std::vector<callgraph::Gap> gaps;  // Stretches with no spans and no cells.
 };
 
 struct Point {

@@ -21,7 +21,8 @@ std::vector<std::string> read_lines(const std::filesystem::path& path) {
 
 bool is_newer(const std::filesystem::path& path, std::uint64_t unix_ns) {
   std::error_code error;
-  // By its age, since standard libraries differ in how they convert between the two clocks.
+  // Compares the file's age and not its time, since standard libraries convert the clocks
+  // differently.
   const auto age = std::filesystem::file_time_type::clock::now() - last_write_time(path, error);
   return !error && std::chrono::system_clock::now().time_since_epoch() - age >
                        std::chrono::nanoseconds(unix_ns);

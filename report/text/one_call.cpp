@@ -17,7 +17,7 @@ using callgraph::Nanoseconds;
 
 constexpr std::size_t kLongestPeriod = 8;
 constexpr std::size_t kDeepest = 200;
-constexpr std::size_t kMostItems = 2000;  // Different ones in one call.
+constexpr std::size_t kMostItems = 2000;  // The most distinct items that are kept within one call.
 
 // A call, a value or a marker; or, with `repeats`, a group of those that came again and again.
 struct Item {

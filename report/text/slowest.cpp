@@ -31,7 +31,7 @@ std::string thread_of(const Profile& profile, const FoundCall& found) {
                       profile.processes.size() > 1);
 }
 
-// The edges 1, 2, 5, 10, 20 and so on.
+// The upper edge of a bin of the histogram: 1, 2, 5, 10, 20 ns and so on.
 Nanoseconds edge(int index) {
   return std::llround(std::pow(10, index / 3)) * (index % 3 == 2 ? 5 : index % 3 + 1);
 }

@@ -58,7 +58,7 @@ class Error {
   Dwarf_Error error_ = nullptr;
 };
 
-// Calls a libdwarf function, less its last argument.
+// Calls a libdwarf function, and supplies its last argument, which receives the error.
 template <typename Function, typename... Arguments>
 bool call(Dwarf_Debug debug, Function function, Arguments... arguments) {
   Error error(debug);
@@ -115,7 +115,7 @@ void describe_access(Dwarf_Obj_Access_Methods_a& methods) {
   methods.om_get_byte_order = [](void*) -> Dwarf_Small { return DW_END_little; };
   methods.om_get_length_size = length_size;
   methods.om_get_pointer_size = pointer_size;
-  methods.om_get_filesize = [](void* object) {  // Its checks compare sizes with this.
+  methods.om_get_filesize = [](void* object) {  // libdwarf checks every size against this one.
     Dwarf_Unsigned size = sections_of(object).image->file.bytes.size();
     for (std::size_t i = 0; i < section_count(object); ++i) {
       size += sections_of(object).bytes(i).size();
@@ -230,7 +230,7 @@ std::optional<Value> Die::value(unsigned attribute) const {
       break;
     }
     case DW_FORM_sdata:
-    case DW_FORM_implicit_const: {  // The old dwarf_formudata rejects these.
+    case DW_FORM_implicit_const: {  // Before libdwarf 0.1, dwarf_formudata rejects these forms.
       Dwarf_Signed signed_number = 0;
       ok = call(debug, dwarf_formsdata, found.handle, &signed_number);
       number = static_cast<Dwarf_Unsigned>(signed_number);
@@ -262,7 +262,7 @@ Die Die::follow(unsigned attribute) const {
   Dwarf_Off offset = 0;
   if (found.form == 0 || found.form == DW_FORM_ref_sig8 || target == nullptr) return {};
   if (found.form == DW_FORM_ref_sup4 || found.form == DW_FORM_ref_sup8) {
-    // The old dwarf_global_formref rejects these.
+    // Before libdwarf 0.1, dwarf_global_formref rejects these forms.
     if (!call(session_->debug_, dwarf_attr_offset, die_, found.handle, &offset)) return {};
     offset = Cursor(session_->section(".debug_info"), offset)
                  .number(found.form == DW_FORM_ref_sup4 ? 4 : 8);

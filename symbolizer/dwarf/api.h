@@ -1,5 +1,5 @@
 // libdwarf behind move-only owners. Its two APIs (up to 20210528, and from 0.1) differ only in
-// dwarf_api.cpp, and each of its errors becomes an empty result there.
+// api.cpp, and each of its errors becomes an empty result there.
 //
 // libdwarf is handed our own mapped and decompressed sections. So it copies nothing, and the old
 // versions read zstd sections too.

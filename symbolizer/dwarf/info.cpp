@@ -81,7 +81,7 @@ class DwarfInfo final : public DebugInfo {
     return *sessions_.emplace_back(std::make_unique<Session>(std::move(image), is_split));
   }
 
-  // Reads each unit's root alone. .debug_aranges would do, but clang writes none.
+  // Finds each unit's addresses from its root entry, because clang writes no .debug_aranges.
   void index_units() {
     main_ = &open(image_, false);
     if (shared_) main_->share_with(open(shared_, false));
@@ -203,7 +203,8 @@ class DwarfInfo final : public DebugInfo {
   std::shared_ptr<const Image> image_;
   std::shared_ptr<const Image> shared_;
   SearchPaths search_;
-  std::vector<std::unique_ptr<Session>> sessions_;  // Before the units, whose entries they own.
+  // Declared before the units, so that it outlives their entries.
+  std::vector<std::unique_ptr<Session>> sessions_;
   Session* main_ = nullptr;
   std::optional<Session*> package_;  // The .dwp file, once it has been looked for.
   AddressSections sections_;

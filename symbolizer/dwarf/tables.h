@@ -1,5 +1,6 @@
-// Decodes DWARF's two address tables: range lists and line programs. libdwarf's readers allocate
-// for every row, and the old ones fail on gcc's split units.
+// Decodes DWARF's two address tables: range lists and line programs. libdwarf reads everything
+// else. Its own readers of these allocate for every row, and those before libdwarf 0.1, which
+// Debian 12 ships, fail on gcc's split units.
 //
 // Code that the linker discarded is left out: it claims address 0, 1 or -1.
 #pragma once

@@ -1,4 +1,7 @@
 // Reads little-endian ELF files of either word size and any machine, on any host.
+//
+// libelf is not used because traces from Linux are read on Windows too, where elfutils does not
+// build. All that is needed is four flat tables, each read through a Cursor that cannot overrun.
 #pragma once
 
 #include <string_view>

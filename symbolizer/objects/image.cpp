@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint32_t kZlib = 1;
 constexpr std::uint32_t kZstd = 2;
 constexpr std::uint64_t kMaxSectionBytes = 0xffff'ffff;
-// The most that each format can do.
+// The highest ratio of compression that each format can reach.
 constexpr std::uint64_t kMaxZlibRatio = 1032;
 constexpr std::uint64_t kMaxZstdRatio = 32768;
 

@@ -50,7 +50,7 @@ struct Image {
   MappedFile file;
   unsigned word_size = 8;
   std::uint16_t machine = 0;
-  std::uint64_t image_base = 0;  // What DWARF's addresses have over ours. Zero for ELF.
+  std::uint64_t image_base = 0;  // Added to a module's address to give DWARF's. Zero for ELF.
   std::string build_id;
   std::string_view pdb_path;
   std::vector<Section> sections;

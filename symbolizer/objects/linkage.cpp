@@ -48,10 +48,10 @@ void add_cached(std::string_view cache, std::string_view name, std::vector<std::
   }
 }
 
-// A file whose needs are still to be looked at.
+// A file whose needed libraries are still to be looked up.
 struct Pending {
   std::shared_ptr<const Image> image;
-  Folders rpath;  // That of the files through which it was loaded.
+  Folders rpath;  // The RPATH that it inherits from the files that loaded it.
 };
 
 struct Needs {

@@ -65,7 +65,7 @@ bool same_time(std::int64_t a_ns, std::int64_t b_ns) {
   return a_ns == b_ns;
 }
 
-// What differs, if anything.
+// How the file differs from the one that ran, or nothing if it is the same.
 std::string_view mismatch(const ModuleIdentity& identity, const Image& image) {
   if (!identity.build_id.empty()) return identity.build_id == image.build_id ? "" : "build-id";
   if (identity.file_size != 0 && identity.file_size != image.file.bytes.size()) return "size";

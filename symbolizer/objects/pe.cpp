@@ -139,7 +139,7 @@ void add_exports(const Image& image, std::vector<Symbol>& symbols) {
     constexpr std::uint8_t kJump = 0xe9;
     if (code.u8() == kJump) {
       const std::uint32_t distance = code.u32();
-      // One jump alone is a tail call. Those of incremental linking stand in a row.
+      // A lone jump is a tail call, but incremental linking's jumps stand next to each other.
       if (code.u8() == kJump || Cursor(bytes_at(image, symbol.address - 5)).u8() == kJump) {
         symbol.address = static_cast<std::uint32_t>(symbol.address + 5 + distance);
       }

@@ -21,7 +21,7 @@ bool is_cpp(std::string_view name) {
          name.find('(') != std::string_view::npos || name.find("::") != std::string_view::npos;
 }
 
-// Lower is better: the name that a programmer would have called it by.
+// Orders the symbols at one address. The lowest is the name that a programmer would use.
 auto rank(const Symbol& symbol) {
   const bool cpp = is_cpp(symbol.name);
   return std::tuple(symbol.name.empty(),

@@ -27,7 +27,7 @@ class SymbolTable {
   std::optional<Index> find(std::uint64_t address) const;
   std::uint64_t start(Index index) const { return symbols_[entries_[index].first].address; }
 
-  // All but `defined_at`.
+  // Fills in every field but `defined_at`.
   Function describe(Index index);
   // The function that the compiler cloned this one from, if it is still there; else `index`.
   Index original_of(Index index);

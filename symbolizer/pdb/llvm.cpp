@@ -90,7 +90,7 @@ PdbContents::Status check_identity(const Image& image, const std::string& path) 
   if (!dump.started()) return PdbContents::Status::kNoReader;
   std::string guid;
   std::uint32_t age = 0;
-  // The image has the DBI stream's age. The other one rises with any edit, such as source indexing.
+  // The image records the DBI stream's age. The PDB's own age rises with any later edit.
   bool is_in_dbi = false;
   for (std::string line; dump.read_line(line);) {
     if (!line.starts_with(' ')) is_in_dbi = line.starts_with("DbiStream:");

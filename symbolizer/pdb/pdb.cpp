@@ -46,7 +46,7 @@ Pdb combine(const Image& image, PdbContents contents) {
     }
   }
   for (PdbSymbol& procedure : contents.procedures) {
-    // Nameless, it lends its size to the public symbol.
+    // The procedure is added without a name, only to give the public symbol its size.
     if (!procedure.is_local && mangled.contains(procedure.address)) procedure.name.clear();
     add(procedure, procedure.size, false);
   }

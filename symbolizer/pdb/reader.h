@@ -1,4 +1,4 @@
-// What a PDB reader provides: LLVM's tools (pdb_llvm.cpp) or, on Windows, DbgHelp.
+// What a PDB reader provides: LLVM's tools (llvm.cpp) or, on Windows, DbgHelp.
 #pragma once
 
 #include <cstdint>

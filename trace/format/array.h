@@ -39,7 +39,7 @@ class Array {
     return true;
   }
 
-  // Keeps the memory as it is: `grow_to` would bring the old elements back.
+  // Does not clear what it drops, so a later `grow_to` gives the old elements and not zeros.
   void shrink_to(size_t count) { size_ = count; }
 
   void release() {

@@ -20,7 +20,7 @@ namespace ticktree::format {
 
 constexpr uint32_t kMaxDepth = 1U << 22;
 
-// A visitor that takes no notice. Others derive from it, and hide what they want to hear of.
+// A visitor that ignores everything. Others derive from it, and redefine what they need.
 struct NullVisitor {
   static void jump_to(uint64_t /*ticks*/) {}
   static void advance(uint64_t /*ticks*/) {}
@@ -56,7 +56,8 @@ struct EventDispatch {
 struct Decoder {
   uint64_t now = 0;
   uint32_t depth = 0;
-  // `hidden` frames lie above depth `floor` that the visitor was not told of.
+  // The visitor was not told of `hidden` frames, because they were omitted or too deep. They lie on
+  // top of the first `floor` frames, and their exits are swallowed.
   uint32_t floor = 0;
   uint64_t hidden = 0;
   uint64_t faults = 0;  // Exits without a frame, and frames past the limit.
@@ -90,7 +91,8 @@ struct Decoder {
   }
 
  private:
-  // The common words, in a loop that keeps its state in registers. So can a visitor's `Run`.
+  // Decodes entries, exits and tallies until another word comes. The loop keeps its state in
+  // registers, and a visitor that has a nested class `Run` is used through that, to do the same.
   template <typename Run, typename Visitor>
   TICKTREE_OUT_OF_LINE const Word* decode_calls(const Word* next, const Word* end,
                                                 uint32_t site_count, Visitor& whole) {

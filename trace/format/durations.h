@@ -52,7 +52,8 @@ class DurationTable {
     uint32_t octaves[kOctaves];  // Offsets into `counts_`; 0 for none.
   };
 
-  // Row 0 takes the durations that nobody wants, and those for which there is no memory.
+  // Row 0 is never read. It takes the calls that are not collected, and those that no row could be
+  // allocated for, so that `add` needs no branch.
   [[nodiscard]] bool start() { return rows_.grow_to(1) && counts_.grow_to(kBucketsPerOctave); }
 
   uint32_t add_row(uint32_t key) {

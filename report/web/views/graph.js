@@ -65,7 +65,8 @@ function drawNode({func, self, total, callees}, {x, width, layer}, whole) {
     width: (width - 12) * total[weight] / whole}),
   svgElement('text', {x: width / 2, y: 17, class: 'name'}, clipName(shortName(func), 32)),
   svgElement('text', {x: width / 2, y: 32},
-      `${formatCost(func, total[weight], weight, true)} · self ${formatShare(self[weight], whole)}`),
+      `${formatCost(func, total[weight], weight, true)} · ` +
+      `self ${formatShare(self[weight], whole)}`),
   recursion && svgElement('text', {x: width + 2, y: -3}, `↻ ${formatCount(recursion.calls)}×`));
   node.onclick = (event) => setState(event.detail > 1 ? {func, view: 'relations'} : {func});
   node.onkeydown = (event) => event.key === 'Enter' ? setState({func}) : undefined;

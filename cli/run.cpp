@@ -83,7 +83,7 @@ class Run : public Command {
     const bool is_brief = is_quiet_ || recorder::job_rank().value_or("0") != "0";
     if (!is_brief) {
       report::write_headline(profile, view, out << '\n');
-      if (!profile.rows.empty() || !profile.heap) report::write_top(profile, view, out);
+      if (!profile.rows.empty() || !profile.heap) report::write_first_top(profile, view, out);
       report::write_waits_summary(profile, view, out);
       report::write_memory_summary(profile, view, out);
     }

@@ -4,13 +4,13 @@ set(sources
   base/debug_log.cpp base/settings.cpp base/state.cpp
   unwind/rules.cpp
   output/journal.cpp output/live_segment.cpp output/slots.cpp output/storage.cpp
-  sites/modules.cpp sites/plan.cpp sites/site_table.cpp sites/sites.cpp
-  stream/drain.cpp stream/event.cpp stream/slowest.cpp stream/stream.cpp stream/summary.cpp
-  stream/threads.cpp
+  sites/facts.cpp sites/modules.cpp sites/plan.cpp sites/site_table.cpp sites/sites.cpp
+  stream/counters.cpp stream/drain.cpp stream/event.cpp stream/slowest.cpp stream/stream.cpp
+  stream/summary.cpp stream/threads.cpp
   stack/call_chain.cpp stack/pause.cpp stack/repair.cpp stack/stacks.cpp
-  hooks/calibration.cpp hooks/dispatch.cpp hooks/hooks.cpp hooks/patching.cpp hooks/protected.cpp
-  hooks/slow_path.cpp
-  features/adaptive/muting.cpp
+  hooks/calibration.cpp hooks/dispatch.cpp hooks/hooks.cpp hooks/patches.cpp hooks/patching.cpp
+  hooks/protected.cpp hooks/slow_path.cpp
+  features/adaptive/markup_hosts.cpp features/adaptive/muting.cpp features/adaptive/review.cpp
   features/heap/events.cpp features/heap/tags.cpp
   features/markup/float_value.cpp features/markup/markup.cpp
   features/snapshot/snapshot.cpp
@@ -26,13 +26,13 @@ if(WIN32)
 endif()
 
 list(APPEND sources
-  os/linux/file.cpp os/linux/loader.cpp os/linux/memory.cpp os/linux/process.cpp
+  os/linux/code.cpp os/linux/file.cpp os/linux/loader.cpp os/linux/memory.cpp os/linux/process.cpp
   os/linux/unwind_table.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(assembly arch/aarch64.S)
   set(first_glibc GLIBC_2.17)
 else()
-  list(APPEND sources hooks/x86_64_code_edit.cpp)
+  list(APPEND sources hooks/x86_64_code_edit.cpp hooks/x86_64_stubs.cpp)
   set(assembly arch/x86_64_sysv.S)
   set(first_glibc GLIBC_2.2.5)
 endif()
@@ -44,8 +44,11 @@ set(has_foreign_calls OFF)
 if(TICKTREE_HAS_GLIBC AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(has_foreign_calls ON)
   list(APPEND sources arch/x86_64_import.S features/foreign/foreign.cpp features/lines/blocks.cpp
-    features/waits/off_cpu.cpp)
-  add_compile_definitions(TICKTREE_HAS_FOREIGN_CALLS)
+    features/waits/off_cpu.cpp
+    features/sampling/places.cpp features/sampling/samples.cpp features/sampling/linux/sampler.cpp
+    features/sampling/linux/signal.cpp features/sampling/linux/sources.cpp)
+  set(stand_ins features/sampling/linux/stand_ins.cpp)
+  add_compile_definitions(TICKTREE_HAS_FOREIGN_CALLS TICKTREE_HAS_SAMPLING)
 endif()
 
 # Bare hooks run with arguments in vector registers, and save only the general ones.
@@ -70,7 +73,7 @@ endif()
 _ticktree_hook_table()
 list(JOIN stubbed_hooks ";\n    " hooks)
 configure_file(exports.map exports.map @ONLY)
-target_sources(ticktree_shared PRIVATE features/crash/linux.cpp)
+target_sources(ticktree_shared PRIVATE features/crash/linux.cpp ${stand_ins})
 set_target_properties(ticktree_shared PROPERTIES
   LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/exports.map")
 target_compile_definitions(ticktree_shared PRIVATE

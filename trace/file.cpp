@@ -11,6 +11,7 @@
 
 #include "trace/error.h"
 #include "trace/format/events.h"
+#include "trace/format/ring_counters.h"
 #include "trace/live.h"
 #include "trace/os.h"
 #include "trace/scanner.h"
@@ -56,7 +57,8 @@ std::optional<Chunk> copy_ring(InputFile& file, const Chunk& live, bool is_runni
     std::this_thread::yield();
   }
   if (!ring->header.stream) return std::nullopt;
-  const auto words = static_cast<std::size_t>(std::ranges::find(ring->words, 0U) - ring->words);
+  const std::size_t words = format::append_counts(
+      *ring, static_cast<std::uint32_t>(std::ranges::find(ring->words, 0U) - ring->words));
   ring->header.limit = 0;
   auto bytes = std::make_shared<Bytes>(sizeof(EventsHeader) + words * sizeof(format::Word));
   std::memcpy(bytes->data(), &ring->header, sizeof(EventsHeader));

@@ -51,7 +51,8 @@ struct SymbolTable {
   std::vector<Function> functions;
   std::vector<std::string> files = {""};
   std::vector<Site> sites;  // By the journal's ids.
-  // By the first site of an unwound frame: the bodies that it is in, outermost first.
+  // The inlined bodies that something is in, outermost first: an unwound frame, by its first site,
+  // or a sampled place. For a function's site that has a host, those with hooks that make the call.
   std::multimap<std::uint32_t, Inlined> inlined;
 };
 

@@ -89,6 +89,10 @@ CommonFacts visit_stream_trees(
     common.processes.push_back(loaded.info);
 
     if (!loaded.is_selected()) continue;
+    if (query.is_running_time && !loaded.is_sampled() && !loaded.has_waits())
+      throw Error(
+          "--cpu needs samples or waits, and the trace has neither. Record with the sampler on, or "
+          "with --waits.");
     common.diagnostics.add(loaded.diagnostics);
     import_patterns.add(loaded);
     ++by_measures[{loaded.has_allocations(), loaded.has_waits()}];
@@ -110,6 +114,7 @@ Profile empty_profile(const Recording& recording, const Query& query) {
   Profile profile;
   profile.functions = recording.functions;
   profile.is_raw = query.is_raw;
+  profile.is_running_time = query.is_running_time;
   return profile;
 }
 
@@ -128,6 +133,7 @@ Profiles build_trees(Recording& recording, const Query& query, bool by_thread) {
         Profile own = empty_profile(recording, query);
         ProfileBuilder own_builder(own);
         own_builder.add(process, stream);
+        own_builder.end_process(process);
         own_builder.finish();
         if (!own.threads.empty()) profiles.threads.push_back(std::move(own));
       },

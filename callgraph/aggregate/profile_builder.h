@@ -8,6 +8,9 @@
 
 #include "callgraph/model/profile.h"
 #include "callgraph/replay/stream_tree.h"
+#include "callgraph/samples/hot_spots.h"
+#include "callgraph/samples/process_times.h"
+#include "callgraph/samples/sample_paths.h"
 
 namespace ticktree::callgraph {
 
@@ -23,6 +26,9 @@ class ProfileBuilder {
   struct StreamFacts;
 
   void add_nodes(const LoadedProcess& process, const StreamTree& stream, StreamFacts& facts);
+  void add_stamps(const LoadedProcess& process, StreamFacts& facts);
+  void add_samples(const LoadedProcess& process, const StreamTree& stream, StreamFacts& facts);
+  void join_process(const LoadedProcess& process);
   void add_durations(const LoadedProcess& process, const StreamTree& stream,
                      const StreamFacts& facts);
   void add_call_lines(const LoadedProcess& process, const StreamTree& stream,
@@ -35,6 +41,16 @@ class ProfileBuilder {
   std::map<std::pair<NodeId, FunctionId>, format::ValueTotals> notes_;
   std::unordered_map<FunctionId, Nanoseconds> self_in_process_;
   std::uint32_t processes_ = 0;
+
+  // Of the current process, if it is sampled.
+  std::optional<SamplePaths> sample_paths_;
+  ProcessTimes times_;
+  std::vector<std::pair<std::size_t, double>> sampled_threads_;  // An index, and processor time.
+
+  HotSpots hot_spots_;
+  // What the slowdown is worked out from: the profiler's time and the program's.
+  double profiler_ns_ = 0;
+  double program_ns_ = 0;
 };
 
 }  // namespace ticktree::callgraph

@@ -175,9 +175,20 @@ class ProcessSealer {
   WorkCounter& work_;
 };
 
+void drop_helpers(Recording& recording) {
+  std::vector<trace::Process> kept;
+  for (trace::Process& process : recording.processes) {
+    trace::Diagnostics ignored;
+    if (!trace::read_journal(process, ignored).has_only_samples())
+      kept.push_back(std::move(process));
+  }
+  if (!kept.empty()) recording.processes = std::move(kept);
+}
+
 }  // namespace
 
 void seal(Recording& recording, const std::filesystem::path& output, const SealOptions& options) {
+  if (options.drops_helpers) drop_helpers(recording);
   // After an exec, several processes share the launched one's id, and the ending is the last one's.
   std::optional<std::uint32_t> ended;
   for (std::uint32_t index = 0; options.ending && index < recording.processes.size(); ++index) {

@@ -19,6 +19,8 @@ struct Ending {
 struct SealOptions {
   bool keeps_old = false;  // A file that is in the way becomes NAME.old.
   std::optional<Ending> ending;
+  // Leaves out the processes that have nothing but samples, such as a shell, if any other has more.
+  bool drops_helpers = false;
 };
 
 void seal(Recording& recording, const std::filesystem::path& output, const SealOptions& options);

@@ -9,6 +9,7 @@
 
 #include "callgraph/answers/comparison.h"
 #include "callgraph/heap/leaks.h"
+#include "callgraph/model/interval.h"
 #include "callgraph/replay/moments.h"
 #include "callgraph/rules/lookup.h"
 #include "trace/error.h"
@@ -171,10 +172,16 @@ void parse_limit(std::string text, Budget& budget) {
   if (!percent) budget.amount = sign * parse_amount(budget, text.substr(1));
 }
 
+bool is_of_single_calls(const BudgetMetric& metric) {
+  return metric.unit == Unit::kTime && metric.name != "self" && metric.name != "total";
+}
+
 struct Measurements {
   std::vector<double> values;
   bool is_incomplete = false;
   bool is_muted = false;
+  bool is_contradicted = false;  // By the samples.
+  double sampling_noise = 0;     // As a fraction.
 
   // Half the range, as a fraction.
   double spread() const {
@@ -192,15 +199,28 @@ Measurements measure(const Budget& budget, const std::vector<Profile>& runs,
       for (const FunctionId id : budget.function.empty() ? std::vector<FunctionId>()
                                                          : find_functions(run, budget.function)) {
         rows.push_back(run.row_of(id));
-        series.is_muted |=
-            budget.metric->unit == Unit::kTime ? run.is_muted(id) : run.is_undercounted(id);
+        series.is_muted |= budget.metric->unit != Unit::kTime ? run.is_undercounted(id)
+                           : is_of_single_calls(*budget.metric) || run.sample_ns <= 0
+                               ? run.is_muted(id)
+                               : false;
+        series.is_contradicted |=
+            is_of_single_calls(*budget.metric) && has_rough_durations(run, *rows.back());
       }
       series.values.push_back(budget.metric->measure(run, rows));
+      if (budget.metric->unit == Unit::kTime && !is_of_single_calls(*budget.metric)) {
+        Costs costs = rows.empty()                    ? run.total()
+                      : budget.metric->name == "self" ? Costs()
+                                                      : total_of(run, rows);
+        for (const Row* row : budget.metric->name == "self" ? rows : Rows()) costs += row->self;
+        series.sampling_noise = std::max(
+            series.sampling_noise, sampling_noise_ns(costs) / std::max(series.values.back(), 1.0));
+      }
       series.is_muted |= rows.empty() && budget.metric->name == "calls" &&
                          run.diagnostics.count(trace::Diagnostic::kPatchedCalls);
       series.is_incomplete |=
           !run.diagnostics
-               .losses({trace::Diagnostic::kRecentPastOnly, trace::Diagnostic::kStillRecording})
+               .losses({trace::Diagnostic::kRecentPastOnly, trace::Diagnostic::kStillRecording,
+                        trace::Diagnostic::kOnlySamples})
                .entries()
                .empty();
     }
@@ -272,6 +292,7 @@ Outcome evaluate(const Budget& budget, const std::vector<Profile>& runs,
   Outcome outcome = {
       value > limit || (budget.is_exact && value != limit) ? Verdict::kFail : Verdict::kPass,
       metric.unit, value, limit};
+  noise = std::max({noise, series.sampling_noise, base.sampling_noise});
   const double band = std::max({noise, series.spread(), base.spread()});
   // However much the runs scatter, they decide if all are clearly on one side.
   const bool do_all_agree = least * (1 - noise) > limit_from(std::ranges::max(base.values)) ||
@@ -290,6 +311,8 @@ Outcome evaluate(const Budget& budget, const std::vector<Profile>& runs,
     outcome.verdict = Verdict::kInconclusive;
     outcome.remark = doubted.is_muted ? "it was muted" : "the trace is not whole";
   }
+  if (series.is_contradicted && !doubted.is_muted && outcome.remark.empty())
+    outcome.remark = "the samples contradict its stamps";
   return outcome;
 }
 

@@ -1,11 +1,13 @@
 #include "callgraph/answers/comparison.h"
-#include "symbolizer/names/paths.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>
 #include <numeric>
+
+#include "callgraph/model/interval.h"
+#include "symbolizer/names/paths.h"
 
 namespace ticktree::callgraph {
 namespace {
@@ -23,6 +25,7 @@ constexpr double kLeastHooks = 2;        // A busy neighbouring core moves a cal
 struct Observation : Measures {
   double quick_ns = 0;          // Its p10, which noise can only raise.
   double callees_quick_ns = 0;  // The part of that which is its callees'.
+  double noise_ns = 0;          // Of its samples.
   double hooks_ns = 0;          // What its own and its callees' hooks add to one call's self time.
 };
 
@@ -34,16 +37,18 @@ struct Observations {
 using ObservationTable = std::map<std::string, Observations>;
 using RunObservations = std::unordered_map<FunctionId, Observations*>;  // One run's part of it.
 
-void note_muted(const Profile& profile, ObservationTable& all) {
+void note_muted(const Profile& profile, bool are_all_sampled, ObservationTable& all) {
   for (const Row& row : profile.rows) {
     if (!row.untimed_calls) continue;
     Change& change = all[identity_of(profile.function(row.function))].change;
     change.is_muted = true;
+    change.has_time = are_all_sampled;
     change.is_undercounted |= profile.is_undercounted(row.function);
   }
 }
 
-// Self costs as if every function that any run muted had been muted from the start.
+// Without samples, self costs are taken as if every function that any run muted had been muted from
+// the start.
 std::unordered_map<FunctionId, Costs> comparable_costs(const Profile& profile,
                                                        const RunObservations& observed) {
   const std::vector<Node>& nodes = profile.tree.nodes;
@@ -51,7 +56,7 @@ std::unordered_map<FunctionId, Costs> comparable_costs(const Profile& profile,
   std::unordered_map<FunctionId, Costs> costs;
   for (NodeId id = 1; id < nodes.size(); ++id) {
     const auto found = observed.find(nodes[id].function);
-    const bool is_muted = found != observed.end() && found->second->change.is_muted;
+    const bool is_muted = found != observed.end() && !found->second->change.has_time;
     owners[id] = is_muted ? owners[nodes[id].parent] : nodes[id].function;
     if (is_muted && observed.contains(owners[id]))
       observed.at(owners[id])->change.has_muted_callees = true;
@@ -138,7 +143,10 @@ void add_run(const Profile& profile, std::size_t side, std::size_t run,
     sample.is_present = true;
     sample.calls += static_cast<double>(row.calls);
     sample.self_ns += measured;
-    sample.steady_ns += std::min(std::clamp(self - outliers.at(row.function), 0.0, self), measured);
+    // The few calls that were timed say nothing of a muted function's outliers.
+    const double unsteady = samples.change.is_muted ? 0 : outliers.at(row.function);
+    sample.steady_ns += std::min(std::clamp(self - unsteady, 0.0, self), measured);
+    sample.noise_ns += sampling_noise_ns(own) + (samples.change.is_muted ? profile.sample_ns : 0);
     sample.allocations += static_cast<double>(own.allocations);
     const double quick_ns = quick_time(row);
     if (quick_ns < sample.quick_ns) continue;  // Of namesakes, the slowest counts.
@@ -161,7 +169,7 @@ Observation middle(const std::vector<Observation>& samples) {
   for (double Observation::*field : std::initializer_list<double Observation::*>{
            &Observation::calls, &Observation::self_ns, &Observation::steady_ns,
            &Observation::allocations, &Observation::quick_ns, &Observation::callees_quick_ns,
-           &Observation::hooks_ns})
+           &Observation::hooks_ns, &Observation::noise_ns})
     result.*field = median(column(samples, field));
   return result;
 }
@@ -186,7 +194,11 @@ bool differs_beyond_spread(const std::vector<double>& first, const std::vector<d
 }
 
 // `drift` is how much slower the machine seems to have been for `high`, at least 1.
-bool has_clearly_grown(const Observation& low, const Observation& high, double drift) {
+bool has_clearly_grown(const Observation& low, const Observation& high, double drift,
+                       bool is_muted) {
+  if (high.steady_ns - high.noise_ns <= low.steady_ns + low.noise_ns) return false;
+  if (is_muted)
+    return high.steady_ns - high.noise_ns > kClearRatio * drift * (low.steady_ns + low.noise_ns);
   if (std::min(low.calls, high.calls) < kEnoughCalls)
     return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns + kLongestStallNs;
   if (high.calls >= kClearRatio * low.calls) return high.steady_ns > kLeastRatio * low.steady_ns;
@@ -206,7 +218,10 @@ void judge(const Observations& samples, double drift, double whole_ns, Change& c
   const bool matters = std::abs(after.steady_ns - before.steady_ns) > kLeastShare * whole_ns;
   if (!before.is_present || !after.is_present) {
     change.verdict = after.is_present ? Change::Verdict::kNew : Change::Verdict::kGone;
-    change.is_confident = matters;
+    const Observation& present = after.is_present ? after : before;
+    // Code that only samples see comes and goes by chance.
+    change.is_confident =
+        matters && (present.calls > 0 || present.steady_ns > 2 * present.noise_ns);
     return;
   }
   const bool is_slower = after.steady_ns > before.steady_ns;
@@ -219,8 +234,8 @@ void judge(const Observations& samples, double drift, double whole_ns, Change& c
                                   : std::ranges::max(second) >= std::ranges::min(first);
   const bool is_repeated = high.steady_ns > kLeastRatio * against * low.steady_ns &&
                            differs_beyond_spread(first, second);
-  change.is_confident =
-      matters && !overlaps && (is_repeated || has_clearly_grown(low, high, against));
+  change.is_confident = matters && !overlaps &&
+                        (is_repeated || has_clearly_grown(low, high, against, change.is_muted));
   if (change.is_confident)
     change.verdict = is_slower ? Change::Verdict::kSlower : Change::Verdict::kFaster;
 }
@@ -259,11 +274,14 @@ Comparison compare(const std::vector<Profile>& before, const std::vector<Profile
                        0,
                        0,
                        all_have(&Profile::has_allocations),
-                       all_have(&Profile::has_waits)};
+                       all_have(&Profile::has_waits) || all_have(&Profile::is_running_time)};
+  const auto has_times = [](const Profile& run) { return run.sample_ns > 0; };
+  const bool are_all_sampled =
+      std::ranges::all_of(before, has_times) && std::ranges::all_of(after, has_times);
   ObservationTable all;
   for (const std::vector<Profile>* runs : {&before, &after}) {
     for (const Profile& run : *runs) {
-      note_muted(run, all);
+      note_muted(run, are_all_sampled, all);
       result.is_partial |= run.diagnostics.count(trace::Diagnostic::kRecentPastOnly) != 0;
     }
   }

@@ -30,8 +30,9 @@ struct Change {
   Measures after;
   Verdict verdict = Verdict::kUnsure;
   bool is_confident = false;
-  // In any run. In all of them its time is then its callers', and only counts are compared.
-  bool is_muted = false;
+  bool is_muted = false;  // In any run.
+  // Unless every run has samples, a muted function's time is its callers', and only counts compare.
+  bool has_time = true;
   bool is_undercounted = false;
   bool has_muted_callees = false;
 };

@@ -4,6 +4,7 @@
 
 #include "callgraph/heap/block_tracker.h"
 #include "callgraph/heap/paths.h"
+#include "callgraph/replay/tree_walker.h"
 
 namespace ticktree::callgraph {
 namespace {
@@ -12,8 +13,8 @@ namespace {
 class NodeFinder {
  public:
   NodeFinder(const LoadedProcess& process, const ShadowStacks& stacks, CallTree& tree)
-      : process_(process), stacks_(stacks), tree_(tree) {
-    found_[0] = {process.is_collected(0) ? 0 : tree.child(0, FunctionTable::kUncollected), 0, true};
+      : process_(process), stacks_(stacks), walker_(process, tree) {
+    found_[0] = {walker_.root(), true};
   }
 
   NodeId node_of(std::uint32_t stack) {
@@ -22,25 +23,22 @@ class NodeFinder {
       unknown.push_back(at);
     for (auto at = unknown.rbegin(); at != unknown.rend(); ++at) {
       const auto [parent, site] = stacks_.entries[*at];
-      const NodeId above = found_[parent].node;
-      const RuleState state = process_.state_below(found_[parent].state, site);
-      const auto shown =
-          process_.shown_as(site, stacks_.entries[parent].site, state, tree_.nodes[above].function);
-      found_[*at] = {shown ? tree_.child(above, *shown) : above, state, true};
+      const TreePosition above = walker_.approach(
+          found_[parent].position, stacks_.entries[parent].site, site, [](auto...) {});
+      found_[*at] = {walker_.enter(above, process_.view(site)), true};
     }
-    return found_[stack].node;
+    return found_[stack].position.node;
   }
 
  private:
   struct Found {
-    NodeId node = 0;
-    RuleState state = 0;
+    TreePosition position;
     bool is_known = false;
   };
 
   const LoadedProcess& process_;
   const ShadowStacks& stacks_;
-  CallTree& tree_;
+  TreeWalker walker_;
   std::unordered_map<std::uint32_t, Found> found_;  // By stack.
 };
 

@@ -33,12 +33,12 @@ FunctionId FunctionTable::intern(Function function) {
   if (function.signature.empty()) function.signature = function.name;
   // The place tells apart statics, and lambdas, that share a name. Without one, the address must.
   const bool is_anonymous = function.is_local && function.file.empty();
-  const std::string key =
-      fmt::format("{}\n{}\n{}\n{}:{}", static_cast<int>(function.kind), function.signature,
-                  function.module, function.is_local ? function.file : "",
-                  is_anonymous        ? function.address
-                  : function.is_local ? function.line
-                                      : 0);
+  const std::string key = fmt::format("{}{}\n{}\n{}\n{}:{}", function.is_inlined ? "inlined " : "",
+                                      static_cast<int>(function.kind), function.signature,
+                                      function.module, function.is_local ? function.file : "",
+                                      is_anonymous        ? function.address
+                                      : function.is_local ? function.line
+                                                          : 0);
   const auto [entry, is_new] = ids_.try_emplace(key, static_cast<FunctionId>(functions_.size()));
   if (!is_new) return entry->second;
   if (function.kind == Kind::kFunction) {

@@ -39,6 +39,7 @@ struct Function {
   std::uint64_t size = 0;
   bool is_local = false;
   bool is_import = false;    // Timed from outside, and known only by its symbol.
+  bool is_inlined = false;   // A body that samples found inlined, and that has no hooks.
   bool is_standard = false;  // Part of the C++ standard library.
   bool is_system = false;    // That, or from the system's headers or libraries.
 };

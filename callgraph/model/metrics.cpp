@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <functional>
+#include <utility>
 
 #include "trace/error.h"
+#include "trace/format/sample_events.h"
 
 namespace ticktree::callgraph {
 namespace {
@@ -18,6 +21,10 @@ constexpr Measurement kLeakScan = {
     [](const Profile& profile) { return profile.heap && profile.heap->is_scanned(); }, "--leaks"};
 constexpr Measurement kWaits = {[](const Profile& profile) { return profile.has_waits; },
                                 "--waits"};
+constexpr Measurement kRunningTime = {
+    [](const Profile& profile) { return profile.knows_running_time(); }, "--waits"};
+constexpr Measurement kSamples = {[](const Profile& profile) { return profile.has_samples; },
+                                  "--sampler auto"};
 constexpr Measurement kEarlierBuild = {[](const Profile& profile) { return profile.has_before; },
                                        ""};
 
@@ -26,7 +33,27 @@ std::uint64_t amount(const Costs& costs, std::uint64_t /*calls*/) {
   return static_cast<std::uint64_t>(std::invoke(kMember, costs));
 }
 
-constexpr Metric kMetrics[] = {
+template <std::size_t kIndex>
+constexpr Metric event_metric() {
+  constexpr format::SampleEvent kEvent = format::kSampleEvents[kIndex];
+  return {.key = kEvent.name,
+          .label = kEvent.name,
+          .unit = Unit::kCount,
+          .of = amount<&Costs::events>,
+          .needs = {[](const Profile& profile) {
+                      return profile.sample_event == format::kSampleEvents[kIndex].name;
+                    },
+                    "--sample-event NAME"},
+          .sort_key = kEvent.name,
+          .column = kEvent.name,
+          .field = kEvent.field,
+          .pprof_type = kEvent.field,
+          .callgrind_event = kEvent.field,
+          .has_json_total = true,
+          .has_csv_total = true};
+}
+
+constexpr Metric kFixedMetrics[] = {
     {.key = "time",
      .label = "Time",
      .unit = Unit::kTime,
@@ -104,7 +131,7 @@ constexpr Metric kMetrics[] = {
      .label = "Running",
      .unit = Unit::kTime,
      .of = amount<&Costs::running>,
-     .needs = kWaits,
+     .needs = kRunningTime,
      .sort_key = "running",
      .field = "running_ns",
      .pprof_type = "running",
@@ -135,7 +162,25 @@ constexpr Metric kMetrics[] = {
      .callgrind_event = "PreemptedNs",
      .has_json_total = true,
      .has_csv_total = true},
+    {.key = "samples",
+     .label = "Samples",
+     .unit = Unit::kCount,
+     .of = amount<&Costs::samples>,
+     .needs = kSamples,
+     .sort_key = "samples",
+     .field = "samples",
+     .pprof_type = "samples",
+     .callgrind_event = "Samples"},
 };
+
+template <std::size_t... kFixed, std::size_t... kEvents>
+constexpr auto joined(std::index_sequence<kFixed...> /*fixed*/,
+                      std::index_sequence<kEvents...> /*events*/) {
+  return std::array{kFixedMetrics[kFixed]..., event_metric<kEvents>()...};
+}
+
+constexpr auto kMetrics = joined(std::make_index_sequence<std::size(kFixedMetrics)>(),
+                                 std::make_index_sequence<std::size(format::kSampleEvents)>());
 
 }  // namespace
 

@@ -54,6 +54,11 @@ Costs& Costs::operator+=(const Costs& other) {
   lost_bytes += other.lost_bytes;
   blocked = capped_sum(blocked, other.blocked);
   preempted = capped_sum(preempted, other.preempted);
+  samples += other.samples;
+  events += other.events;
+  variance += other.variance;
+  doubt_ns += other.doubt_ns;
+  stamped_ns += other.stamped_ns;
   return *this;
 }
 

@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "callgraph/model/durations.h"
@@ -40,11 +41,19 @@ struct Costs {
   std::uint64_t at_peak_bytes = 0;
   std::uint64_t unfreed_bytes = 0;
   std::uint64_t lost_bytes = 0;
-  // Parts of `time`, measured only if the profile `has_waits`.
+  // Parts of `time`: measured if the profile `has_waits`, or else estimated if it `has_samples`.
   Nanoseconds blocked = 0;
   Nanoseconds preempted = 0;
 
   Nanoseconds before = 0;  // In a diff: `time` in the earlier build.
+
+  std::uint64_t samples = 0;
+  std::uint64_t events = 0;  // Of --sample-event.
+  // How sure `time` is; see interval.h. Floats, since a tree may have millions of these.
+  float variance = 0;  // Of what came from samples, in square nanoseconds.
+  float doubt_ns =
+      0;  // What the hooks may have added or hidden, which no number of calls averages out.
+  float stamped_ns = 0;  // What `time` would be by the stamps alone.
 
   Nanoseconds running() const { return time - blocked - preempted; }
   Costs& operator+=(const Costs& other);
@@ -57,7 +66,8 @@ struct Node {
   Costs self;
   Costs total;
   std::uint64_t untimed_calls = 0;  // Of `calls`, those made while the function was muted.
-  std::vector<NodeId> children;     // By total time, longest first.
+  bool has_shared_calls = false;  // Some of those were counted by caller, and shared out to paths.
+  std::vector<NodeId> children;   // By total time, longest first.
 };
 
 class CallTree {
@@ -168,6 +178,17 @@ struct LineTime {
   Nanoseconds time = 0;
 };
 
+// The samples on one line, or at one instruction. Time in a library that is folded into a function
+// is that of the call.
+struct HotSpot {
+  FunctionId function = 0;
+  std::string file;
+  std::uint32_t line = 0;
+  std::uint64_t address = 0;  // In the module's file. 0 for a whole line.
+  std::uint64_t samples = 0;
+  Nanoseconds time = 0;
+};
+
 struct WaitProfile;
 
 struct Profile {
@@ -179,9 +200,11 @@ struct Profile {
   std::vector<Edge> edges;  // By total time. Calls from the root have none.
   std::vector<CallLine> call_lines;
   std::map<std::pair<std::string, std::uint32_t>, LineTime> lines;  // By file and line.
-  std::vector<Note> notes;                                          // By node.
-  std::vector<Note> values;                                         // By name, over all nodes.
-  std::vector<Note> markers;                                        // Likewise.
+  std::vector<HotSpot> hot_lines;  // These two by time, longest first.
+  std::vector<HotSpot> hot_instructions;
+  std::vector<Note> notes;                         // By node.
+  std::vector<Note> values;                        // By name, over all nodes.
+  std::vector<Note> markers;                       // Likewise.
   std::unordered_map<FunctionId, Spread> spreads;  // Empty unless there are several processes.
   std::shared_ptr<HeapProfile> heap;         // Null unless every allocation and free is known.
   std::shared_ptr<const WaitProfile> waits;  // Null without waits, or without a timeline.
@@ -194,12 +217,24 @@ struct Profile {
   bool has_before = false;
   bool has_allocations = false;  // Whether the heap was followed at all.
   bool has_waits = false;
+  bool has_samples = false;      // Some process was sampled, however briefly.
+  bool is_running_time = false;  // Times leave out blocked and preempted time.
+  // What one sample stands for, on average. 0 if there were too few to take times from.
+  double sample_ns = 0;
+  std::string sample_event;
+  // How many times as long the program ran for being recorded, in the time that it was running.
+  double slowdown = 1;
+  std::unordered_set<FunctionId> only_sampled;  // Code with no hooks, whose calls are not known.
 
   const Function& function(FunctionId id) const { return (*functions)[id]; }
   const Costs& total() const { return tree.nodes[0].total; }
   const Row* row_of(FunctionId id) const;
   bool is_muted(FunctionId id) const { return row_of(id) && row_of(id)->untimed_calls; }
-  // Whether it was called more often than the profile says.
+  bool has_calls(FunctionId id) const {
+    return !only_sampled.contains(id) || (row_of(id) && row_of(id)->calls);
+  }
+  bool knows_running_time() const { return has_waits || has_samples; }
+  // Whether it was called more often than the profile says, as it can be in a version 1 trace.
   bool is_undercounted(FunctionId id) const {
     return is_muted(id) && diagnostics.count(trace::Diagnostic::kPatchedCalls);
   }

@@ -72,8 +72,10 @@ LoadedProcess::LoadedProcess(const Recording& source, const Query& question, std
                     is_stop
                         ? fmt::format("The timeline stops at {:.1f} ms, but for the last moments.",
                                       static_cast<double>(*info.timeline_stops_ns) / 1e6)
-                        : "");
+                    : kind == Diagnostic::kNotSampled ? journal.property("not_sampled")
+                                                      : "");
   }
+  if (has_only_samples()) diagnostics.add(Diagnostic::kOnlySamples);
   if (process.is_running || header.is_snapshot) diagnostics.add(Diagnostic::kStillRecording);
 
   if (std::string names = journal.property("left_alone"); !names.empty()) {
@@ -114,8 +116,21 @@ void LoadedProcess::attach_names(SymbolTable table, FunctionTable& functions) {
   symbols.modules.resize(journal.modules.size());
   unite_variants(symbols);
   sites_.resize(site_count());
-  for (std::uint32_t site = format::kFirstSite; site < site_count(); ++site)
-    sites_[site] = key_of(site) == site ? view_of(site, functions) : sites_[key_of(site)];
+  for (std::uint32_t site = format::kFirstSite; site < site_count(); ++site) {
+    sites_[site] = site == format::kPausedSite
+                       ? SiteView{FunctionTable::kUncollected, kPaused, kPaused}
+                   : key_of(site) == site ? view_of(describe(site), functions)
+                                          : sites_[key_of(site)];
+    if (const std::uint32_t named = symbols.sites[key_of(site)].function)
+      sites_[site].variant = symbols.functions[named - 1].variant;
+    const trace::Site& known = journal.sites[site];
+    if (!known.is_defined || known.kind != SiteKind::kFunction) continue;
+    has_inlined_hooks_ |= known.host && !known.caller.address;
+    if (key_of(site) != site) continue;
+    hooked_sites_.try_emplace(function_of(site), site);
+    if (!symbols.inlined.empty())
+      hooked_names_.try_emplace(functions[function_of(site)].name, site);
+  }
   note_module_problems();
 }
 
@@ -173,12 +188,10 @@ Function LoadedProcess::describe(std::uint32_t id) const {
   return function;
 }
 
-LoadedProcess::SiteView LoadedProcess::view_of(std::uint32_t site, FunctionTable& functions) const {
-  if (site == format::kPausedSite) return {FunctionTable::kUncollected, kPaused, kPaused};
-  SiteView view = {functions.intern(describe(site))};
+LoadedProcess::SiteView LoadedProcess::view_of(const Function& described,
+                                               FunctionTable& functions) const {
+  SiteView view = {functions.intern(described)};
   const Function& function = functions[view.function];
-  if (const std::uint32_t named = symbols.sites[site].function)
-    view.variant = symbols.functions[named - 1].variant;
   for (const auto& [bit, rules] :
        {std::pair(kRecorded, &recorded_rules), std::pair(kAsked, &query.rules)}) {
     const Rules::Action action = rules->collection_of(function);
@@ -202,7 +215,8 @@ LoadedProcess::SiteView LoadedProcess::view_of(std::uint32_t site, FunctionTable
 void LoadedProcess::note_module_problems() {
   std::vector<bool> has_functions(journal.modules.size());
   for (const trace::Site& site : journal.sites) {
-    if (site.is_defined && site.kind == SiteKind::kFunction)
+    if (site.is_defined &&
+        (site.kind == SiteKind::kFunction || (has_only_samples() && site.function.module == 1)))
       has_functions[site.function.module] = true;
   }
   for (std::size_t id = 0; id < has_functions.size(); ++id) {
@@ -212,6 +226,11 @@ void LoadedProcess::note_module_problems() {
     diagnostics.add(has_names ? Diagnostic::kModulesWithoutLines : Diagnostic::kUnnamedModules, 1,
                     module.explanation);
   }
+}
+
+bool LoadedProcess::has_enough_samples() const {
+  constexpr std::uint64_t kLeastNs = 64'000'000;  // Sixteen of the timer's, on most kernels.
+  return process.header.sampled_ns >= kLeastNs;
 }
 
 bool LoadedProcess::is_selected() const {
@@ -241,17 +260,63 @@ std::uint32_t LoadedProcess::call_line(std::uint32_t site) const {
 RuleState LoadedProcess::state_below(RuleState state, std::uint32_t site) const {
   // Without rules this needs no names, so sealing can build trees while they are being resolved.
   if (!has_rules()) return site == format::kPausedSite ? kPaused : 0;
-  return (state & ~sites_[site].ruled) | sites_[site].state;
+  for (const std::uint32_t caller : functions_on(journal.sites[site].via))
+    state = sites_[caller].state_below(state);
+  return sites_[site].state_below(state);
 }
 
-std::optional<FunctionId> LoadedProcess::shown_as(std::uint32_t site, std::uint32_t caller,
+bool LoadedProcess::was_recorded(RuleState state) const { return !((state ^ defaults_) & ~kAsked); }
+
+std::uint32_t LoadedProcess::hooked_site(FunctionId function) const {
+  const auto found = hooked_sites_.find(function);
+  return found == hooked_sites_.end() ? 0 : found->second;
+}
+
+std::uint32_t LoadedProcess::hooked_site(const std::string& name) const {
+  const auto found = hooked_names_.find(name);
+  return found == hooked_names_.end() ? 0 : found->second;
+}
+
+std::vector<std::uint32_t> LoadedProcess::functions_on(std::uint32_t chain) const {
+  std::vector<std::uint32_t> functions;
+  while (chain && journal.sites[chain].kind == SiteKind::kFrame) {
+    if (hooked_site(function_of(chain))) functions.push_back(chain);
+    const std::uint64_t outer = journal.sites[chain].caller.address;
+    chain = outer < chain ? static_cast<std::uint32_t>(outer) : 0;
+  }
+  if (chain == format::kOmittedSite) functions.push_back(chain);
+  std::ranges::reverse(functions);
+  return functions;
+}
+
+std::vector<std::uint32_t> LoadedProcess::callers_between(std::uint32_t above,
+                                                          std::uint32_t site) const {
+  std::vector<std::uint32_t> callers = functions_on(journal.sites[site].via);
+  const bool is_in_top_frame = callers.empty();
+  for (auto [body, end] = symbols.inlined.equal_range(site); body != end; ++body) {
+    const std::uint32_t caller = hooked_site(body->second.name);
+    if (caller) callers.push_back(caller);
+    if (caller && is_in_top_frame && function_of(caller) == function_of(above)) callers.clear();
+  }
+  return callers;
+}
+
+std::uint32_t LoadedProcess::caller_of(std::uint32_t site) const {
+  if (journal.sites[site].parent) return journal.sites[site].parent;
+  std::uint32_t caller = journal.sites[site].host;
+  for (auto [body, end] = symbols.inlined.equal_range(site); body != end; ++body) {
+    if (const std::uint32_t inner = hooked_site(body->second.name)) caller = inner;
+  }
+  return caller;
+}
+
+std::optional<FunctionId> LoadedProcess::shown_as(const SiteView& view, CodeId caller,
                                                   RuleState state, FunctionId above) const {
-  const SiteView& view = sites_[site];
   const bool has_no_caller = above == FunctionTable::kRoot;
   if (!is_collected(state))
     return above == FunctionTable::kUncollected ? std::nullopt
                                                 : std::optional(FunctionTable::kUncollected);
-  if (view.is_hidden || (view.is_folded && !has_no_caller) || continues(site, caller))
+  if (view.is_hidden || (view.is_folded && !has_no_caller) || view.code().continues(caller))
     return std::nullopt;
   return view.function;
 }

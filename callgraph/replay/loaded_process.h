@@ -16,6 +16,18 @@ namespace ticktree::callgraph {
 // where that source's rules differ from its default, so the root's state is always 0.
 using RuleState = std::uint16_t;
 
+// One compiled variant of a function; see symbolizer/names/variants.h.
+struct CodeId {
+  FunctionId function = FunctionTable::kRoot;
+  std::uint8_t variant = 0;
+
+  // Whether a call of this only goes on with its caller's, in another variant of the same function.
+  bool continues(CodeId caller) const {
+    return function == caller.function && variant < caller.variant;
+  }
+  auto operator<=>(const CodeId&) const = default;
+};
+
 class LoadedProcess {
  public:
   // Reads the journal. Nothing that has to do with names may be used before `attach_names`.
@@ -30,30 +42,74 @@ class LoadedProcess {
   bool is_selected() const;
   bool has_allocations() const { return journal.properties.contains("heap"); }
   bool has_waits() const { return journal.properties.contains("waits"); }
+  bool is_sampled() const { return journal.properties.contains("sampled"); }
+  bool has_only_samples() const { return journal.has_only_samples(); }
+  // Whether it ran long enough for its samples to say more than its stamps do.
+  bool has_enough_samples() const;
+  bool uses_samples() const {
+    return has_only_samples() || (has_enough_samples() && !query.is_raw);
+  }
   bool selects(const ThreadInfo& thread) const;
 
   // --- Sites
 
   std::uint32_t site_count() const { return static_cast<std::uint32_t>(journal.sites.size()); }
   std::uint32_t key_of(std::uint32_t site) const { return journal.sites[site].first; }
+  // The key of the site's nodes in a stream's tree.
+  std::uint32_t node_key_of(std::uint32_t site) const {
+    return journal.sites[site].is_indirect ? site : key_of(site);
+  }
   FunctionId function_of(std::uint32_t site) const { return sites_[site].function; }
   const std::string& call_file(std::uint32_t site) const;
   std::uint32_t call_line(std::uint32_t site) const;
 
+  // --- Muted callers. Each function is given as a site.
+
+  // Whether any hook lies in an inlined body, as with -finstrument-functions.
+  bool has_inlined_hooks() const { return has_inlined_hooks_; }
+  // 0 if the function, or the inlined body of this name, has no hooks that ran.
+  std::uint32_t hooked_site(FunctionId function) const;
+  std::uint32_t hooked_site(const std::string& name) const;
+  // The functions that lie between the frame on top, which is `above`, and a call of an indirect
+  // site. Outermost first.
+  std::vector<std::uint32_t> callers_between(std::uint32_t above, std::uint32_t site) const;
+  // Which function makes the calls that were counted by this site; 0 if unknown.
+  std::uint32_t caller_of(std::uint32_t site) const;
+
   // --- Rules and folding
+
+  // What rules and folding make of one function.
+  struct SiteView {
+    FunctionId function = FunctionTable::kRoot;
+    RuleState ruled = 0;  // The sets of rules that name it,
+    RuleState state = 0;  // and the state that they give.
+    bool is_hidden = false;
+    bool is_folded = false;
+    std::uint8_t variant = 0;
+
+    CodeId code() const { return {function, variant}; }
+    RuleState state_below(RuleState above) const { return (above & ~ruled) | state; }
+  };
+  const SiteView& view(std::uint32_t site) const { return sites_[site]; }
+  SiteView view_of(const Function& function, FunctionTable& functions) const;
 
   bool has_rules() const { return !recorded_rules.empty() || !query.rules.empty(); }
   RuleState state_below(RuleState state, std::uint32_t site) const;
   bool is_collected(RuleState state) const { return state == defaults_; }
 
+  // Whether the runtime kept calls there, whatever the query leaves out.
+  bool was_recorded(RuleState state) const;
+
   // The function that a call is shown as, or none if it is part of what is shown above it.
-  // `above` is that function, `state` the call's own, and `caller` the site of the frame above.
-  std::optional<FunctionId> shown_as(std::uint32_t site, std::uint32_t caller, RuleState state,
+  // `above` is that function, `state` the call's own, and `caller` the frame above.
+  std::optional<FunctionId> shown_as(const SiteView& view, CodeId caller, RuleState state,
                                      FunctionId above) const;
-  // Whether a call only goes on with its caller's, in another variant of the same function.
+  std::optional<FunctionId> shown_as(std::uint32_t site, std::uint32_t caller, RuleState state,
+                                     FunctionId above) const {
+    return shown_as(sites_[site], sites_[caller].code(), state, above);
+  }
   bool continues(std::uint32_t site, std::uint32_t caller) const {
-    return sites_[site].variant < sites_[caller].variant &&
-           sites_[site].function == sites_[caller].function;
+    return sites_[site].code().continues(sites_[caller].code());
   }
 
   // --- Time
@@ -84,20 +140,14 @@ class LoadedProcess {
   ProcessInfo info;
 
  private:
-  struct SiteView {
-    FunctionId function = FunctionTable::kRoot;
-    RuleState ruled = 0;  // The bits of the sources that have a rule for it.
-    RuleState state = 0;  // What those rules set the bits to.
-    bool is_hidden = false;
-    bool is_folded = false;
-    std::uint8_t variant = 0;
-  };
-
   Function describe(std::uint32_t site) const;
-  SiteView view_of(std::uint32_t site, FunctionTable& functions) const;
+  std::vector<std::uint32_t> functions_on(std::uint32_t chain) const;
   void note_module_problems();
 
   std::vector<SiteView> sites_;
+  std::unordered_map<FunctionId, std::uint32_t> hooked_sites_;
+  std::unordered_map<std::string_view, std::uint32_t> hooked_names_;
+  bool has_inlined_hooks_ = false;
   RuleState defaults_ = 0;
   std::uint64_t end_ticks_ = 0;
 };

@@ -30,9 +30,11 @@ struct Query {
   Rules rules;
   bool folds_standard_library = true;
   bool is_raw = false;
-  bool replays = false;        // Ignore the totals that sealing stored.
-  bool explains_waits = true;  // Fill `Profile::waits`, which takes a replay.
-  unsigned region_levels = 0;  // Roll regions up to this many levels of class; 0 for all.
+  bool is_running_time = false;  // Leave out blocked and preempted time.
+  bool shows_inlined = false;    // Give the inlined bodies that samples fell in nodes of their own.
+  bool replays = false;          // Ignore the totals that sealing stored.
+  bool explains_waits = true;    // Fill `Profile::waits`, which takes a replay.
+  unsigned region_levels = 0;    // Roll regions up to this many levels of class; 0 for all.
   std::optional<Nanoseconds> from_ns;
   std::optional<Nanoseconds> to_ns;
   std::vector<std::string> threads;    // Ids or globs of names; all if empty.

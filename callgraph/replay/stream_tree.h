@@ -16,7 +16,7 @@ struct TreeHost {
 
   static void* allocate(std::size_t bytes) { return std::calloc(bytes, 1); }
   static void release(void* block, std::size_t /*bytes*/) { std::free(block); }
-  std::uint32_t function_of(std::uint32_t site) const { return process->key_of(site); }
+  std::uint32_t function_of(std::uint32_t site) const { return process->node_key_of(site); }
   RuleState state_below(RuleState state, std::uint32_t key) const {
     return process->state_below(state, key);
   }

@@ -27,7 +27,12 @@ void ReaderOptions::declare(Options& options) {
   options.text("--to", "MOMENT", to_, "Stop at a marker or a time");
   options.list("--thread", "NAME", query_.threads, "Only threads of this name, glob or id");
   options.list("--process", "NAME", query_.processes, "Only this program, glob, pid or rank:N");
-  options.flag("--no-fold", no_fold_, "Show the standard library's functions too");
+  options.flag("--no-fold", no_fold_,
+               "Show the standard library, and libraries that samples fell in");
+  options.flag("--inlined", query_.shows_inlined,
+               "Show the inlined functions that samples fell in");
+  options.flag("--cpu", query_.is_running_time,
+               "Running time only: leave out blocked and preempted time");
   options.count("--roll-up", region_levels_,
                 "Merge regions into the first N levels of their names");
   options.flag("--raw", query_.is_raw, "Show times as measured, with the hooks' cost");

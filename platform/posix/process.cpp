@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <linux/perf_event.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -133,6 +134,7 @@ void end_as_interrupted() {
 }
 
 void warm_up_perf_events() {
+  if (prctl(PR_GET_SECCOMP) != 0) return;  // A filter may answer the call by killing us.
   perf_event_attr wanted{};
   wanted.size = sizeof wanted;
   wanted.type = PERF_TYPE_SOFTWARE;

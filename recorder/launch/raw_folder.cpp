@@ -50,7 +50,7 @@ std::optional<RawFolder> RawFolder::claim(const fs::path& trace) {
 void RawFolder::remove(const fs::path& folder) {
   std::error_code ignored;
   for (const fs::path& file : trace::raw_files_in(folder)) fs::remove(file, ignored);
-  for (const char* name : {"usage", "rules", "plan"}) fs::remove(folder / name, ignored);
+  for (const char* name : {"usage", "rules", "plan", "hooks"}) fs::remove(folder / name, ignored);
   fs::remove(folder, ignored);
 }
 

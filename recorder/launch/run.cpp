@@ -140,7 +140,11 @@ const platform::Outcome& Run::launch() {
     const platform::Launch launch = prepare();
     // A mistyped name costs no trace.
     if (!platform::find_program(request_.command[0]).empty()) set_earlier_trace_aside();
-    if (request_.options.needs(RecordingOption::kWaits)) platform::warm_up_perf_events();
+    const RecordingOptions& options = request_.options;
+    const std::string sampler = options.value("--sampler");
+    if (options.needs(RecordingOption::kWaits) || options.is_set("--sample-event") ||
+        (sampler != "timer" && sampler != "off"))
+      platform::warm_up_perf_events();
     return outcome_ = platform::run_and_wait(launch);
   } catch (const std::exception&) {
     RawFolder::remove(folder_.path);
@@ -151,7 +155,6 @@ const platform::Outcome& Run::launch() {
 }
 
 void Run::explain_empty_folder() const {
-  const std::string& program = request_.command[0];
   if (!fs::exists(folder_.path))
     return notify_(fmt::format("{} was deleted while the program ran, and the trace with it.",
                                RawFolder::of(folder_.trace).string()));
@@ -159,6 +162,11 @@ void Run::explain_empty_folder() const {
     return notify_(
         "no trace could be written. Free some space, raise `ulimit -f`, or choose another place "
         "with -o.");
+  explain_no_calls();
+}
+
+void Run::explain_no_calls() const {
+  const std::string& program = request_.command[0];
   if (request_.options.needs(RecordingOption::kImports))
     return notify_(fmt::format("{} made no call that --imports or --exports chose. {}", program,
                                platform::kIsWindows
@@ -185,14 +193,17 @@ void Run::seal(const std::function<void(callgraph::Recording&)>& show) {
 
   const callgraph::Resolver resolver = make_resolver(request_.search);
   callgraph::Recording raw({folder_.path}, resolver, progress_);
-  callgraph::seal(
-      raw, folder_.trace,
-      {.keeps_old = true, .ending = {{outcome_.pid, outcome_.status, outcome_.unix_ns}}});
+  callgraph::seal(raw, folder_.trace,
+                  {.keeps_old = true,
+                   .ending = {{outcome_.pid, outcome_.status, outcome_.unix_ns}},
+                   .drops_helpers = true});
   // Freeing gigabytes of cached pages takes a while, which the summary need not wait for.
   const std::future<void> removal = std::async(std::launch::async, [this] {
     if (!is_outlived_) RawFolder::remove(folder_.path);
   });
   callgraph::Recording sealed({folder_.trace}, resolver);
+  trace::Diagnostics ignored;
+  if (trace::read_journal(sealed.processes.at(0), ignored).has_only_samples()) explain_no_calls();
   show(sealed);
 }
 

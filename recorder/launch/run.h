@@ -49,6 +49,7 @@ class Run {
   platform::Launch prepare() const;
   void set_earlier_trace_aside();
   void explain_empty_folder() const;
+  void explain_no_calls() const;
 
   RunRequest request_;
   Notify notify_;

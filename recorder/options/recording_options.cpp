@@ -11,6 +11,7 @@
 #include "platform/environment.h"
 #include "trace/error.h"
 #include "trace/format/journal.h"
+#include "trace/format/sample_events.h"
 #include "trace/format/signal_names.h"
 #include "trace/format/sizes.h"
 
@@ -143,6 +144,16 @@ void RecordingOptions::complete(const Notify& notify) {
         "--snapshot-signal takes, on Linux, USR1, USR2, HUP, QUIT, URG, WINCH, PROF, PWR or the "
         "number of a signal that can be caught, not \"{}\".",
         signal);
+  if (const std::string event = callgraph::lower_case(value("--sample-event")); !event.empty()) {
+    std::string known;
+    for (const format::SampleEvent& row : format::kSampleEvents)
+      known += fmt::format("{}{}", known.empty() ? "" : ", ", row.name);
+    if (std::ranges::none_of(format::kSampleEvents,
+                             [&](const auto& row) { return event == row.name; }))
+      refuse("--sample-event takes one of {}, not \"{}\".", known, event);
+  }
+  if (is_set("--sample-event") && value("--sampler") == "off")
+    refuse("--sample-event needs the sampler. Leave out --sampler off.");
   read_slowest();
   const std::string mode = value("--mode");
   if (is_set("--leaks") && !mode.empty() && mode != "trace")

@@ -94,6 +94,7 @@ class TableBuilder {
       if (!is_foreign(site)) open(site.hook.module);  // That would be Ticktree's own.
       if (site.kind == format::SiteKind::kFunction) name_function(id);
       if (site.kind == format::SiteKind::kFrame && site.first == id) name_frame(id);
+      if (site.kind == format::SiteKind::kPlace) name_frame(id);
     }
     for (const trace::Site& site : journal_.sites) {
       const Frames frames = frames_of_hook(site);
@@ -101,6 +102,7 @@ class TableBuilder {
     }
     for (std::uint32_t id = 0; id < journal_.sites.size(); ++id) {
       if (journal_.sites[id].is_defined) find_line(id);
+      if (journal_.sites[id].host && !recorded_inlines_.empty()) find_inlined_callers(id);
     }
     for (std::size_t id = 0; id < opened_.size(); ++id) {
       if (const KnownModule* known = opened_[id].value_or(nullptr))
@@ -196,9 +198,20 @@ class TableBuilder {
     return frames.empty() ? nullptr : &frames[0].at;
   }
 
+  void find_inlined_callers(std::uint32_t id) {
+    const trace::Site& site = journal_.sites[id];
+    const Frames hook = frames_of_hook(site);
+    const Frames frames = hook.size() > 1 ? hook.subspan(1) : frames_at(site.caller);
+    if (frames.empty()) return;
+    table_.inlined.erase(id);
+    for (auto body = frames.rbegin() + 1; body != frames.rend(); ++body) {
+      if (recorded_inlines_.contains(body->name)) table_.inlined.insert({id, {body->name}});
+    }
+  }
+
   void find_line(std::uint32_t id) {
     const trace::Site& site = journal_.sites[id];
-    if (site.kind == format::SiteKind::kFrame) return;
+    if (site.kind == format::SiteKind::kFrame || site.kind == format::SiteKind::kPlace) return;
     const symbolizer::SourceLine* const line = line_of(site);
     if (!line) return;
     table_.sites[id].file = file_index(line->file);

@@ -2,6 +2,7 @@
 // not measured is absent.
 #include <fmt/format.h>
 
+#include "callgraph/model/interval.h"
 #include "report/exports/exports.h"
 #include "report/exports/json_heap.h"
 #include "report/exports/json_list.h"
@@ -27,13 +28,17 @@ Json function_json(const Profile& profile, const callgraph::Row& row) {
   if (!function.module.empty()) json["module"] = function.module;
   if (!function.file.empty()) json["file"] = function.file;
   if (function.line) json["line"] = function.line;
-  json["calls"] = row.calls;
+  if (function.is_inlined) json["inlined"] = true;
+  if (profile.has_calls(row.function)) json["calls"] = row.calls;
   if (row.untimed_calls) {
     json["muted"] = true;
     json["timed_calls"] = row.calls - row.untimed_calls;
     json["calls_are_lower_bound"] = profile.is_undercounted(row.function);
   }
   json["self_ns"] = row.self.time;
+  const callgraph::Interval interval = self_interval(profile, row);
+  json["self_low_ns"] = interval.low;
+  json["self_high_ns"] = interval.high;
   json["total_ns"] = row.total.time;
   if (!profile.is_raw) json["subtracted_ns"] = row.self.correction;
   if (const callgraph::Durations& durations = row.durations; durations.count()) {
@@ -42,6 +47,7 @@ Json function_json(const Profile& profile, const callgraph::Row& row) {
     json["p50_ns"] = durations.percentile(0.5);
     json["p99_ns"] = durations.percentile(0.99);
     json["max_ns"] = durations.max();
+    if (has_rough_durations(profile, row)) json["durations_are_rough"] = true;
   }
   for (const callgraph::Metric& metric : callgraph::all_metrics()) {
     if (metric.field.empty() || !metric.is_measured(profile)) continue;
@@ -64,10 +70,18 @@ Json edge_json(const Profile& profile, const callgraph::Edge& edge) {
   const auto id = [&profile](callgraph::FunctionId function) {
     return profile.row_of(function) - profile.rows.data();
   };
-  return {{"caller", id(edge.caller)},
-          {"callee", id(edge.callee)},
-          {"calls", edge.calls},
-          {"total_ns", edge.total.time}};
+  Json json = {{"caller", id(edge.caller)}, {"callee", id(edge.callee)}};
+  if (profile.has_calls(edge.callee)) json["calls"] = edge.calls;
+  json["total_ns"] = edge.total.time;
+  return json;
+}
+
+Json hot_spot_json(const Profile& profile, const callgraph::HotSpot& spot) {
+  Json json = {{"function", profile.row_of(spot.function) - profile.rows.data()}};
+  if (spot.address) json["address"] = fmt::format("{:#x}", spot.address);
+  if (spot.line) json.update({{"file", spot.file}, {"line", spot.line}});
+  json.update({{"samples", spot.samples}, {"running_ns", spot.time}});
+  return json;
 }
 
 Json value_json(const Profile& profile, const callgraph::Note& note) {
@@ -139,6 +153,7 @@ void write_json(const Job& job, std::ostream& out) {
       "{{\n  \"schema\": 1,\n  \"duration_ns\": {},\n  \"total_ns\": {},\n  \"calls\": {}",
       profile.end_ns - profile.begin_ns, profile.total().time, profile.calls);
   if (!profile.is_raw) out << ",\n  \"subtracted_ns\": " << profile.total().correction;
+  if (!profile.is_raw) out << fmt::format(",\n  \"slowdown\": {:.3f}", profile.slowdown);
   write_list("functions", profile.rows, function_json, profile, out);
   write_list("edges", profile.edges, edge_json, profile, out);
   write_list("values", profile.values, value_json, profile, out);
@@ -149,6 +164,10 @@ void write_json(const Job& job, std::ostream& out) {
     write_list(
         "lines", lines_json(profile),
         +[](const Profile& /*profile*/, const Json& line) { return line; }, profile, out);
+  if (!profile.hot_lines.empty())
+    write_list("hot_lines", profile.hot_lines, hot_spot_json, profile, out);
+  if (!profile.hot_instructions.empty())
+    write_list("hot_instructions", profile.hot_instructions, hot_spot_json, profile, out);
   write_list("processes", profile.processes, process_json, profile, out);
   write_list("threads", profile.threads, thread_json, profile, out);
   write_list("diagnostics", profile.diagnostics.entries(), diagnostic_json, profile, out);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "callgraph/model/interval.h"
 #include "callgraph/model/metrics.h"
 #include "report/html/memory.h"
 #include "report/html/waits.h"
@@ -160,8 +161,8 @@ class ReportEncoder {
       json.update({{"file", file_index(function.file)}, {"line", function.line}});
     if (function.is_system) json["system"] = true;
     const callgraph::Row* row = profile_.row_of(id);
-    if (row && is_mostly_correction(row->self)) json["rough"] = true;
-    if (row && is_mostly_correction(row->total)) json["roughTotal"] = true;
+    if (row && is_rough(row->self.time, self_interval(profile_, *row))) json["rough"] = true;
+    if (row && is_rough(row->total)) json["roughTotal"] = true;
     if (profile_.is_muted(id)) json["muted"] = true;
     if (profile_.is_undercounted(id)) json["undercounted"] = true;
     if (row && row->durations.count()) json["durations"] = durations_json(row->durations);

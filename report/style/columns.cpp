@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "callgraph/model/interval.h"
 #include "report/style/units.h"
 
 namespace ticktree::report {
@@ -30,19 +31,22 @@ void add_cost_cells(const callgraph::Profile& profile, const callgraph::Costs& c
   }
 }
 
-bool is_mostly_correction(const callgraph::Costs& costs) { return costs.correction > costs.time; }
-
 std::string corrected_time_text(const callgraph::Costs& costs) {
-  return (is_mostly_correction(costs) ? "~" : "") + time_text(costs.time);
+  return (is_rough(costs) ? "~" : "") + time_text(costs.time);
 }
 
 std::string calls_text(const callgraph::Profile& profile, callgraph::FunctionId id,
                        std::uint64_t calls) {
   if (profile.is_undercounted(id)) return with_commas(calls) + "+";
+  if (!profile.has_calls(id)) return "-";
   const callgraph::Function& function = profile.function(id);
   const bool is_called =
       function.kind == callgraph::Kind::kFunction || function.kind == callgraph::Kind::kRegion;
   return is_called || calls ? with_commas(calls) : "-";
+}
+
+std::string mark_of(const callgraph::Profile& profile, callgraph::FunctionId id) {
+  return profile.is_muted(id) ? " (muted)" : profile.function(id).is_inlined ? " (inlined)" : "";
 }
 
 std::string note_text(const callgraph::Profile& profile, const callgraph::Note& note) {

@@ -17,7 +17,6 @@ void add_cost_cells(const callgraph::Profile& profile, const callgraph::Costs& c
 
 // With a ~ in front if more was subtracted than is left.
 std::string corrected_time_text(const callgraph::Costs& costs);
-bool is_mostly_correction(const callgraph::Costs& costs);
 
 // With a + after it if there were more.
 std::string calls_text(const callgraph::Profile& profile, callgraph::FunctionId id,
@@ -25,5 +24,8 @@ std::string calls_text(const callgraph::Profile& profile, callgraph::FunctionId 
 
 // "free memory = 700 (3 times: 700 to 1,000, mean 866.7)"
 std::string note_text(const callgraph::Profile& profile, const callgraph::Note& note);
+
+// What follows a function's name: whether it was muted, or is an inlined body.
+std::string mark_of(const callgraph::Profile& profile, callgraph::FunctionId id);
 
 }  // namespace ticktree::report

@@ -59,7 +59,7 @@ void write_one(const Profile& profile, const callgraph::Row& row, const ViewOpti
   const callgraph::Function& function = profile.function(row.function);
   add_edges(above, true);
   add(row.total, calls_text(profile, row.function, row.calls),
-      labels[row.function] + (row.untimed_calls ? " (muted)" : ""), place_of(function), true);
+      labels[row.function] + mark_of(profile, row.function), place_of(function), true);
   add(row.self, "", "  (self)", "", false);
   add_edges(below, false);
   table.write(out, options.terminal);

@@ -118,10 +118,10 @@ std::vector<Cells> table_of(const Comparison& comparison, std::size_t limit) {
   for (std::size_t i = 0; i < changes.size(); ++i) {
     const Change& change = *changes[i];
     const auto time = [&change](const callgraph::Measures& side) {
-      return side.is_present && !change.is_muted ? time_of(shown_time(change, side)) : "-";
+      return side.is_present && change.has_time ? time_of(shown_time(change, side)) : "-";
     };
     const double growth = shown_time(change, change.after) - shown_time(change, change.before);
-    rows.push_back({std::string(verdict_of(change)), change.is_muted ? "-" : signed_time(growth),
+    rows.push_back({std::string(verdict_of(change)), !change.has_time ? "-" : signed_time(growth),
                     time(change.before), time(change.after),
                     count_change(change.before.calls, change.after.calls) +
                         (change.is_undercounted ? "+" : ""),

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "callgraph/model/interval.h"
 #include "report/style/units.h"
 #include "report/text/view.h"
 #include "symbolizer/names/names.h"
@@ -24,14 +25,19 @@ void write_headline(const Profile& profile, const ViewOptions& options, std::ost
   std::string line = fmt::format("{}: {}, ", program.empty() ? "trace" : printable(program),
                                  time_text(profile.end_ns - profile.begin_ns));
   if (processes.size() > 1) line += counted(processes.size(), "process") + ", ";
-  line += counted(threads, "thread") + ", " + counted(profile.calls, "call");
+  const bool has_only_samples = !profile.calls && profile.total().samples;
+  line += counted(threads, "thread") + ", " +
+          (has_only_samples ? counted(profile.total().samples, "sample")
+                            : counted(profile.calls, "call"));
+  if (profile.is_running_time) line += ", running time only";
 
-  const auto correction = static_cast<double>(profile.total().correction);
-  const double share =
-      100 * correction / std::max(correction + static_cast<double>(profile.total().time), 1.0);
-  const std::string hooks = profile.is_raw ? " (raw times: the hooks' cost is included)"
-                            : share < 0.5  ? " (hooks took under 1%, subtracted)"
-                                          : fmt::format(" (hooks took {:.0f}%, subtracted)", share);
+  const std::string hooks =
+      profile.is_raw            ? " (raw times: the hooks' cost is included)"
+      : has_only_samples        ? ""
+      : profile.slowdown < 1.01 ? " (hooks added under 1%, subtracted)"
+      : profile.slowdown < 1.5
+          ? fmt::format(" (hooks added {:.0f}%, subtracted)", 100 * (profile.slowdown - 1))
+          : fmt::format(" (hooks made it {:.1f} times as slow; subtracted)", profile.slowdown);
   out << options.terminal.bold(line) << hooks << "\n\n";
 }
 
@@ -55,7 +61,9 @@ void write_next_steps(const Profile& profile, const ViewOptions& options, std::o
   const std::string trace = trace_argument(options);
   std::vector<std::string> steps = {"ticktree tree" + trace};
   if (profile.has_waits) steps.push_back("ticktree waits" + trace);
-  if (!profile.lines.empty()) steps.push_back("ticktree lines" + trace);
+  if (is_mostly_idle(profile)) steps[0] = "ticktree tree --cpu" + trace;
+  if (!profile.lines.empty() || !profile.hot_lines.empty())
+    steps.push_back("ticktree lines" + trace);
   for (const callgraph::Row& row : profile.rows) {
     const callgraph::Function& function = profile.function(row.function);
     const std::string name = symbolizer::without_template_arguments(function.name);
@@ -70,17 +78,14 @@ void write_next_steps(const Profile& profile, const ViewOptions& options, std::o
   steps.push_back("ticktree report -o " +
                   shell_word((program.empty() ? "report" : program) + ".html") + trace);
 
-  const callgraph::Costs& whole = profile.total();
-  if (whole.correction > whole.time / 3 &&
+  if (profile.slowdown > 4.0 / 3 &&
       !profile.diagnostics.count(trace::Diagnostic::kMutedFunctions)) {
     out << '\n'
         << options.terminal.warning(wrapped(
-               fmt::format(
-                   "The hooks made the program about {:.1f} times as slow, so small functions' "
-                   "times are rough. "
-                   "Record with `ticktree run --adaptive`, or see `ticktree advise`.",
-                   1 + static_cast<double>(whole.correction) /
-                           static_cast<double>(std::max<callgraph::Nanoseconds>(whole.time, 1))),
+               fmt::format("The hooks made the program about {:.1f} times as slow. `ticktree run "
+                           "--adaptive` "
+                           "runs at nearly full speed, with the same counts and truer times.",
+                           profile.slowdown),
                options.terminal.width, 0))
         << '\n';
   }

@@ -66,7 +66,7 @@ void write_text_report(const Profile& profile, const ViewOptions& options, std::
   write_headline(profile, options, out);
   ViewOptions table = options;
   table.min_share = 0;
-  write_top(profile, table, out);
+  write_first_top(profile, table, out);
   write_spread(profile, table, out);
   write_title("Call tree", options.terminal, out);
   ViewOptions tree = options;

@@ -31,6 +31,18 @@ std::string thread_of(const Profile& profile, const FoundCall& found) {
                       profile.processes.size() > 1);
 }
 
+void write_if_muted(const SlowCalls& slow, const Terminal& terminal, std::ostream& out) {
+  if (!slow.untimed_calls) return;
+  out << '\n'
+      << terminal.warning(wrapped(
+             fmt::format("{} was muted: {} were counted and not timed, and a slower one may be "
+                         "among them. To time them all, record with --keep-slowest {}.",
+                         printable(slow.name), counted(slow.untimed_calls, "call"),
+                         shell_word(printable(slow.name) + ":5")),
+             terminal.width, 0))
+      << '\n';
+}
+
 // The upper edge of a bin of the histogram: 1, 2, 5, 10, 20 ns and so on.
 Nanoseconds edge(int index) {
   return std::llround(std::pow(10, index / 3)) * (index % 3 == 2 ? 5 : index % 3 + 1);
@@ -41,6 +53,7 @@ Nanoseconds edge(int index) {
 SlowCalls::SlowCalls(const Job& job, const std::string& function, std::size_t count)
     : name(function), functions(find_functions(job.profile, function)) {
   for (const callgraph::FunctionId id : functions) {
+    untimed_calls += job.profile.row_of(id)->untimed_calls;
     const callgraph::Durations& own = job.profile.row_of(id)->durations;
     durations.add(own.buckets(), own.min(), own.max(),
                   static_cast<double>(own.mean()) * static_cast<double>(own.count()));
@@ -85,6 +98,7 @@ void write_caveats(const Job& job, const SlowCalls& slow, std::size_t rank, std:
   if (const callgraph::Call& call = slow.at(rank).call; call.is_resumed)
     out << fmt::format("\nIts first {} are not in the trace, and include the hooks' cost.\n",
                        time_text(call.earlier_ns));
+  write_if_muted(slow, terminal, out);
   if (const std::uint64_t slower = slow.slower_not_kept(rank)) {
     out << '\n'
         << terminal.warning(wrapped(
@@ -170,6 +184,7 @@ void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
   }
   if (!slow.calls.empty()) table.write(out, terminal), out << '\n';
   write_histogram(slow.durations, terminal, out);
+  write_if_muted(slow, terminal, out);
   write_diagnostics(diagnostics, terminal, out);
   const std::string rest = trace_argument(job.options);
   if (slow.calls.empty()) {

@@ -23,7 +23,8 @@ struct SlowCalls {
   std::vector<callgraph::FunctionId> functions;
   callgraph::Durations durations;
   std::vector<callgraph::FoundCall> calls;
-  bool has_gaps = false;  // The durations cover calls that the timeline lacks.
+  std::uint64_t untimed_calls = 0;  // Made while it was muted.
+  bool has_gaps = false;            // The durations cover calls that the timeline lacks.
 };
 
 // "on worker-0 (thread 7) at 12.3 ms, with id = 1234"

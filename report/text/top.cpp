@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "callgraph/model/interval.h"
 #include "callgraph/model/sorting.h"
 #include "report/style/columns.h"
 #include "report/style/labels.h"
@@ -28,6 +29,10 @@ std::vector<const Row*> chosen_rows(const Profile& profile, const ViewOptions& o
   });
   if (options.limit && rows.size() > options.limit) rows.resize(options.limit);
   return rows;
+}
+
+std::string interval_text(const callgraph::Interval& interval) {
+  return time_text(interval.low) + " to " + time_text(interval.high);
 }
 
 // Names get what the numbers and the widest place leave over.
@@ -62,7 +67,7 @@ void write_rows(const Profile& profile, const std::vector<const Row*>& rows,
   Table table(std::move(columns));
   for (std::size_t i = 0; i < rows.size(); ++i) {
     numbers[i].insert(numbers[i].end(),
-                      {labels[rows[i]->function] + (rows[i]->untimed_calls ? " (muted)" : ""),
+                      {labels[rows[i]->function] + mark_of(profile, rows[i]->function),
                        place_of(profile.function(rows[i]->function))});
     table.add(std::move(numbers[i]));
   }
@@ -75,7 +80,9 @@ void write_top(const Profile& profile, const ViewOptions& options, std::ostream&
   const std::vector<const Row*> rows = chosen_rows(profile, options);
   const bool is_wide =
       options.is_wide || options.sort == "min" || options.sort == "mean" || options.sort == "max";
+  const bool is_by_running = options.sort == "running";
   std::vector<Table::Column> columns = {{"self%"}, {"self"}, {"total"}, {"calls"}};
+  if (is_by_running) columns = {{"running%"}, {"running"}, {"self"}, {"total"}, {"calls"}};
   if (is_wide) columns.insert(columns.end(), {{"min"}, {"mean"}});
   // Those of a single call would only repeat its total.
   const bool has_percentiles =
@@ -85,8 +92,9 @@ void write_top(const Profile& profile, const ViewOptions& options, std::ostream&
   if (is_wide) columns.push_back({"max"});
   // What the rows are sorted by is shown, even if it has no column otherwise.
   const callgraph::Metric* extra = callgraph::metric_sorted_by(options.sort);
-  if (extra && (extra->field.empty() || !extra->column.empty())) extra = nullptr;
+  if (extra && (is_by_running || extra->field.empty() || !extra->column.empty())) extra = nullptr;
   if (extra) columns.push_back({options.sort});
+  if (options.is_wide) columns.push_back({"self, 9 in 10"});
   add_cost_columns(profile, "", columns);
   if (is_wide) add_cost_columns(profile, "total ", columns);
 
@@ -94,22 +102,32 @@ void write_top(const Profile& profile, const ViewOptions& options, std::ostream&
   bool has_estimates = false;
   for (const Row* row : rows) {
     const callgraph::Durations& durations = row->durations;
+    const bool has_rough_durations =
+        durations.count() && callgraph::has_rough_durations(profile, *row);
     const auto known = [&](callgraph::Nanoseconds time) {
-      return durations.count() ? time_text(time) : "-";
+      return durations.count() ? (has_rough_durations ? "~" : "") + time_text(time) : "-";
     };
-    std::vector<std::string>& cells = numbers.emplace_back(
-        std::vector{percent_text(real(row->self.time), real(profile.total().time)),
-                    corrected_time_text(row->self), corrected_time_text(row->total),
-                    calls_text(profile, row->function, row->calls)});
+    const bool is_rough = callgraph::is_rough(row->self.time, self_interval(profile, *row));
+    std::vector<std::string>& cells = numbers.emplace_back();
+    if (is_by_running) {
+      cells = {percent_text(real(row->self.running()), real(profile.total().running())),
+               time_text(row->self.running())};
+    } else {
+      cells = {percent_text(real(row->self.time), real(profile.total().time))};
+    }
+    cells.insert(cells.end(),
+                 {(is_rough ? "~" : "") + time_text(row->self.time),
+                  corrected_time_text(row->total), calls_text(profile, row->function, row->calls)});
     if (is_wide) cells.insert(cells.end(), {known(durations.min()), known(durations.mean())});
     if (has_percentiles)
       cells.insert(cells.end(),
                    {known(durations.percentile(0.5)), known(durations.percentile(0.99))});
     if (is_wide) cells.push_back(known(durations.max()));
     if (extra) cells.push_back(amount_text(extra->unit, extra->of(row->self, row->calls)));
+    if (options.is_wide) cells.push_back(interval_text(self_interval(profile, *row)));
     add_cost_cells(profile, row->self, cells);
     if (is_wide) add_cost_cells(profile, row->total, cells);
-    has_estimates |= is_mostly_correction(row->self) || is_mostly_correction(row->total);
+    has_estimates |= is_rough || callgraph::is_rough(row->total) || has_rough_durations;
   }
   write_rows(profile, rows, std::move(columns), std::move(numbers), options.terminal, out);
 
@@ -117,8 +135,18 @@ void write_top(const Profile& profile, const ViewOptions& options, std::ostream&
       rows.size() < profile.rows.size()
           ? fmt::format(" ... and {} more.", with_commas(profile.rows.size() - rows.size()))
           : "";
-  if (has_estimates) footer += " ~ marks a rough time: the hooks cost more than was left.";
+  if (has_estimates) footer += " ~ marks a time that may be off by a third or more.";
   if (!footer.empty()) out << options.terminal.dim(footer) << '\n';
+}
+
+void write_first_top(const Profile& profile, ViewOptions options, std::ostream& out) {
+  if (options.sort == "self" && is_mostly_idle(profile)) {
+    options.sort = "running";
+    out << fmt::format(
+        "The threads waited for {} of their time, so this is by running time.\n\n",
+        percent_text(real(profile.total().blocked), real(profile.total().time)) + "%");
+  }
+  write_top(profile, options, out);
 }
 
 void write_spread(const Profile& profile, const ViewOptions& options, std::ostream& out) {

@@ -27,6 +27,7 @@ constexpr std::size_t kIndentedLevels = 24;
 struct Branch {
   FunctionId function = 0;
   std::uint64_t calls = 0;
+  bool has_shared_calls = false;
   Costs self;
   Costs total;
   std::vector<std::pair<NodeId, NodeId>> paths;
@@ -126,6 +127,7 @@ class TreeLayout {
     for (std::size_t levels = 1; id; ++levels) {
       const Node& node = nodes_[id];
       branch.calls += node.calls;
+      branch.has_shared_calls |= node.has_shared_calls;
       branch.self += node.self;
       branch.paths.emplace_back(id, id);
       branch.levels = std::max(branch.levels, levels);
@@ -146,6 +148,9 @@ class TreeLayout {
       Branch& caller = merged[function];
       caller.function = function;
       caller.calls += nodes_[start].calls;
+      // A function's count and its direct callers' are exact.
+      caller.has_shared_calls |=
+          nodes_[start].has_shared_calls && reached != start && reached != nodes_[start].parent;
       caller.total += nodes_[start].self;
       caller.closes_cycle = walked[function] != 0;
       caller.paths.emplace_back(start, caller.closes_cycle ? recursion_[reached].outermost
@@ -279,13 +284,14 @@ void write_tree(const Profile& profile, const ViewOptions& options, std::ostream
                             static_cast<double>(profile.total().time)),
                corrected_time_text(branch.total),
                options.is_inverted ? "" : corrected_time_text(branch.self),
-               calls_text(profile, branch.function, branch.calls)};
+               (branch.has_shared_calls ? "~" : "") +
+                   calls_text(profile, branch.function, branch.calls)};
       add_cost_cells(profile, branch.total, cells);
       add_cost_cells(profile, branch.self, cells);
     }
     cells.resize(number_columns);
     cells.push_back(line.guide + (line.text.empty() ? labels[branch.function] : line.text) +
-                    (profile.is_muted(branch.function) ? " (muted)" : "") +
+                    mark_of(profile, branch.function) +
                     (branch.closes_cycle ? " (recursive; then its outermost call's callers)" : "") +
                     (branch.levels > 1
                          ? fmt::format(" (recursive, {} deep)", with_commas(branch.levels))

@@ -40,6 +40,15 @@ TICKTREE_ALWAYS_INLINE bool fill_pair(uint32_t* words, uint32_t first, uint32_t 
 #endif
 }
 
+// Atomic against this thread's signal handlers.
+TICKTREE_ALWAYS_INLINE void increment(uint64_t& counter) {
+#if defined(__x86_64__)
+  asm volatile("incq %0" : "+m"(counter));
+#else
+  fetch_add(counter, 1);
+#endif
+}
+
 }  // namespace ticktree::arch
 
 #ifdef TICKTREE_OWN_STRING_FUNCTIONS

@@ -64,6 +64,12 @@ class Map {
     return &entry.value;
   }
 
+  // Adds nothing.
+  const Value* find(uint64_t key) const {
+    const Entry* const entry = entries_.size() ? &probe(entries_, key | 1) : nullptr;
+    return entry && entry->key ? &entry->value : nullptr;
+  }
+
  private:
   struct Entry {
     uint64_t key;

@@ -3,8 +3,11 @@
 
 #include "runtime/os/os.h"
 #include "trace/format/chunk.h"
+#include "trace/format/sample_events.h"
 
 namespace ticktree::runtime {
+
+enum class Sampler { kAuto, kPerf, kTimer, kOff };
 
 struct Settings {
   char output[os::kMaxPath];      // Absolute.
@@ -20,7 +23,9 @@ struct Settings {
   bool mutes;
   bool patches;
   bool follows_waits;
-  uint32_t rejected;  // Variables that were ignored.
+  Sampler sampler;
+  const format::SampleEvent* sample_event;  // Null if none is wanted.
+  uint32_t rejected;                        // Variables that were ignored.
 };
 
 extern TICKTREE_HIDDEN Settings settings;

@@ -25,4 +25,11 @@ format::ClockPair read_clock_pair() {
   return best;
 }
 
+uint64_t ticks_in(uint64_t nanoseconds) {
+  constexpr uint64_t kScale = 1024;
+  const format::ClockPair now = read_clock_pair();
+  const uint64_t scaled_ns = (now.nanoseconds - process->started.nanoseconds) / kScale + 1;
+  return nanoseconds / kScale * ((now.ticks - process->started.ticks) / scaled_ns);
+}
+
 }  // namespace ticktree::runtime

@@ -19,6 +19,7 @@ struct alignas(arch::kPageBytes) Gate {
   alignas(64) uint32_t start_lock;
   uint32_t calibration_lock;
   uint32_t threads_lock;
+  uint32_t samplers_lock;
   uint32_t muting_lock;
   uint32_t sites_lock;
   uint32_t stacks_lock;
@@ -39,6 +40,9 @@ TICKTREE_ALWAYS_INLINE uint64_t read_clock() {
 }
 
 format::ClockPair read_clock_pair();
+
+// By the clock's rate since the process started. Protected.
+uint64_t ticks_in(uint64_t nanoseconds);
 
 inline void count(Diagnostic diagnostic, uint64_t amount = 1) {
   arch::fetch_add(process->counters[static_cast<size_t>(diagnostic)], amount);

@@ -7,6 +7,7 @@
 
 namespace ticktree::runtime {
 
+struct Call;
 struct Thread;
 
 namespace upcall {
@@ -28,7 +29,10 @@ void on_protection_begin(Thread& thread, uint64_t before);
 void on_protection_end(Thread& thread);
 
 void on_ring_start(Thread& thread);
-void on_ring_full(Thread& thread, uint32_t words);  // Before those words are drained.
+void on_ring_end(Thread& thread, uint32_t words);  // Before those words are drained.
+
+// A region, value or marker has a new site, and the thread has settled there.
+void on_new_markup(Thread& thread, const Call& call, bool is_region);
 
 // A frame of this inlined function was found to be gone, though its exit hook never ran.
 void on_missed_exit(uintptr_t function);

@@ -66,7 +66,7 @@ class Bench {
     thread_.ring = scratch_ring;
     thread_.segment.payload = scratch_ring;
     thread_.is_calibrating = true;
-    scratch_ring->header.limit = kRingLimit;
+    scratch_ring->header.limit = kWholeRingLimit;
     this_thread = &thread_;
   }
   ~Bench() { this_thread = caller_; }

@@ -1,40 +1,51 @@
-// One-byte changes to running code. A byte is written atomically, so another thread executes the
-// old instruction or the new one, and both are of the same length.
+// Changes to one instruction of running code. Each is written in one store and keeps the length,
+// so another thread executes either the old instruction or the new one.
 #pragma once
 
 #include "runtime/arch/compiler.h"
 
-namespace ticktree::arch {
+namespace ticktree::runtime {
+
+// Whether the address is one of our hooks. Defined beside them.
+bool is_hook(uintptr_t address);
+
+// An instruction that calls a hook, or jumps to one, directly or through the PLT or GOT.
+struct HookCall {
+  uintptr_t start;  // 0 if there is no such instruction.
+  uintptr_t hook;
+  uint8_t size;
+  bool is_jump;
+};
 
 struct CodeEdit {
   uintptr_t address;  // 0 if there is nothing that can be done.
-  uint8_t byte;
+  uint8_t size;
+  uint8_t bytes[6];
 };
-
-using IsHook = bool (*)(uintptr_t address);
 
 #if defined(__x86_64__) && defined(__linux__)
 
 constexpr bool kCanPatch = true;
 
-// For the call that returns to `pc`, if it goes to a hook, directly or through the PLT or GOT.
-CodeEdit skip_call(uintptr_t pc, IsHook is_hook);
-bool is_skipped_call(uintptr_t pc, const CodeEdit& undo, IsHook is_hook);
-// For a jump to a hook that starts at `at` and ends by `end`.
-CodeEdit skip_tail_jump(uintptr_t at, uintptr_t end, IsHook is_hook);
+// The hook that the code at `address` is, or does nothing but jump to. Otherwise 0.
+uintptr_t hook_behind(uintptr_t address);
+
+HookCall hook_call_before(uintptr_t return_address);
+HookCall hook_jump_at(uintptr_t start, uintptr_t limit);
+
+CodeEdit skip_edit(const HookCall& call);
+// Fails for the few instructions that straddle two cache lines.
+CodeEdit redirect_edit(const HookCall& call, uintptr_t target);
 
 #else
 
 constexpr bool kCanPatch = false;
 
-inline CodeEdit skip_call(uintptr_t /*pc*/, IsHook /*is_hook*/) { return {}; }
-inline bool is_skipped_call(uintptr_t /*pc*/, const CodeEdit& /*undo*/, IsHook /*is_hook*/) {
-  return false;
-}
-inline CodeEdit skip_tail_jump(uintptr_t /*at*/, uintptr_t /*end*/, IsHook /*is_hook*/) {
-  return {};
-}
+inline HookCall hook_call_before(uintptr_t /*return_address*/) { return {}; }
+inline HookCall hook_jump_at(uintptr_t /*start*/, uintptr_t /*limit*/) { return {}; }
+inline CodeEdit skip_edit(const HookCall& /*call*/) { return {}; }
+inline CodeEdit redirect_edit(const HookCall& /*call*/, uintptr_t /*target*/) { return {}; }
 
 #endif
 
-}  // namespace ticktree::arch
+}  // namespace ticktree::runtime

@@ -3,6 +3,9 @@
 #include "runtime/hooks/patching.h"
 #include "runtime/hooks/protected.h"
 #include "runtime/hooks/slow_path.h"
+#include "runtime/stack/call_chain.h"
+#include "runtime/stream/counters.h"
+#include "runtime/unwind/rules.h"
 
 namespace ticktree::runtime {
 namespace {
@@ -25,10 +28,29 @@ bool is_open_on_same_cfa(const Frame* top, uint32_t id) {
   return false;
 }
 
-TICKTREE_NOINLINE bool is_still_loaded(const Site& site, const Call& call) {
-  if (call.function) return os::fingerprint_at(call.at.pc) == site.fingerprint;
-  const arch::VectorState arguments;
-  return os::fingerprint_at(call.at.pc) == site.fingerprint;
+bool is_still_loaded(const Site& site, const Call& call) {
+  return fingerprint_at(call.at.pc, !call.function) == site.fingerprint;
+}
+
+bool try_drop(Thread& thread, State state, Site& site, const Call& call) {
+  const Frame& top = *state.top();
+  const bool is_counted = is_tallied(thread, top, site);
+  const bool needs_no_path = is_counted && (site.flags & kCountedBySite);
+  if (!needs_no_path && !is_surely_beneath(thread, top, site, site.rule.true_cfa(call.at)))
+    return false;
+  if (is_hot(site)) return false;
+  if ((site.flags & kUnloadable) && !(top.flags & kUnloadable) && !is_still_loaded(site, call))
+    return false;
+  if (!is_counted) return true;
+  if (needs_no_path) {
+    const uint16_t counter = arch::load(site.counter);
+    return counter ? count_call(thread, counter)
+                   : try_commit(thread, state,
+                                {thread, read_clock(), format::event::Counted{site.id, 1}}, 0);
+  }
+  const uint32_t id =
+      site.flags & kIndirect ? find_indirect_site(thread, top, site, call) : site.id;
+  return id && commit_word(thread, state, format::kTallyTag | id, 0);
 }
 
 bool try_enter(Thread& thread, const Call& call) {
@@ -36,18 +58,20 @@ bool try_enter(Thread& thread, const Call& call) {
   Frame* const top = state.top();
   Site* const site = find_site(call.at.pc, call.key, call.function);
   if (!site) return false;
+  if (site->flags & top->ignores) return try_drop(thread, state, *site, call);
   const uintptr_t cfa = site->rule.true_cfa(call.at);
-  if (site->flags & top->ignores) {
-    if (!is_surely_beneath(thread, *top, *site, cfa) || is_due_for_patching(*site)) return false;
-    if ((site->flags & kUnloadable) && !(top->flags & kUnloadable) && !is_still_loaded(*site, call))
-      return false;
-    return !is_tallied(thread, *top, *site) ||
-           commit_word(thread, state, format::kTallyTag | site->id, 0);
+  uint32_t id = site->id;
+  if (site->flags & kIndirect) {
+    const bool replaces_top = cfa == top->cfa && (site->flags & kOpensFrame);
+    id = replaces_top ? 0 : find_indirect_site(thread, *top, *site, call);
+    if (!id || ((site->flags & kUnloadable) && !is_still_loaded(*site, call))) return false;
+  } else if (!is_under(thread, top, *site, call)) {
+    return false;
   }
-  if (!is_under(thread, top, *site, call) || top[1].key == kCeiling) return false;
-  if (cfa == top->cfa && is_open_on_same_cfa(top, site->id)) return false;
-  const Event event(thread, thread.is_paused ? 0 : read_clock(), site->id);
+  if (top[1].key == kCeiling || (cfa == top->cfa && is_open_on_same_cfa(top, id))) return false;
+  const Event event(thread, thread.is_paused ? 0 : read_clock(), id);
   fill_frame(top, *site, cfa, call.at.sp, thread.is_paused ? 0 : event.ticks);
+  top[1].id = id;
   return try_commit(thread, state, event, +1);
 }
 
@@ -62,7 +86,7 @@ bool try_leave(Thread& thread, const Call& call, bool is_tail) {
     if (!is_same_function || cfa != top.cfa) {
       const bool was_dropped = (site->flags & kDropped) || (top.ignores & kPlain);
       return was_dropped && cfa >= thread.low && cfa < top.cfa + (top.function != call.function) &&
-             !is_due_for_patching(*site);
+             !is_hot(*site);
     }
   }
   return try_commit(thread, state,
@@ -107,7 +131,7 @@ void leave_unmatched(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t functio
     const bool is_beneath = sp >= thread.low && (function ? sp < top.cfa && top.function != function
                                                           : sp + sizeof pc < top.cfa);
     const Site* const site = is_beneath ? find_site(pc, kExitKey, function) : nullptr;
-    if (site && (site->flags & kDropped) && !(site->flags & kPatchable)) return;
+    if (site && (site->flags & kDropped) && !(site->flags & kWarming)) return;
   }
   leave_generally(pc, sp, fp, function, is_tail);
 }

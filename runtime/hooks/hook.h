@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/hooks/dispatch.h"
+#include "runtime/stream/counters.h"
 
 namespace ticktree::runtime {
 
@@ -19,9 +20,11 @@ TICKTREE_ALWAYS_INLINE bool enter_quickly(const Call& call) {
   const State state = thread.load_state();
   Frame* const top = state.top();
   if (site->flags & top->ignores) [[unlikely]] {
-    return !(site->flags & (kPatchable | kUnloadable)) &&
-           is_surely_beneath(thread, *top, *site, cfa) &&
-           (!is_tallied(thread, *top, *site) ||
+    if (site->flags & (kWarming | kUnloadable)) return false;
+    if (site->counter && !(top->ignores & kPlain)) return count_call(thread, site->counter);
+    if (!is_surely_beneath(thread, *top, *site, cfa)) return false;
+    return !is_tallied(thread, *top, *site) ||
+           (!(site->flags & (kIndirect | kCountedBySite)) &&
             commit_word(thread, state, format::kTallyTag | site->id, 0));
   }
   if (top->key != cfa + site->parent_distance || top[1].key == kCeiling) [[unlikely]]

@@ -1,6 +1,6 @@
 // The functions that compilers call.
+#include "runtime/hooks/code_edit.h"
 #include "runtime/hooks/hook.h"
-#include "runtime/hooks/patching.h"
 #include "trace/format/checksum.h"
 
 using ticktree::arch::Registers;

@@ -1,35 +1,37 @@
-// Takes the hook calls of muted functions out of the program's code. Protected.
+// Makes the hot sites of muted and hidden functions cheap. A muted entry gets a counter, and then a
+// stub that increments it; every other call of a hook is skipped. Protected.
 //
 // A thread only patches code that it is running, which therefore cannot be unloaded under it. Any
 // subset of sites may be patched: an exit with no entry is ignored, and an entry with no exit is
 // repaired.
 #pragma once
 
-#include "runtime/hooks/code_edit.h"
-#include "runtime/stream/thread.h"
+#include "runtime/stream/counters.h"
 
 namespace ticktree::runtime {
 
-// A dropped call comes here once it has passed its site this often.
-constexpr int32_t kHitsBeforePatching = 64;
-
-// False if the site has had its turn, or if nothing is patched in this process.
-TICKTREE_ALWAYS_INLINE bool is_due_for_patching(Site& site) {
-  if (!(site.flags & kPatchable)) return false;
-  // Threads may lose each other's hits, which only puts the patch off.
+// Counts a dropped call's pass through its site, and tells when `streamline` is due. As counters
+// run short, a site has to be hotter to get one.
+TICKTREE_ALWAYS_INLINE bool is_hot(Site& site) {
+  constexpr int kFewestHits = 64;
+  constexpr uint32_t kCountersPerDoubling = format::RingCounters::kMost / 8;
+  if (!(site.flags & kWarming)) return false;
+  // Threads may lose each other's hits, which only puts it off.
   arch::store(site.hits, arch::load(site.hits) + 1);
-  return site.hits >= kHitsBeforePatching;
+  const bool needs_counter = (site.flags & kCountedBySite) && !site.counter;
+  return site.hits >= kFewestHits << (needs_counter ? counters_in_use() / kCountersPerDoubling : 0);
 }
 
-void patch_site(Site& site, const Call& call, bool is_tail);
+void streamline(Site& site, const Call& call, bool is_tail);
+
+// Has a muted function timed again. The caller is running the code at `running`. Under the sites
+// lock.
+void restore_function(uint32_t first, uintptr_t running);
 
 // Compilers let several inlined functions share an exit. So when a function turns up that is not
 // dropped, the exits around it are put back until it has shown which are its own.
 void restore_inlined_exits(const Call& call);
 void note_exit_of(uintptr_t function);
 void note_missed_exit_of(uintptr_t function);  // Its thread may have stalled for too long.
-
-// Whether the hook is one of ours. Defined beside the hooks.
-bool is_hook(uintptr_t address);
 
 }  // namespace ticktree::runtime

@@ -1,7 +1,10 @@
 // Tells each feature of the moments in a thread's life that concern it.
 #include "runtime/base/settings.h"
 #include "runtime/base/upcalls.h"
+#include "runtime/features/adaptive/markup_hosts.h"
 #include "runtime/features/adaptive/muting.h"
+#include "runtime/features/adaptive/review.h"
+#include "runtime/features/sampling/sampling.h"
 #include "runtime/features/waits/off_cpu.h"
 #include "runtime/hooks/calibration.h"
 #include "runtime/hooks/patching.h"
@@ -18,7 +21,10 @@ uint64_t upcall::before_protection(const Thread& thread) {
   return thread.cpu_watch.is_on ? switch_position(thread) : 0;
 }
 
-void upcall::on_stream_open(Thread& thread) { open_cpu_watch(thread); }
+void upcall::on_stream_open(Thread& thread) {
+  open_cpu_watch(thread);
+  start_sampling_thread();
+}
 
 void upcall::on_protection_begin(Thread& thread, uint64_t before) {
   if (thread.cpu_watch.is_on) record_off_cpu(thread, before);
@@ -32,9 +38,16 @@ void upcall::on_ring_start(Thread& thread) {
   if (settings.mutes) begin_weighing(thread);
 }
 
-void upcall::on_ring_full(Thread& thread, uint32_t words) {
+void upcall::on_ring_end(Thread& thread, uint32_t words) {
+  if (settings.mutes) review_full_ring(thread, words);
+  if (words <= ring_limit / 2) return;
   refine_calibration();
-  if (settings.mutes) adapt(thread, words);
+  if (settings.mutes) weigh_ring(thread, words);
+  keep_sampling();
+}
+
+void upcall::on_new_markup(Thread& thread, const Call& call, bool is_region) {
+  keep_timing_host(thread, call, is_region);
 }
 
 void upcall::on_missed_exit(uintptr_t function) { note_missed_exit_of(function); }

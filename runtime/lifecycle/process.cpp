@@ -2,8 +2,10 @@
 #include "runtime/base/debug_log.h"
 #include "runtime/base/settings.h"
 #include "runtime/base/upcalls.h"
+#include "runtime/features/sampling/sampling.h"
 #include "runtime/hooks/calibration.h"
 #include "runtime/hooks/protected.h"
+#include "runtime/hooks/stubs.h"
 #include "runtime/lifecycle/variables.h"
 #include "runtime/os/text.h"
 #include "runtime/output/journal.h"
@@ -12,6 +14,7 @@
 #include "runtime/sites/plan.h"
 #include "runtime/sites/sites.h"
 #include "runtime/stack/stacks.h"
+#include "runtime/stream/counters.h"
 #include "runtime/stream/drain.h"
 #include "runtime/stream/slowest.h"
 #include "runtime/stream/stream.h"
@@ -30,6 +33,8 @@ void load_once() {
   is_loaded = true;
   os::watch_process(&gate, sizeof gate);
   read_settings();
+  if (settings.mutes) make_room_for_counters();
+  prepare_sampling();
 }
 
 void begin_header() {
@@ -60,12 +65,6 @@ void begin_header() {
   if (parent) process->forked_ticks = read_clock();
   if (counter_is_unfit) flag(Diagnostic::kOsClock);
   if (!parent) count(Diagnostic::kBadSetting, settings.rejected);
-}
-
-// For what should not start a recording in a thread that has none.
-template <typename Work>
-void if_recorded(const Work& work) {
-  if (arch::load(gate.started) && this_thread != &unknown_thread) protect(work);
 }
 
 void note_exit() {
@@ -108,6 +107,8 @@ void upcall::start_recording(HookShape shape) {
   open_drain();
   open_slowest();
   open_journal();
+  arm_stubs();
+  open_sampling(has_recorded);
   arch::store(gate.recording, 1);
   arch::store(gate.counter_hooks, process->clock == format::Clock::kCounter);
   if (!has_recorded) {
@@ -129,6 +130,7 @@ void upcall::on_load() {
         this_thread = &ignored_thread;
         const Lock lock(gate.start_lock);
         load_once();
+        sample_without_hooks();
         this_thread = thread;
       },
       nullptr, nullptr);
@@ -139,6 +141,9 @@ void upcall::on_exit() {
   if (this_thread == &unknown_thread)
     return os::call_protected([](void*) { note_exit(); }, nullptr, nullptr);
   protect([](Thread& thread) {
+    arch::store(is_exiting, true);
+    stop_sampling_thread(&thread);
+    emit_counts(thread);
     retry_save(thread);
     note_exit();
   });
@@ -148,13 +153,18 @@ void upcall::on_fork_child() {
   // Where the kernel has wiped the gate, another fork handler may have started us again.
   if (arch::load(gate.started) && process->pid == os::process_id()) return;
   arch::zero_bytes(&gate, sizeof gate);
+  follow_fork_without_hooks();
   // The fork may have come from a signal handler, with a hook about to write to this ring.
   if (const LiveSegment& segment = this_thread->segment; segment.is_mapped())
     os::make_private(static_cast<format::ChunkHeader*>(segment.payload) - 1, format::kSegmentBytes);
 }
 
 void upcall::on_thread_exit() {
-  if_recorded([](Thread& thread) {
+  if (this_thread == &unknown_thread || !arch::load(gate.started))
+    return os::call_protected([](void*) { stop_sampling_thread(nullptr); }, nullptr, nullptr);
+  protect([](Thread& thread) {
+    stop_sampling_thread(&thread);
+    emit_counts(thread);
     pop_all_frames(thread);
     refresh_name(thread);
     retire_thread(thread);

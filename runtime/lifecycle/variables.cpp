@@ -130,6 +130,17 @@ void read_max_size() {
   }
 }
 
+void read_sampling() {
+  settings.sampler = static_cast<Sampler>(choose("--sampler"));
+  const char* const name = setting(variable_of("--sample-event"));
+  if (!name) return;
+  for (const format::SampleEvent& event : format::kSampleEvents) {
+    if (equals_ignoring_case(name, event.name)) settings.sample_event = &event;
+  }
+  if (!settings.sample_event || settings.sampler == Sampler::kOff)
+    reject(variable_of("--sample-event"), "use an event such as page-faults, with the sampler on");
+}
+
 // Readers parse the rules; the runtime only carries them.
 void carry_rules() {
   settings.has_rules = setting(variable_of("--rules")) || setting(variable_of("--collect")) ||
@@ -174,7 +185,7 @@ void read_settings() {
   settings.starts_paused = is_on(variable_of("--paused"));
   const bool keeps_counts = is_on(variable_of("--adaptive-exact"));
   settings.mutes = is_on(variable_of("--adaptive")) || keeps_counts;
-  settings.patches = settings.mutes && !keeps_counts && arch::kCanPatch;
+  settings.patches = settings.mutes && !keeps_counts && kCanPatch;
   const char* signal = setting(variable_of("--snapshot-signal"));
   if (signal && !os::call_on_signal(signal, [](int) { take_snapshot(nullptr); }))
     reject(variable_of("--snapshot-signal"), kSignalAdvice);
@@ -189,6 +200,7 @@ void read_settings() {
   check_heap_flag(variable_of("--memory"));
   check_heap_flag(variable_of("--leaks"));
   read_foreign_settings();
+  read_sampling();
   carry_rules();
   describe_process();
 }

@@ -73,6 +73,12 @@ constexpr bool others_were_killed() { return false; }
 uint64_t clock_ns();  // Monotonic. Anywhere.
 uint64_t unix_ns();
 
+#ifndef _WIN32
+// Set while the thread runs our own signal handler, which may have interrupted a replacement that
+// the host has for a function of libc. `clock_ns` then goes to the kernel.
+extern TICKTREE_HIDDEN TICKTREE_THREAD_LOCAL bool is_interrupting;
+#endif
+
 // What the scheduler has given the calling thread. All zero if that cannot be told.
 struct ThreadUse {
   uint64_t cpu_ns;
@@ -184,8 +190,12 @@ struct CodeRange {
 
 // How to find the frame of the code that a call returns to, and that function's extent, or zeros.
 FrameRule frame_rule(uintptr_t return_address, CodeRange& function);
-// Other threads may be running it. False if the system does not allow that.
-bool write_code(uintptr_t address, uint8_t byte);
+// Other threads may be running the code. Up to 8 bytes within one cache line change at once. False
+// if the system does not allow that.
+bool write_code(uintptr_t address, const void* bytes, size_t size);
+// Zeroed pages for `write_code`, followed by as many of data, which a forked child gets as zeros.
+// They lie within reach of a 32-bit displacement from all of the module. 0 if there is no room.
+uintptr_t allocate_code_near(const LoadedModule& module, size_t code_bytes, size_t data_bytes);
 bool is_readable(uintptr_t address);
 
 // Whether the address is on the stack that the system gave the calling thread, and not a fiber's.

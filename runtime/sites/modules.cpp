@@ -63,6 +63,10 @@ Module module_at(uintptr_t address) {
   return *known;
 }
 
+void note_hooks_at(uintptr_t address) {
+  for (Module& module : loaded) module.has_hooks |= module.holds(address);
+}
+
 format::CodeAddress code_address(uintptr_t address) {
   if (!address) return {};
   const Module module = module_at(address);

@@ -14,6 +14,7 @@ struct Module {
   format::Text plan;
   uint32_t id;  // 0 for code outside any file.
   bool is_permanent;
+  bool has_hooks;  // An entry hook in its code has run.
 
   bool holds(uintptr_t address) const { return address >= start && address < end; }
 };
@@ -21,6 +22,8 @@ struct Module {
 // The module that holds `address` now. If another has been unloaded from there, its sites are
 // forgotten. Protected, and under the sites lock.
 Module module_at(uintptr_t address);
+
+void note_hooks_at(uintptr_t address);
 
 format::CodeAddress code_address(uintptr_t address);
 

@@ -26,8 +26,11 @@ enum SiteFlag : uint16_t {
   kGuessed = 32,     // The rule comes from a search of the stack.
   kHidden = 64,      // Dropped everywhere.
   kRegion = 128,
-  kPatchable = 256,  // Muted or hidden, and its call may be taken out of the code.
+  kWarming = 256,    // Dropped, and counting its hits: once hot, it gets a counter or is patched.
   kWatched = 512,    // Inlined, so its exits are all looked up, to see which are shared.
+  kEntry = 1024,     // Of a function, an import or a wait.
+  kIndirect = 2048,  // Its caller may be muted, so each call is unwound to the frame on top.
+  kCountedBySite = 4096,  // Muted, and only ever called by one function: its calls need no path.
 };
 
 constexpr uint16_t kDropped = kMuted | kHidden;
@@ -42,7 +45,8 @@ struct alignas(64) Site {
   // frame has been skipped and no stack switched, and the hook need check nothing else.
   uintptr_t parent_distance;
   uint32_t fingerprint;  // Of the module, if kUnloadable.
-  int32_t hits;          // While kPatchable.
+  int16_t hits;          // While kWarming.
+  uint16_t counter;      // If kCountedBySite: 1 + the index of its ring counter, or 0.
   FrameRule rule;
   uint32_t id;
   uint16_t flags;

@@ -1,12 +1,12 @@
 #include "runtime/sites/sites.h"
 
-#include "runtime/base/check.h"
 #include "runtime/base/settings.h"
 #include "runtime/os/text.h"
 #include "runtime/output/journal.h"
 #include "runtime/sites/foreign.h"
 #include "runtime/sites/modules.h"
 #include "runtime/sites/plan.h"
+#include "runtime/unwind/rules.h"
 #include "trace/format/events.h"
 
 namespace ticktree::runtime {
@@ -16,37 +16,30 @@ using format::SiteKind;
 
 // Past this many, a function's further callers share its first site, to leave ids for functions.
 constexpr uint32_t kCallerLimit = format::kSiteLimit / 4 * 3;
-// Marks on a function's first site.
-constexpr uint32_t kKeepsSlowestBit = 1U << 31;
-constexpr uint32_t kMutedBit = 1U << 30;
-constexpr uint32_t kHiddenBit = 1U << 29;
-constexpr uint32_t kRuledBit = 1U << 28;  // Or asked for by name, as a region is.
 
-uint32_t next_id = format::kFirstRealSite;
-uint32_t* first_sites;  // By id. Reserved whole, so that it never moves under a reader.
-Map<uint32_t> ids;      // By a hash of what an id stands for.
-Map<uintptr_t> opening_hooks;
-Map<uint32_t> functions_by_code;  // First sites, by what an exit knows of its function.
-Map<uintptr_t> hook_users;        // By pc: the one function that has called from there, or 1.
+Map<uint32_t> ids;                   // By a hash of what an id stands for.
+Map<KnownFunction> known_functions;  // By the start of their code.
+Map<uint32_t> functions_by_code;     // First sites, by what an exit knows of its function.
+Map<uintptr_t> hook_users;           // By pc: the one function that has called from there, or 1.
 
-uint32_t define(format::Site site, format::Text name, uint32_t effect) {
-  if (next_id == format::kSiteLimit) {
-    count(Diagnostic::kTooManySites);
-    return format::kUnknownSite;
-  }
-  const uint32_t id = next_id;
-  if (!site.first) site.first = id;
-  TICKTREE_CHECK(site.first <= id);
-  first_sites[id] = site.first | (effect & format::kKeepsSlowest ? kKeepsSlowestBit : 0) |
-                    (effect == format::kHides                     ? kHiddenBit
-                     : effect || site.kind != SiteKind::kFunction ? kRuledBit
-                                                                  : 0);
-  JournalRecord record(format::RecordType::kSite);
-  record.out.numbers(id, site.kind, site.first, site.function.module, site.function.address,
-                     site.hook.module, site.hook.address, site.caller.module, site.caller.address);
-  record.out.text(name);
-  arch::store(next_id, id + 1);
-  return id;
+uint16_t marks_of(const format::Site& site, uint32_t effect) {
+  const bool may_be_muted =
+      (site.kind == SiteKind::kFunction || site.kind == SiteKind::kImport) && !effect;
+  return (effect & format::kKeepsSlowest ? SiteFacts::kKeepsSlowest : 0) |
+         (site.is_indirect ? SiteFacts::kIndirect : 0) |
+         (effect == format::kHides ? SiteFacts::kHidden
+          : may_be_muted           ? 0
+                                   : SiteFacts::kExempt);
+}
+
+uint64_t key_of_code(uintptr_t code_start) {
+  return hash_of(code_start, module_at(code_start).fingerprint);
+}
+
+// The first site of the function that holds the call which returns to `pc`, where muting needs it.
+uint32_t host_of(uintptr_t pc) {
+  const KnownFunction* const host = settings.mutes ? function_at(learn_rule(pc).function) : nullptr;
+  return host ? host->first : 0;
 }
 
 format::Text kept_part(format::Text name) { return cut_to(name, format::kMaxNameBytes); }
@@ -55,17 +48,21 @@ uint32_t id_of(format::Site site, format::Text whole_name, uint32_t effect) {
   const format::Text name = kept_part(whole_name);
   const uint64_t function_key = hash_of(site.kind, site.function.module, site.function.address,
                                         format::checksum(name.data, name.size));
-  const uint64_t site_key = hash_of(function_key, site.hook.module, site.hook.address,
-                                    site.caller.module, site.caller.address);
+  const uint64_t site_key =
+      hash_of(function_key, site.hook.module, site.hook.address, site.caller.module,
+              site.caller.address, site.host, site.is_indirect, site.via);
   const auto recall = [](uint64_t key) {
-    const uint32_t* id = next_id < format::kSiteLimit ? ids.at(key) : nullptr;
+    const uint32_t* id = site_count() < format::kSiteLimit ? ids.at(key) : nullptr;
     return id ? *id : 0;
   };
   if (const uint32_t known = recall(site_key)) return known;
   if (name.size < whole_name.size) count(Diagnostic::kCutNames);
   site.first = recall(function_key);
-  if (site.first && next_id >= kCallerLimit) return site.first;
-  const uint32_t id = define(site, name, effect);
+  if (site.first && site_count() >= kCallerLimit) {
+    site_facts[site.first].host = 0;  // It now has many callers.
+    return site.first;
+  }
+  const uint32_t id = add_site(site, name, marks_of(site, effect));
   if (id == format::kUnknownSite) return id;
   if (uint32_t* entry = ids.at(site_key)) *entry = id;
   if (uint32_t* entry = site.first ? nullptr : ids.at(function_key)) *entry = id;
@@ -106,16 +103,15 @@ uint32_t* first_site_by_code(uintptr_t function, uintptr_t code_start) {
   return address ? functions_by_code.at(hash_of(address, module_at(address).id)) : nullptr;
 }
 
-void drop_with_function(Site& site, uint32_t first) {
-  const uint32_t marks = first < format::kFirstRealSite ? 0 : first_sites[first];
-  const uint16_t dropped = marks & kHiddenBit ? kHidden : marks & kMutedBit ? kMuted : 0;
-  if (dropped) arch::store(site.flags, site.flags | dropped | (settings.patches ? kPatchable : 0));
-}
-
 void note_hook_user(const Call& call) {
   uintptr_t* const user =
       settings.patches && call.function ? hook_users.at(hash_of(call.at.pc)) : nullptr;
   if (user) *user = !*user || *user == call.function ? call.function : 1;
+}
+
+format::Site foreign_site(const Call& call, const Foreign& foreign) {
+  return {foreign.kind,     0, code_address(foreign.home), {}, code_address(call.key),
+          host_of(call.key)};
 }
 
 void describe_foreign(const Call& call, const Foreign& foreign, Site& site) {
@@ -124,38 +120,51 @@ void describe_foreign(const Call& call, const Foreign& foreign, Site& site) {
   // A rule may name an import by its module, or demangled, which only readers can tell.
   const bool may_be_named = foreign.kind == SiteKind::kImport && settings.has_rules;
   apply(may_be_named && !effect ? format::kCollects : effect, site);
-  site.flags |= kOpensFrame;
-  site.id = id_of({foreign.kind, 0, code_address(foreign.home), {}, code_address(call.key)}, name,
-                  effect);
-  // Never muted, since files and holders are counted by their nodes.
-  if (foreign.kind == SiteKind::kWait) first_sites[first_site_of(site.id)] |= kRuledBit;
-  drop_with_function(site, first_site_of(site.id));
+  site.flags |= kEntry | kOpensFrame;
+  site.id = id_of(foreign_site(call, foreign), name, effect);
+  derive_flags(site);
+}
+
+format::Site function_site(const Call& call, bool is_inlined, bool opens_frame) {
+  const uintptr_t function = call.function ? call.function : call.at.pc - 1;
+  const uint32_t host = is_inlined ? host_of(call.at.pc) : opens_frame ? host_of(call.key) : 0;
+  return {SiteKind::kFunction,
+          0,
+          code_address(function),
+          code_address(call.at.pc),
+          code_address(is_inlined ? 0 : call.key),
+          host};
 }
 
 void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, Site& site) {
   if (const Foreign* foreign = foreign_of(call.function))
     return describe_foreign(call, *foreign, site);
   // A function's own entry is the first of its hooks to run; later ones are recursion, inlined.
-  uintptr_t* const opener =
-      call.function == code_start
-          ? opening_hooks.at(hash_of(code_start, module_at(code_start).fingerprint))
-          : nullptr;
-  if (opener && !*opener) *opener = call.at.pc;
-  if (!call.function || (opener && *opener == call.at.pc)) site.flags |= kOpensFrame;
+  const KnownFunction* const around = function_at(code_start);
+  const bool opens_frame = !call.function || (call.function == code_start &&
+                                              (!around || around->entry_pc == call.at.pc));
+  const bool is_inlined = !opens_frame && (around || site.rule.true_cfa(call.at) == open_cfa);
+  site.flags |= kEntry | (opens_frame ? kOpensFrame : 0);
 
-  const bool is_inlined = !(site.flags & kOpensFrame) && site.rule.true_cfa(call.at) == open_cfa;
   const uintptr_t function = call.function ? call.function : call.at.pc - 1;
   const Module module = module_at(function);
   const uint32_t effect = function_effect(module.plan, function - module.bias);
   apply(effect, site);
-  site.id = id_of({SiteKind::kFunction, 0, code_address(function), code_address(call.at.pc),
-                   code_address(is_inlined ? 0 : call.key)},
-                  {}, effect);
-  if (uint32_t* first = first_site_by_code(call.function, code_start))
-    *first = first_site_of(site.id);
-  drop_with_function(site, first_site_of(site.id));
+  site.id = id_of(function_site(call, is_inlined, opens_frame), {}, effect);
+  const uint32_t first = first_site_of(site.id);
+  if (uint32_t* known = first_site_by_code(call.function, code_start)) *known = first;
+  if (KnownFunction* known =
+          opens_frame && code_start ? known_functions.at(key_of_code(code_start)) : nullptr)
+    *known = {first, call.at.pc, call.function};
+  if (const uint32_t host = site_facts[site.id].host;
+      is_inlined && host && is_muted(first) && !function_has(host, SiteFacts::kHasMutedBody)) {
+    site_facts[host].marks |= SiteFacts::kHasMutedBody;
+    refresh_sites();
+  }
+  derive_flags(site);
   note_hook_user(call);
-  if (settings.patches && !(site.flags & kOpensFrame)) site.flags |= kWatched;
+  note_hooks_at(call.at.pc);
+  if (settings.patches && !opens_frame) site.flags |= kWatched;
 }
 
 void describe_name(const Call& call, const SiteRequest& request, Site& site) {
@@ -175,12 +184,7 @@ Site locate(const Call& call, os::CodeRange& code) {
 
 }  // namespace
 
-bool open_sites() {
-  if (!first_sites)
-    first_sites =
-        static_cast<uint32_t*>(os::Memory::allocate(format::kSiteLimit * sizeof(uint32_t)));
-  return first_sites && open_site_table();
-}
+bool open_sites() { return open_site_facts() && open_site_table(); }
 
 Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow) {
   Site* known = find_site(call.at.pc, call.key, call.function);
@@ -217,19 +221,31 @@ Site& learn_probe_site(const Call& call, Site& overflow) {
 
 uint32_t define_site(const format::Site& site, format::Text name) { return id_of(site, name, 0); }
 
-void mute_functions(const uint32_t* first, const uint32_t* end) {
-  const Lock lock(gate.sites_lock);
-  uint64_t muted = 0;
-  for (; first != end; ++first) {
-    if (*first < format::kFirstRealSite || first_sites[*first] != *first) continue;
-    first_sites[*first] |= kMutedBit;
-    ++muted;
-  }
-  count(Diagnostic::kMutedFunctions, muted);
-  if (!muted) return;
-  for (Site& site : site_entries()) {
-    if (site.id && !(site.flags & kDropped)) drop_with_function(site, first_site_of(site.id));
-  }
+uint32_t define_indirect_site(const Call& call, const Site& site, uint32_t via) {
+  if (site.id < format::kFirstRealSite) return site.id;
+  const Foreign* const foreign = foreign_of(call.function);
+  const bool opens_frame = site.flags & kOpensFrame;
+  format::Site indirect =
+      foreign ? foreign_site(call, *foreign)
+              : function_site(call, !opens_frame && site_facts[site.id].host, opens_frame);
+  indirect.is_indirect = true;
+  indirect.via = via;
+  const uint32_t effect =
+      function_has(site.id, SiteFacts::kKeepsSlowest) ? uint32_t{format::kKeepsSlowest} : 0;
+  const uint32_t id = id_of(indirect, foreign ? name_text(foreign->name) : format::Text{}, effect);
+  return id < format::kFirstRealSite ? site.id : id;
+}
+
+const KnownFunction* function_at(uintptr_t code_start) {
+  const KnownFunction* const known =
+      code_start ? known_functions.find(key_of_code(code_start)) : nullptr;
+  return known && known->first ? known : nullptr;
+}
+
+uintptr_t address_of_function(uintptr_t return_address) {
+  const uintptr_t code_start = learn_rule(return_address).function;
+  const KnownFunction* const known = function_at(code_start);
+  return known && !known->identity ? known->entry_pc - 1 : code_start;
 }
 
 void drop_exit_with_entry(Site& exit) {
@@ -242,7 +258,7 @@ void drop_exit_with_entry(Site& exit) {
   // The cold part of a function has no entry to be known by, so its exit is never patched.
   if (!*first && !exit.function) arch::store(exit.flags, exit.flags | kHidden);
   exit.id = *first;
-  drop_with_function(exit, *first);
+  derive_flags(exit);
 }
 
 bool is_needed_by_another(const Call& call, bool (*is_open)(uint32_t first_site)) {
@@ -255,19 +271,10 @@ bool is_needed_by_another(const Call& call, bool (*is_open)(uint32_t first_site)
        site->pc; ++site) {
     if (site->pc != call.at.pc || site->key != kExitKey || (site->flags & kDropped)) continue;
     const uint32_t* const first = first_site_by_code(site->function, 0);
-    if (!first || !(first_sites[*first] & (kMutedBit | kHiddenBit)) || is_open(*first)) return true;
+    if (!first || !function_has(*first, SiteFacts::kMuted | SiteFacts::kHidden) || is_open(*first))
+      return true;
   }
   return false;
 }
-
-uint32_t site_count() { return arch::load(next_id); }
-
-uint32_t first_site_of(uint32_t id) {
-  return id < format::kFirstRealSite ? id : first_sites[id] & (kRuledBit - 1);
-}
-
-bool is_muted(uint32_t id) { return first_sites[first_site_of(id)] & kMutedBit; }
-
-bool keeps_slowest(uint32_t id) { return first_sites[id] & kKeepsSlowestBit; }
 
 }  // namespace ticktree::runtime

@@ -1,7 +1,7 @@
 // Finds out what each new site stands for, gives it an id and writes that to the journal.
 #pragma once
 
-#include "runtime/sites/site_table.h"
+#include "runtime/sites/facts.h"
 #include "trace/format/fields.h"
 #include "trace/format/journal.h"
 
@@ -29,17 +29,26 @@ Site& learn_probe_site(const Call& call, Site& overflow);
 // The id of a site that no hook looks up. Under the sites lock.
 uint32_t define_site(const format::Site& site, format::Text name);
 
-// Mutes these functions, by their first sites, but for those that a rule names.
-void mute_functions(const uint32_t* first, const uint32_t* end);
+// The site for calls of `site` that reach it through the chain of frames `via`. Under the sites
+// lock.
+uint32_t define_indirect_site(const Call& call, const Site& site, uint32_t via);
+
+// The function whose code starts here, and how it was last entered. Null if no hook has told of
+// one. Under the sites lock.
+struct KnownFunction {
+  uint32_t first;
+  uintptr_t entry_pc;
+  uintptr_t identity;  // As in Call::function.
+};
+const KnownFunction* function_at(uintptr_t code_start);
+
+// The address by which readers know the function that a call returns into, even with no symbols:
+// the one in its sites, or else the start of its code. 0 if unknown. Under the sites lock.
+uintptr_t address_of_function(uintptr_t return_address);
+
 // For an exit whose entry left no frame: marks it as dropped too, if its function is.
 void drop_exit_with_entry(Site& exit);
 // Whether the call's instruction may serve a function that is not dropped. Under the sites lock.
 bool is_needed_by_another(const Call& call, bool (*is_open)(uint32_t first_site));
-
-// By id, for folding. Ids below `site_count` are valid, and what they stand for never changes.
-uint32_t site_count();
-uint32_t first_site_of(uint32_t id);
-bool keeps_slowest(uint32_t id);
-bool is_muted(uint32_t id);
 
 }  // namespace ticktree::runtime

@@ -1,5 +1,6 @@
-// The real frames between a call to the allocator and the nearest recorded one. Each chain of
-// return addresses becomes one site, whose parent is the chain without its innermost frame.
+// The real frames between a call and the nearest recorded frame: those above an allocation, or the
+// muted functions above a timed one. Each chain of return addresses becomes one site, whose parent
+// is the chain without its innermost frame.
 #pragma once
 
 #include "runtime/stream/thread.h"
@@ -18,5 +19,11 @@ uint32_t find_chain(const Thread& thread, const Frame& top, const arch::Register
 
 // Protected, and once the thread has settled.
 uint32_t learn_chain(const Thread& thread, const arch::Registers& at, uint32_t limit);
+
+// The id that a call of a kIndirect site is recorded under: the site's own, or one that also names
+// the muted functions between it and `top`. They return what the two above do, and when.
+uint32_t find_indirect_site(const Thread& thread, const Frame& top, const Site& site,
+                            const Call& call);
+uint32_t learn_indirect_site(const Thread& thread, const Site& site, const Call& call);
 
 }  // namespace ticktree::runtime

@@ -12,6 +12,7 @@ void follow_pause(Thread& thread) {
   const uint64_t switched = arch::load(process->switched_ticks);
   if (switched && switched < now)
     thread.now = switched > thread.last_ticks ? switched : thread.last_ticks;
+  emit_counts(thread);
   if (thread.is_paused) {
     emit(thread, format::kSuspend, 0);
     replay_stacks(thread, [](Thread& emptied) { emptied.is_paused = false; });

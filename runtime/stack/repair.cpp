@@ -1,6 +1,8 @@
 #include "runtime/stack/repair.h"
 
 #include "runtime/base/containers.h"
+#include "runtime/base/settings.h"
+#include "runtime/base/upcalls.h"
 #include "runtime/stack/stacks.h"
 #include "runtime/unwind/rules.h"
 #include "runtime/unwind/unwinder.h"
@@ -30,6 +32,7 @@ class Callers {
   bool next() {
     if (has_stepped_) rule_ = learn_rule(at_.pc).rule;
     has_stepped_ = true;
+    inside = at_.pc;
     end = rule_.leads_out() ? FrameRule::kUnknown : rule_.kind;
     return step_out(at_, rule_, stack_);
   }
@@ -37,6 +40,7 @@ class Callers {
   uintptr_t cfa() const { return at_.sp; }
   uintptr_t return_address() const { return at_.pc; }
 
+  uintptr_t inside = 0;  // An address in the code of the frame that was last stepped out of.
   FrameRule::Kind end = FrameRule::kUnknown;
 
  private:
@@ -78,6 +82,17 @@ const Frame* guess_parent(const Thread& thread, uintptr_t cfa, const SameFrame& 
   return parent;
 }
 
+// A muted function leaves no frame, so it can take a dead one's place unnoticed, with the same CFA
+// and, through a pointer, the same return address.
+bool is_another_function(const Frame* frame, uintptr_t running) {
+  if (!settings.mutes) return false;
+  while (frame->id && frame[-1].cfa == frame->cfa) --frame;
+  const uintptr_t code_start = learn_rule(running).function;
+  const Lock lock(gate.sites_lock);
+  const KnownFunction* const found = function_at(code_start);
+  return found && (frame->flags & kOpensFrame) && found->first != first_site_of(frame->id);
+}
+
 // The nearest open frame of the current stack that is among the callers, or null.
 const Frame* find_parent(const Thread& thread, Callers& callers, const SameFrame& same) {
   const Frame* const top = thread.top();
@@ -88,7 +103,8 @@ const Frame* find_parent(const Thread& thread, Callers& callers, const SameFrame
     const uintptr_t cfa = callers.cfa();
     while (frame != outermost && frame->cfa < cfa) --frame;
     if (frame != outermost && frame->cfa == cfa &&
-        arch::strip_signature(frame->return_address) == callers.return_address()) {
+        arch::strip_signature(frame->return_address) == callers.return_address() &&
+        !is_another_function(frame, callers.inside)) {
       if (const Frame* alive = step ? frame : survivor(frame, same)) return alive;
     }
     if (starts_below && step >= kStepsBeforeTrust && cfa >= thread.low && cfa < top->cfa &&
@@ -158,9 +174,11 @@ bool stays_loaded_under(const Site& site, const Frame& parent, uintptr_t cfa) {
 
 // Teaches the site what lets the next such call go without unwinding.
 void remember(Site& site, const Frame& parent, uintptr_t cfa, bool needed_repair) {
+  if (site.flags & kIndirect) return;
   if (site.parent_distance == kNoDistance && site.rule.kind != FrameRule::kRealigned &&
       stays_loaded_under(site, parent, cfa)) {
-    arch::store(site.parent_distance, parent.key - cfa);
+    const Lock lock(gate.sites_lock);  // Another thread may be muting its caller.
+    if (!(site.flags & kIndirect)) arch::store(site.parent_distance, parent.key - cfa);
   } else if (!needed_repair && parent.key != cfa + site.parent_distance && !(site.flags & kRoams)) {
     const Lock lock(gate.sites_lock);  // Another thread may be muting it.
     arch::store(site.flags, site.flags | kRoams);
@@ -205,6 +223,17 @@ const Frame* repair_for_exit(Thread& thread, const Call& call, const Site& site,
 }
 
 const Site& settle(Thread& thread, const Call& call, const SiteRequest& request) {
+  const bool is_markup =
+      request.role == SiteRequest::kNamed && request.kind != format::SiteKind::kBasicBlock;
+  if (is_markup && settings.mutes && !find_site(call.at.pc, call.key, call.function)) {
+    // The site must not learn its distance to a frame that is about to get another above it.
+    const Site unlearned = {.rule = learn_rule(call.at.pc).rule};
+    if (const Frame* parent =
+            unlearned.rule.leads_out() ? locate(thread, call, unlearned, {}) : nullptr) {
+      pop_dead_frames(thread, parent);
+      upcall::on_new_markup(thread, call, request.kind == format::SiteKind::kRegion);
+    }
+  }
   Site& site = learn_site(call, request, thread.overflow_site);
   repair(thread, call, site, {});
   return site;

@@ -39,7 +39,7 @@ bool is_summarizing(const Thread& thread) {
 }
 
 void drain(Thread& thread, uint32_t size) {
-  if (size > format::kRingWords / 2) upcall::on_ring_full(thread, size);
+  upcall::on_ring_end(thread, size);
   flush_journal();
   if (!dispose(thread, size)) count_lost_events(size);
   flush_process_header();

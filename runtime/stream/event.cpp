@@ -17,7 +17,7 @@ bool try_commit(Thread& thread, State state, const Event& event, int frames) {
     return arch::swap_if(thread.state, state.bits,
                          state.renewed(state.top() + frames, state.index()).bits);
   format::Ring& ring = *thread.ring;
-  if (state.index() >= (thread.is_paused ? kRingLimit : arch::load(ring.header.limit)))
+  if (state.index() >= (thread.is_paused ? ring_limit : arch::load(ring.header.limit)))
     return false;
   // The first word goes in last: a reader of a killed process stops at the first zero.
   for (uint32_t i = event.size; i--;) {

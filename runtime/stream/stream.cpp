@@ -1,6 +1,7 @@
 #include "runtime/stream/stream.h"
 
 #include "runtime/output/storage.h"
+#include "runtime/stream/counters.h"
 #include "runtime/stream/drain.h"
 #include "runtime/stream/event.h"
 
@@ -66,14 +67,33 @@ void restart_ring(Thread& thread, uint32_t stream, uint32_t sequence) {
   upcall::on_ring_start(thread);
 }
 
+// The ring has room for this above its limit.
+void put_counts(Thread& thread) {
+  format::RingCounters& all = format::counters_of(*thread.ring);
+  const uint32_t used = arch::load(all.used);
+  for (uint32_t i = 0; i < used; ++i) {
+    const format::event::Counted counted = format::RingCounters::read(all.counters[i]);
+    if (!counted.calls) continue;
+    arch::store(all.being_told, uint64_t{i + 1} << 32 | thread.load_state().index());
+    put(thread, {thread, thread.last_ticks, counted}, 0);
+    arch::store(all.counters[i], all.counters[i] - counted.calls);
+    arch::store(all.being_told, 0);
+  }
+}
+
+void drain_ring(Thread& thread) {
+  put_counts(thread);
+  drain(thread, thread.load_state().index());
+}
+
 void turn_ring(Thread& thread) {
   if (!thread.is_ending) refresh_name(thread);
-  drain(thread, thread.load_state().index());
+  drain_ring(thread);
   restart_ring(thread, thread.ring->header.stream, thread.ring->header.sequence + 1);
 }
 
 void make_room(Thread& thread) {
-  if (thread.load_state().index() >= kRingLimit) turn_ring(thread);
+  if (thread.load_state().index() >= ring_limit) turn_ring(thread);
 }
 
 }  // namespace
@@ -81,11 +101,11 @@ void make_room(Thread& thread) {
 bool open_stream(Thread& thread, uint64_t began) {
   const bool is_reused = thread.segment.payload;
   const bool goes_on = is_reused && is_summarizing(thread);
-  if (is_reused && !goes_on) drain(thread, thread.load_state().index());
+  if (is_reused && !goes_on) drain_ring(thread);
   if (!is_reused) {
-    thread.segment = create_segment(format::ChunkType::kRing);
-    if (!thread.segment.payload) return false;
-    thread.ring = static_cast<format::Ring*>(thread.segment.payload);
+    const LiveSegment segment = create_segment(format::ChunkType::kRing);
+    if (!segment.payload) return false;
+    install_ring(thread, segment);
   }
 
   format::EventsHeader& header = thread.ring->header;
@@ -124,6 +144,18 @@ void emit_fields(Thread& thread, format::Code code, const format::Fields& fields
   put(thread, event, 0);
 }
 
+void emit_counts(Thread& thread) {
+  const uint32_t most_words = counters_in_use() * format::RingCounters::kWordsToTell;
+  if (!most_words) return;
+  if (thread.load_state().index() + most_words >= ring_limit) return turn_ring(thread);
+  // The counts are stamped with the last event's time, so that has to be the present.
+  put(thread,
+      {thread, thread.now,
+       format::event::Clock{format::clock_field(thread.now, thread.ring->header.start_ticks), 0}},
+      0);
+  put_counts(thread);
+}
+
 void emit_tally(Thread& thread, uint32_t site) {
   make_room(thread);
   Event event(thread, thread.last_ticks, site);
@@ -154,9 +186,9 @@ void emit_pause(Thread& thread) {
 }
 
 void leave_protection(Thread& thread) {
-  if (thread.load_state().index() >= thread.next_stop && thread.next_stop < kRingLimit) {
+  if (thread.load_state().index() >= thread.next_stop && thread.next_stop < ring_limit) {
     refresh_name(thread);
-    thread.next_stop = thread.next_stop * 8 < kRingLimit ? thread.next_stop * 8 : kRingLimit;
+    thread.next_stop = thread.next_stop * 8 < ring_limit ? thread.next_stop * 8 : ring_limit;
   }
   catch_up(thread);
   // Nothing else would write a ring that is plain memory, once the exit handlers have run.
@@ -176,9 +208,10 @@ void refresh_name(Thread& thread) {
 void rescue_ring(const Thread& thread) {
   auto* copy = static_cast<format::Ring*>(os::Memory::allocate(sizeof(format::Ring)));
   if (!copy) return;
-  const uint32_t size = thread.load_state().index();
+  uint32_t size = thread.load_state().index();
   const uint32_t sequence = arch::load(thread.ring->header.sequence);
   arch::copy_bytes(copy, thread.ring, sizeof *copy);
+  size = format::append_counts(*copy, size);
   if (sequence != format::kDrainingRing && sequence == arch::load(thread.ring->header.sequence) &&
       !append_chunk(prepare_outgoing(*copy, size, 0), true))
     count(Diagnostic::kLostEvents, size);

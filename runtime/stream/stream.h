@@ -22,6 +22,9 @@ void emit(Thread& thread, const Typed& event) {
   emit_fields(thread, Typed::kCode, event.encode());
 }
 
+// Turns the ring's counters into events, so that readers know when those calls were made.
+void emit_counts(Thread& thread);
+
 void emit_tally(Thread& thread, uint32_t site);
 
 // Emits the frame above the top as one that is back on the stack.

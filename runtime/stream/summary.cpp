@@ -17,11 +17,14 @@ struct Summary {
   struct Host : os::Memory {
     RecentChunks* recent;
 
-    static uint32_t function_of(uint32_t site) { return first_site_of(site); }
+    static uint32_t function_of(uint32_t site) {
+      return site_facts[site].marks & SiteFacts::kIndirect ? site : first_site_of(site);
+    }
     static uint16_t state_below(uint16_t /*state*/, uint32_t /*key*/) { return 0; }
     static bool measures(uint16_t /*state*/) { return true; }
     void ended(uint32_t key, uint64_t ticks, uint64_t began) const {
-      if (recent && keeps_slowest(key)) offer_slow_call(*recent, ticks, began);
+      if (recent && (site_facts[key].marks & SiteFacts::kKeepsSlowest))
+        offer_slow_call(*recent, ticks, began);
     }
   };
 

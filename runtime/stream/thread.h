@@ -76,8 +76,11 @@ class State {
 };
 
 // An event that starts below this fits, with a kClock before it.
-constexpr uint32_t kRingLimit = format::kRingWords - 64;
+constexpr uint32_t kWholeRingLimit = format::kRingWords - 64;
+// The same, less the room that counters take in a process that has them.
+extern TICKTREE_HIDDEN uint32_t ring_limit;
 
+struct Review;
 struct Summary;
 
 // With --waits: how far a thread has accounted for its time off the processor.
@@ -112,8 +115,9 @@ struct Thread {
   Thread* next_ending;
   Site overflow_site;
   CpuWatch cpu_watch;
-  os::ThreadUse use_before_ring;  // These two with --adaptive.
-  uint64_t ns_before_ring;
+  os::StackRange signal_stack;  // Where its samples have left copies of its registers.
+  uint64_t cpu_ns_before_ring;  // With --adaptive.
+  Review* review;               // Likewise, once the thread has been sampled.
 
   State load_state() const { return State(arch::load(state)); }
   Frame* top() const { return load_state().top(); }

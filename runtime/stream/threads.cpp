@@ -38,6 +38,7 @@ Thread* take_ended() {
 
 }  // namespace
 
+uint32_t ring_limit = kWholeRingLimit;
 uint32_t adoptions;
 Thread unknown_thread;
 Thread ignored_thread;

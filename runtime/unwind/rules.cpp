@@ -7,6 +7,12 @@ namespace ticktree::runtime {
 
 Memo<KnownRule> known_rules;
 
+uint32_t fingerprint_at(uintptr_t address, bool keeps_vectors) {
+  if (!keeps_vectors) return os::fingerprint_at(address);
+  const arch::VectorState arguments;
+  return os::fingerprint_at(address);
+}
+
 KnownRule learn_rule(uintptr_t return_address) {
   constexpr uintptr_t kLowestCode = 2;  // Threads and fibers start with 0 or 1 as a return address.
   if (return_address < kLowestCode) return {{.kind = FrameRule::kOutermost}};

@@ -2,7 +2,6 @@
 import pytest
 
 from harness.installation import REPOSITORY
-from harness.workspace import with_muted
 
 PLUGINS = REPOSITORY / "test/scenarios/programs/dlopen-address-reuse"
 BUILDS = [("gcc", ""), ("clang", ""), ("--every-function gcc", ""),
@@ -22,22 +21,17 @@ def build_hot_threads(workspace, compiler, flags=""):
 
 
 @pytest.mark.parametrize("compiler, flags", BUILDS)
-def test_patching_under_threads_changes_no_result_and_no_timed_call(workspace, compiler, flags):
+def test_patching_under_threads_changes_no_result_and_no_count(workspace, compiler, flags):
     program = build_hot_threads(workspace, compiler, flags)
     expected = workspace.check(f"ticktree run --mode summary {program}").stdout
     whole = workspace.report()
     for _ in range(5):
         assert workspace.check(f"ticktree run --adaptive {program}").stdout == expected
         profile = workspace.report()
-        for name in ("round_of", "after_round", "heavy", "seldom", "alpha_run", "omega_run"):
-            assert profile.calls[name] == whole.calls[name], name
-        assert profile.edges["round_of", "after_round"] == profile.edges["work", "round_of"] == 1000
-        assert "muted" not in profile.function("round_of")
+        assert +profile.calls == +whole.calls and +profile.edges == +whole.edges
         repairs = [row["count"] for row in profile.diagnostics if row["name"] == "repaired_frames"]
         assert sum(repairs) < 50, "of 495 calls of seldom, only those in a stall may miss an exit"
-        muted = [row for row in profile.json["functions"] if row.get("muted")]
-        assert muted and all(row["calls_are_lower_bound"] for row in muted)
-        assert profile.json["calls"] < whole.json["calls"]
+        assert profile.function("tiny")["muted"] and "unpatched_hooks" not in notes(profile)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "--every-function clang"])
@@ -47,21 +41,38 @@ def test_muting_without_patching_keeps_counts_exact(workspace, compiler):
     sealed_code = workspace.build("forbid.c", compiler="gcc") + " patching "
     for prefix, option in (("", "--adaptive-exact"), (sealed_code, "--adaptive")):
         profile = workspace.record(prefix + program, option)
-        assert profile.calls == whole.calls
+        assert +profile.calls == +whole.calls
         muted = [row for row in profile.json["functions"] if row.get("muted")]
         assert muted and not any(row["calls_are_lower_bound"] for row in muted)
         assert ("code_not_writable" in notes(profile)) == bool(prefix)
 
 
-def test_main_loop_is_never_muted(workspace):
+def test_an_interpreters_loop_is_muted_and_its_open_call_still_ends(workspace):
     profile = workspace.record(workspace.build("main_loop.c"), "--adaptive")
-    assert profile.calls["eval"] == 300001 and "muted" not in profile.function("eval")
+    loop = profile.function("eval")
+    assert loop["calls"] == 300001 and loop["muted"] and loop["timed_calls"] < 30000
+    assert loop["max_ns"] > 100 * loop["p50_ns"]
+    assert not notes(profile) & {"repaired_frames", "open_frames"}
 
 
-def test_being_preempted_is_not_running_long(workspace):
-    program = workspace.build("preempted.c")
-    profile = with_muted("is_preempted", lambda: workspace.record(program, "--adaptive"))
-    assert "muted" not in profile.function("sleeps")
+def test_a_stall_does_not_keep_a_function_from_being_muted(workspace):
+    profile = workspace.record(workspace.build("preempted.c"), "--adaptive")
+    assert profile.function("is_preempted")["muted"]
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
+def test_hooks_are_patched_whichever_linker_wrote_the_plt(workspace, linker):
+    flags = f"-pg -mfentry -minstrument-return=call -fno-pie -no-pie -fuse-ld={linker} $LIBS"
+    profile = workspace.record(workspace.build("calls.c", flags, "gcc") + " 300000", "--adaptive")
+    assert profile.calls["leaf"] == 300000 and profile.function("leaf")["muted"]
+    assert "unpatched_hooks" not in notes(profile)
+
+
+def test_debug_log_tells_what_the_runtime_decided(workspace):
+    workspace.check(f"ticktree run --adaptive {workspace.build('calls.c')} 300000",
+                    TICKTREE_DEBUG_LOG="debug.log")
+    log = (workspace / "debug.log").read_text()
+    assert "loaded into calls" in log and "muted function" in log and "exiting with" in log
 
 
 def test_what_a_rule_names_is_never_muted(workspace):

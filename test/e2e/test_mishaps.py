@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from harness.workspace import Workspace, wait_until, with_muted
+from harness.workspace import Workspace, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -96,9 +96,9 @@ def test_a_merge_says_what_some_processes_did_not_measure(workspace, run):
     assert "partly_measured" not in notes(workspace.report("a.ticks"))
 
 
-def test_diff_compares_a_muted_function_within_its_caller(workspace, run):
+def test_without_samples_diff_compares_a_muted_function_within_its_caller(workspace, run):
     run("frames 400", "-o plain.ticks")
-    with_muted("get", lambda: workspace.record("./mishaps frames 400", "--adaptive"))
+    assert workspace.record("./mishaps frames 400", "--adaptive --sampler off").function("get")["muted"]
     report = json.loads(workspace.check("ticktree diff --format json *.ticks").stdout)
     changes = {change["name"]: change for change in report["changes"]}
     assert changes["get"]["muted"] and not changes["get"]["confident"]

@@ -39,6 +39,18 @@ def cross_build(toolchain: str, build_dir: Path) -> Installation:
     return Installation(folder / "installed")
 
 
+def checked_build(installation: Installation, build_dir: Path) -> Installation:
+    """A copy of the installation whose runtime has its assertions."""
+    folder = build_dir / "ports" / "checked"
+    with _turn(folder):
+        _check("cmake", "-S", REPOSITORY, "-B", folder, "-G", "Ninja", "-DTICKTREE_CHECKED=ON",
+               "-DTICKTREE_RUNTIME_ONLY=ON", "-DTICKTREE_WERROR=ON")
+        _check("cmake", "--build", folder)
+        _check("cmake", "--install", folder, "--prefix", folder / "installed")
+        _check("cp", "-pru", installation.prefix / "bin", folder / "installed")
+    return Installation(folder / "installed")
+
+
 def gcc_folder(target: str = MINGW) -> Path:
     """Where mingw's libgcc and libstdc++ are."""
     return Path(subprocess.check_output([f"{target}-gcc-posix", "-print-libgcc-file-name"],

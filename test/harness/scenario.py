@@ -8,6 +8,7 @@ from harness.profile import Profile
 
 Case = dict[str, Any]
 FIELD_TABLES = ("functions", "values", "markers", "memory_tags")
+ROUNDING_NS = 100  # For each function of each thread: every path's time is rounded by itself.
 
 
 def load(folder: Path) -> Case:
@@ -36,11 +37,14 @@ def field_faults(case: Case, profile: Profile) -> Iterator[str]:
 
 
 def time_faults(profile: Profile) -> Iterator[str]:
-    """No time counts twice. An upper bound in seconds would say so too, but fail in a stall."""
-    rows, whole = profile.json["functions"], profile.json["total_ns"]
-    if sum(row["self_ns"] for row in rows) != whole:
-        yield "the self times do not add up to the whole"
-    yield from (f"{row['name']} outlasts the whole" for row in rows if row["total_ns"] > whole)
+    """No time counts twice: the tree has to fit what each thread's own clock saw."""
+    threads = profile.json["threads"]
+    lifetimes = sum(thread["end_ns"] - thread["begin_ns"] for thread in threads)
+    times = sum(row["self_ns"] for row in profile.json["functions"])
+    if times > lifetimes + ROUNDING_NS * len(profile.json["functions"]) * len(threads):
+        yield f"the self times add up to {times} ns, but the threads lived for {lifetimes}"
+    yield from (f"{row['name']} outlasts the whole" for row in profile.json["functions"]
+                if row["total_ns"] > times)
 
 
 def assert_right(case: Case, profile: Profile) -> None:

@@ -119,15 +119,6 @@ class Workspace:
             job.stop()
 
 
-def with_muted(name: str, record: Callable[[], Profile]) -> Profile:
-    """One stall in a function's first calls counts as running long, so there are a few tries."""
-    for _ in range(8):
-        profile = record()
-        if any(row.get("muted") for row in profile.rows(name)):
-            return profile
-    raise AssertionError(f"{name} was never muted")
-
-
 def wait_until(condition: Callable[[], object], timeout: float = 60) -> None:
     deadline = time.monotonic() + timeout
     while not condition():

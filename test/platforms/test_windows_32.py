@@ -2,7 +2,6 @@
 import pytest
 
 from harness.windows import CASES, PROGRAMS, build, check_heap, check_scenario, check_win32
-from harness.workspace import with_muted
 
 TOOLCHAINS = ["mingw32", "clang-mingw32"]
 BUILDS = [(toolchain, shape) for toolchain in TOOLCHAINS for shape in ("cyg", "Gh-GH")]
@@ -37,12 +36,9 @@ def test_fibers_plugins_and_structured_exceptions_survive_termination(workspace,
 def test_muted_calls_are_counted(workspace, windows):
     windows("mingw32")
     build(workspace, "calls.c")
-
-    def record():
-        workspace.check("TICKTREE_OUTPUT=t.ticks $WINE prog.exe", TICKTREE_ADAPTIVE="1")
-        return workspace.report("t.ticks")
-
-    assert with_muted("leaf", record).calls["leaf"] == 1000000
+    workspace.check("TICKTREE_OUTPUT=t.ticks $WINE prog.exe", TICKTREE_ADAPTIVE="1")
+    leaf = workspace.report("t.ticks").function("leaf")
+    assert leaf["muted"] and leaf["calls"] == 1000000
 
 
 def test_the_heap_is_followed(workspace, windows):

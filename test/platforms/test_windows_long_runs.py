@@ -3,7 +3,6 @@ import pytest
 
 from harness.installation import REPOSITORY
 from harness.windows import build
-from harness.workspace import with_muted
 
 
 @pytest.fixture
@@ -43,12 +42,9 @@ def test_a_capped_trace_keeps_exact_counts_and_its_last_moments(workspace, serve
 def test_a_muted_frameless_leaf_is_counted_and_takes_no_room(workspace, windows, shape):
     windows(shape=shape)
     build(workspace, "calls.c")
-
-    def record():
-        workspace.check("TICKTREE_OUTPUT=t.ticks $WINE prog.exe", TICKTREE_ADAPTIVE="1")
-        return workspace.report("t.ticks")
-
-    assert with_muted("leaf", record).calls["leaf"] == 1000000
+    workspace.check("TICKTREE_OUTPUT=t.ticks $WINE prog.exe", TICKTREE_ADAPTIVE="1")
+    leaf = workspace.report("t.ticks").function("leaf")
+    assert leaf["muted"] and leaf["calls"] == 1000000
     assert (workspace / "t.ticks").stat().st_size < 7 << 20
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.ports import checked_build
 from harness.scenario import assert_right, load
 
 CASES = Path(__file__).parent
@@ -21,10 +22,16 @@ TOOLCHAINS = {
 UNOPTIMISED_TOOLCHAINS = ("clang", "wrapped-gcc")
 HARD_CASES = ["daemonize", "exception-destructors", "fibers", "fork", "longjmp", "pthread-cancel",
               "signal-timer", "vfork"]
-COMBINATIONS = ["--adaptive-exact --leaks", "--mode summary --clock os --default on --skip absent",
+COMBINATIONS = ["--adaptive-exact --leaks --sampler timer", "--adaptive --sampler perf",
+                "--mode summary --clock os --default on --skip absent --sampler off",
                 "--mode flight --memory"]
 if platform.machine() == "x86_64":
     COMBINATIONS[-1] += " --waits --imports '*'"
+
+
+@pytest.fixture(scope="module")
+def checked_runtime(installation, build_dir):
+    return checked_build(installation, build_dir)
 
 
 def variants():
@@ -58,6 +65,15 @@ def test_profile_is_right(workspace, pytestconfig, folder, toolchain, level):
 @pytest.mark.parametrize("name", HARD_CASES)
 def test_options_combine_on_the_hard_programs(workspace, pytestconfig, name, options):
     check_case(workspace, pytestconfig, CASES / "programs" / name, "wrapped-gcc", "-O2", options)
+
+
+@pytest.mark.parametrize("options", ["--sampler perf", "--adaptive --sampler timer"])
+@pytest.mark.parametrize("folder", [path.parent for path in sorted(CASES.glob("*/*/case.json"))],
+                         ids=lambda folder: folder.name)
+def test_checked_runtime_finds_nothing_amiss(workspace, pytestconfig, checked_runtime, folder, options):
+    toolchain = [*load(folder).get("compilers", TOOLCHAINS)][-1]
+    workspace.environment |= checked_runtime.environment
+    check_case(workspace, pytestconfig, folder, toolchain, "-O2", options)
 
 
 def check_case(workspace, pytestconfig, folder, toolchain, level, run_options):

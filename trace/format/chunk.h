@@ -22,7 +22,7 @@
 
 namespace ticktree::format {
 
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 constexpr uint64_t kMagic = 0x454552544B434954;  // "TICKTREE"
 constexpr uint32_t kChunkMarker = 0x6B6843D4;
 
@@ -155,7 +155,8 @@ struct ProcessHeader {
   // A copy of a running process takes its threads one after another. It has all their events up to
   // this tick, and only some threads' after it. Zero if it is no such copy.
   uint64_t complete_ticks;
-  uint64_t reserved[2];
+  uint64_t sampled_ns;  // What all of its samples stand for.
+  uint64_t reserved[1];
   uint64_t counters[kMaxCounters];  // Indexed by Diagnostic.
 };
 

@@ -76,7 +76,7 @@
   ROW(kUnseenFrees, "unseen_frees", kNote, \
       "{} {block was|blocks were} allocated again with no free in between, and {counts|count} as freed then") \
   ROW(kMutedFunctions, "muted_functions", kNote, \
-      "{} hot, tiny {function was|functions were} muted; {its|their} time from then on is {its|their} callers'") \
+      "{} hot, tiny {function was|functions were} muted: counted, and not timed call by call. {Its|Their} time comes from samples, or without those is {its|their} callers'") \
   ROW(kPatchedCalls, "patched_calls", kNote, \
       "the hooks of muted functions were patched away, so their counts (marked +) are lower bounds; --adaptive-exact keeps them exact") \
   ROW(kCodeNotWritable, "code_not_writable", kNote, \
@@ -104,7 +104,23 @@
   ROW(kStoppedThread, "stopped_thread", kLoss, \
       "{} {process|processes} stopped recording early, because a thread was suspended, killed or stuck inside the runtime; stop threads with SuspendThread or TerminateThread, imported by name") \
   ROW(kUnseenMemory, "unseen_memory", kNote, \
-      "{} {process|processes} held far more memory than the heap that was tracked: it comes from mmap, an allocator of the program's own, or large static arrays or stacks; report such an allocator's blocks with ticktree_heap_alloc, or build with the system's malloc")
+      "{} {process|processes} held far more memory than the heap that was tracked: it comes from mmap, an allocator of the program's own, or large static arrays or stacks; report such an allocator's blocks with ticktree_heap_alloc, or build with the system's malloc") \
+  ROW(kNotSampled, "not_sampled", kNote, \
+      "{} {process was|processes were} not sampled, so the times of tiny functions come from their stamps alone, and are rough") \
+  ROW(kUnsampledThreads, "unsampled_threads", kNote, \
+      "{} {thread was|threads were} not sampled to the end, for a small signal stack, a new seccomp filter or a limit on timers; {its|their} times come from stamps alone") \
+  ROW(kPerfRefused, "perf_refused", kNote, \
+      "perf_event_open was refused, so samples come from the timer, which takes fewer; allow it with kernel.perf_event_paranoid 2 or less") \
+  ROW(kEventRefused, "event_refused", kLoss, \
+      "--sample-event was not counted in {} {thread|threads}: it needs kernel.perf_event_paranoid 2 or less, and for a hardware event a machine that offers its counters") \
+  ROW(kShortenedSamples, "shortened_samples", kNote, \
+      "{} {sample was|samples were} past the limit of distinct stacks, and {keeps only its|keep only their} innermost function; raise --max-size") \
+  ROW(kUnpatchedHooks, "unpatched_hooks", kNote, \
+      "{} {call|calls} of a hook {has|have} a form that cannot be patched, so {its|their} muted calls cost more") \
+  ROW(kSharedCounts, "shared_counts", kNote, \
+      "muted functions are counted by caller and not by path, so counts marked ~ were shared out between paths; those of functions and edges are exact") \
+  ROW(kOnlySamples, "only_samples", kNote, \
+      "{} {process has|processes have} no hooks, so this profile comes from samples and has no counts; rebuild with `ticktree cc` for those")
 // clang-format on
 
 namespace ticktree::format {

@@ -16,6 +16,7 @@ class FieldCursor {
       : next_(fields.values), site_count_(site_count) {}
 
   uint64_t number() { return *next_++; }
+  uint32_t number32() { return static_cast<uint32_t>(number()); }
   // Always below the count of sites, whatever the trace holds.
   uint32_t site() { return known_site(number(), site_count_); }
   // An enumerator from 0 to `last`.
@@ -240,13 +241,47 @@ struct FileAccess {
   }
 };
 
+// --- Counts and samples
+
+// Calls of a muted function since its site's last such event. They may have been made anywhere in
+// the thread's tree; the site says by which function.
+struct Counted {
+  static constexpr Code kCode = kCounted;
+  uint32_t site;
+  uint64_t calls;
+
+  constexpr Fields encode() const { return fields_of(site, calls); }
+  static Counted decode(FieldCursor in) { return {in.site(), in.number()}; }
+};
+
+// Where the thread was when it was interrupted. The ids are those of the journal's kPlace and
+// kStack records, which a reader has to check.
+struct Sample {
+  static constexpr Code kCode = kSample;
+  uint64_t cpu_ns;        // The thread's processor time since its last sample, exactly.
+  uint64_t ns;            // The time that this sample stands for. Over many, the two add up alike.
+  uint32_t place;         // The instruction, or one of the places of events.h that stand for none.
+  uint32_t stack;         // The calls that lead there from the nearest recorded frame; 0 if none.
+  uint32_t dead_frames;   // Those on top of that frame, which a jump has left and no hook has seen.
+  uint64_t preempted_ns;  // Since its last sample, if the thread never blocked meanwhile.
+  uint64_t events;        // How many of --sample-event's events it stands for.
+
+  constexpr Fields encode() const {
+    return fields_of(cpu_ns, ns, place, stack, dead_frames, preempted_ns, events);
+  }
+  static Sample decode(FieldCursor in) {
+    return {in.number(),   in.number(), in.number32(), in.number32(),
+            in.number32(), in.number(), in.number()};
+  }
+};
+
 }  // namespace event
 
 // `List` applied to every event that the decoder passes on to a visitor.
 template <template <typename...> typename List>
-using VisitedEvents =
-    List<event::Allocation, event::Free, event::Value, event::Marker, event::BasicBlock,
-         event::Keep, event::DestroyHeap, event::Resident, event::Lost, event::Scanned,
-         event::OffCpu, event::WaitsFor, event::Released, event::FileAccess>;
+using VisitedEvents = List<event::Allocation, event::Free, event::Value, event::Marker,
+                           event::BasicBlock, event::Keep, event::DestroyHeap, event::Resident,
+                           event::Lost, event::Scanned, event::OffCpu, event::WaitsFor,
+                           event::Released, event::FileAccess, event::Counted, event::Sample>;
 
 }  // namespace ticktree::format

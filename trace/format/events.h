@@ -49,6 +49,8 @@ enum Code : uint32_t {
   kReleased = 19,
   kFileUse = 20,
   kBasicBlock = 21,
+  kCounted = 22,
+  kSample = 23,
   kFirstSite = 64,
 };
 
@@ -62,6 +64,16 @@ enum : uint32_t {
   kPreemptedSite,
   kFirstRealSite = 80,
   kSiteLimit = kTallyTag >> kTimeBits,
+};
+
+// Sampled places and stacks are numbered apart from sites, and these stand for no code.
+enum : uint32_t {
+  kNoPlace,        // Past the limit of places.
+  kProfilerPlace,  // In the runtime, or on the way into it.
+  kFirstPlace = 4,
+  kCutStack = 1,  // The outer end of a stack that could not be followed to a recorded frame.
+  kFirstStack = 4,
+  kSampleIdLimit = 1U << 20,
 };
 
 // Heap 0 is malloc's. Any other is a serial number, above the site that holds its name.

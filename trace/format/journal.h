@@ -25,7 +25,11 @@ constexpr size_t record_extent(size_t size) { return sizeof(RecordHeader) + (siz
 enum class RecordType : uint32_t {
   kProperty = 1,  // name, value: "command", "host", "rank", "rules" and so on.
   kModule = 2,    // id (from 1), load bias, file size, modified time in ns, path, build-id
-  kSite = 3,      // id, SiteKind, function's first site, three CodeAddresses as in Site, name
+  kSite = 3,      // id, SiteKind, function's first site, three CodeAddresses as in Site, name,
+                  // host, whether it is indirect, via
+  kParent = 4,    // site, the first site of the inlined body that its calls are made from
+  kPlace = 5,     // id, module, address, its function's address or 0
+  kStack = 6,     // id, the stack without its innermost call or 0, that call's place
 };
 
 enum class SiteKind : uint32_t {
@@ -42,6 +46,7 @@ enum class SiteKind : uint32_t {
   kImport,  // A function of a library that was not rebuilt; the name is its symbol.
   kPath,
   kBasicBlock,
+  kPlace,  // In no trace: readers number each kPlace record as a site, after the real ones.
 };
 
 // Module 0 is code outside any file, and `address` is then absolute.
@@ -57,6 +62,13 @@ struct Site {
   CodeAddress function;
   CodeAddress hook;    // Where the call into the runtime returns to.
   CodeAddress caller;  // Where the function returns to; zero for a body inlined into its caller.
+
+  // The rest says whose calls these are, when that caller is muted and so has no frame.
+  uint32_t host;  // The first site of the function whose code makes the call, or 0 if unknown.
+  // The calls are not made by the frame on top, but reach here through `via`: a chain of kFrame
+  // sites, one for each function. Such a site has nodes of its own, so that readers can fill it in.
+  bool is_indirect;
+  uint32_t via;
 };
 
 }  // namespace ticktree::format

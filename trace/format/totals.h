@@ -9,6 +9,8 @@
 //   durations:  count, then {key, min, max, sum, {bucket + 1, count}..., 0}
 //   sites:      count, then {site, calls, time}
 //   frames:     count, then {site, corrected age, ticks at entry or 0}, outermost first
+//   counted:    count, then {site, calls}                       These two lists are new in
+//   version 2. samples:    processor time, preempted time, count, then {the fields of SampleTotals}
 #pragma once
 
 #include "trace/format/tree_builder.h"
@@ -77,12 +79,23 @@ void TreeBuilder<Host>::save(Writer& out) const {
     out.numbers(frame.site ? frame.site : nodes_[node].key,
                 zigzag(static_cast<int64_t>(clock_.now - frame.entered)), frame.entered_ticks);
   }
+
+  size_t counted = 0;
+  for (const uint32_t id : used_sites_) counted += sites_[id].counted != 0;
+  out.number(counted);
+  for (const uint32_t id : used_sites_) {
+    if (sites_[id].counted) out.numbers(id, sites_[id].counted);
+  }
+
+  out.numbers(samples_.cpu_ns, samples_.preempted_ns, samples_.rows().size());
+  for (const SampleTotals& row : samples_.rows())
+    out.numbers(row.node, row.stack, row.place, row.count, row.ns, row.squared_us, row.events);
 }
 
 template <typename Host>
-bool TreeBuilder<Host>::absorb_nodes(FieldReader& in, uint32_t site_count) {
+bool TreeBuilder<Host>::absorb_nodes(FieldReader& in, uint32_t site_count,
+                                     Array<uint32_t, Host>& ours) {
   const size_t count = in.count();
-  Array<uint32_t, Host> ours;
   if (!ours.grow_to(count)) return false;
   for (size_t i = 0; i < count && in.ok(); ++i) {
     const uint64_t back = in.number();
@@ -110,17 +123,24 @@ bool TreeBuilder<Host>::absorb_nodes(FieldReader& in, uint32_t site_count) {
     add_value(ours[i], {in.number(), number(), number(), number(), in.number(),
                         double_from_bits(in.number())});
   }
-  ours.release();
   return in.ok();
 }
 
 template <typename Host>
 bool TreeBuilder<Host>::absorb(FieldReader& in, uint32_t site_count) {
-  const auto site_id = [&] { return known_site(in.number(), site_count); };
   jump_to(in.number());
   repaired_ += in.number();
-  if (!prepare(site_count, 0) || !absorb_nodes(in, site_count)) return false;
+  Array<uint32_t, Host> ours;
+  const bool is_whole = prepare(site_count, 0) && absorb_nodes(in, site_count, ours) &&
+                        absorb_rest(in, site_count, ours);
+  ours.release();
+  return is_whole;
+}
 
+template <typename Host>
+bool TreeBuilder<Host>::absorb_rest(FieldReader& in, uint32_t site_count,
+                                    const Array<uint32_t, Host>& ours) {
+  const auto site_id = [&] { return known_site(in.number(), site_count); };
   for (size_t rows = in.count(); rows; --rows) {
     const uint32_t row = durations_of(site_id());
     const uint64_t min = in.number();
@@ -143,6 +163,22 @@ bool TreeBuilder<Host>::absorb(FieldReader& in, uint32_t site_count) {
     const uint32_t id = site_id();
     const auto age = static_cast<uint64_t>(unzigzag(in.number()));
     Run(*this).push(id, clock_.now - age, in.number());
+  }
+  if (!in.left()) return in.ok() && !failed_;
+
+  for (size_t sites = in.count(); sites; --sites) on(event::Counted{site_id(), in.number()});
+  samples_.cpu_ns += in.number();
+  samples_.preempted_ns += in.number();
+  for (size_t rows = in.count(); rows; --rows) {
+    const uint64_t node = in.number();
+    const SampleTotals row = {node < ours.size() ? ours[static_cast<size_t>(node)] : 0,
+                              in.number32(),
+                              in.number32(),
+                              in.number(),
+                              in.number(),
+                              in.number(),
+                              in.number()};
+    failed_ |= !samples_.add(row, max_nodes_);
   }
   return in.ok() && !failed_;
 }

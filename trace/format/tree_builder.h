@@ -3,7 +3,9 @@
 //
 // It is a visitor of decoder.h. `Host` is a Memory of array.h that also answers:
 //
-//   function_of(site)            the key of the site's nodes: its function's first site
+//   function_of(site)            the key of the site's nodes: its function's first site, or if it
+//   is
+//                                indirect, the site itself
 //   state_below(state, key)      16 bits that a node derives from its parent's; the root's are 0
 //   measures(state)              whether such a node's calls enter the durations and site totals
 //   ended(key, ticks, began)     told of each call that ends: its duration, and when it began
@@ -17,6 +19,7 @@
 #include "trace/format/cost_model.h"
 #include "trace/format/decoder.h"
 #include "trace/format/durations.h"
+#include "trace/format/sample_table.h"
 #include "trace/format/values.h"
 
 namespace ticktree::format {
@@ -38,7 +41,8 @@ struct TreeNode {
 
 struct SiteTotals {
   uint64_t calls;
-  uint64_t time;  // Corrected, recursion counted once, in fine ticks. Read it as signed.
+  uint64_t counted;  // Further calls, from Counted events. They are in no node.
+  uint64_t time;     // Corrected, recursion counted once, in fine ticks. Read it as signed.
   uint32_t open;
   uint32_t last_parent;  // 1 + the node that `last_child` was looked up under.
   uint32_t last_child;
@@ -70,6 +74,7 @@ class TreeBuilder {
     values_.release();
     frames_.release();
     durations_.release();
+    samples_.release();
   }
 
   // Between chunks, as calibration improves.
@@ -221,6 +226,20 @@ class TreeBuilder {
     if (off.preempted_ns) log(kPreemptedSite, {NumberType::kUnsigned, off.preempted_ns});
   }
 
+  void on(const event::Counted& counted) {
+    use_site(counted.site);
+    sites_[counted.site].counted += counted.calls;
+  }
+
+  void on(const event::Sample& sample) {
+    samples_.cpu_ns += sample.cpu_ns;
+    samples_.preempted_ns += sample.preempted_ns;
+    if (!sample.ns && !sample.events) return;
+    const uint32_t dead = sample.dead_frames < depth_ ? sample.dead_frames : depth_;
+    const uint32_t node = dead ? frames_[depth_ - dead].caller : node_;
+    failed_ |= !samples_.add(SampleTotals::of(node, sample), max_nodes_);
+  }
+
   // Sets the clock that values are stamped with, when a stream starts or goes on after a gap.
   void jump_to(uint64_t ticks) { now_ = ticks; }
 
@@ -232,6 +251,7 @@ class TreeBuilder {
 
   const Array<TreeNode, Host>& nodes() const { return nodes_; }
   const DurationTable<Host>& durations() const { return durations_; }
+  const SampleTable<Host>& samples() const { return samples_; }
   const ValueTotals& value_of(const TreeNode& node) const { return values_[node.detail - 1]; }
   const Array<uint32_t, Host>& used_sites() const { return used_sites_; }
   const SiteTotals& site(uint32_t id) const { return sites_[id]; }
@@ -316,7 +336,9 @@ class TreeBuilder {
     if (nodes_[node].is_note) values_[nodes_[node].detail - 1].add(totals);
   }
 
-  bool absorb_nodes(FieldReader& in, uint32_t site_count);
+  // `ours` receives this builder's node for each saved one.
+  bool absorb_nodes(FieldReader& in, uint32_t site_count, Array<uint32_t, Host>& ours);
+  bool absorb_rest(FieldReader& in, uint32_t site_count, const Array<uint32_t, Host>& ours);
 
   Host host_;
   CorrectedClock clock_;
@@ -333,6 +355,7 @@ class TreeBuilder {
   Array<ValueTotals, Host> values_;
   Array<Frame, Host> frames_;
   DurationTable<Host> durations_;
+  SampleTable<Host> samples_;
 };
 
 }  // namespace ticktree::format

@@ -1,5 +1,5 @@
-// --adaptive: notices hot, tiny functions and stops timing them. Their calls are then only tallied,
-// until patching.h takes their hooks away altogether. Protected.
+// --adaptive: mutes the functions whose hooks cost more than their timing is worth. Their calls are
+// then counted, and samples say where their time goes. Protected.
 #pragma once
 
 #include "runtime/stream/thread.h"
@@ -9,6 +9,10 @@ namespace ticktree::runtime {
 void begin_weighing(Thread& thread);  // As a ring starts.
 
 // Weighs the first `size` words of the thread's ring, and mutes what has earned it.
-void adapt(const Thread& thread, uint32_t size);
+void weigh_ring(Thread& thread, uint32_t size);
+
+// Has a muted function timed again, if its calls have become this long on average. The caller is
+// running the code at `running`.
+void unmute_if_slow(uint32_t first, uint64_t ticks_per_call, uintptr_t running);
 
 }  // namespace ticktree::runtime

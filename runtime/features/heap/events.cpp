@@ -207,6 +207,8 @@ void ticktree_visit_own_stacks_(void (*visit)(void* context, uintptr_t start, ui
   for (const Thread* thread = first_thread(); thread; thread = thread->next) {
     const auto top = reinterpret_cast<uintptr_t>(thread);
     visit(context, top - kProtectedStackBytes, top);
+    if (const os::StackRange& lent = thread->signal_stack; lent.base)
+      visit(context, lent.low, lent.base);
   }
 }
 

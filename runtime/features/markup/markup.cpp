@@ -8,6 +8,7 @@
 #include "runtime/stack/pause.h"
 #include "runtime/stack/repair.h"
 #include "runtime/stack/stacks.h"
+#include "runtime/stream/counters.h"
 #include "runtime/stream/stream.h"
 #include "runtime/stream/threads.h"
 
@@ -125,6 +126,21 @@ TICKTREE_ALWAYS_INLINE void end_region(const Call& call, uint32_t wanted) {
     end_generally(call, wanted);
 }
 
+// Readers cut a trace at its markers, so the calls that were counted before one are written first.
+// That takes microseconds, which a flood of markers is spared.
+void tell_counts_before_marker() {
+  constexpr uint32_t kAlwaysTold = 1000;
+  constexpr uint64_t kTicksBetween = 1U << 19;  // Some 200 us.
+  static uint32_t told;
+  static uint64_t told_at;
+  if (arch::load(told) >= kAlwaysTold && read_clock() - arch::load(told_at) < kTicksBetween) return;
+  protect([](Thread& thread) {
+    arch::store(told, told + (told < kAlwaysTold));
+    arch::store(told_at, thread.now);
+    emit_counts(thread);
+  });
+}
+
 void set_paused(bool paused) {
   protect([paused](Thread& thread) {
     if ((arch::load(process->paused) != 0) == paused) return;
@@ -182,6 +198,7 @@ TICKTREE_EXPORT void ticktree_value_unsigned_(const char* name, int is_literal, 
 
 TICKTREE_EXPORT void ticktree_marker_(const char* name, int is_literal, uint32_t color) {
   await_other_threads();
+  if (counters_in_use()) tell_counts_before_marker();
   note({TICKTREE_CALLER_REGISTERS(), SiteKind::kMarker, name, is_literal != 0},
        format::event::Marker{0, color <= 0xFFFFFF ? static_cast<int32_t>(color) : -1});
 }

@@ -25,7 +25,6 @@ TICKTREE_EXPORT __attribute__((weak)) void ticktree_heap_library_();
 namespace ticktree::os {
 namespace {
 
-constexpr int kWipeOnFork = 18;  // MADV_WIPEONFORK, which older headers lack.
 // From <linux/futex.h>, which a musl system need not have.
 constexpr int kFutexWaitPrivate = 128;
 constexpr int kFutexWakePrivate = 129;
@@ -119,7 +118,12 @@ bool has_thread_storage() {
   return base;
 }
 
+TICKTREE_THREAD_LOCAL bool is_interrupting;
+
 uint64_t clock_ns() {
+  if (timespec own = {};
+      is_interrupting && system_call(SYS_clock_gettime, CLOCK_MONOTONIC, &own) == 0)
+    return to_ns(own);
   // Not on the stack, which may be ours and passes from thread to thread: ThreadSanitizer sees this
   // write, and would report a race.
   static TICKTREE_THREAD_LOCAL timespec time;
@@ -266,15 +270,6 @@ bool call_on_signal(const char* signal, void (*handler)(int)) {
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
   return sigaction(format::snapshot_signal(signal), &action, nullptr) == 0;
-}
-
-bool write_code(uintptr_t address, uint8_t byte) {
-  // It stays executable throughout.
-  const uintptr_t page = address & ~(getauxval(AT_PAGESZ) - 1);
-  if (system_call(SYS_mprotect, page, 1, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return false;
-  arch::store(*reinterpret_cast<uint8_t*>(address), byte);
-  system_call(SYS_mprotect, page, 1, PROT_READ | PROT_EXEC);
-  return true;
 }
 
 bool is_readable(uintptr_t address) {

@@ -9,6 +9,8 @@
 
 namespace ticktree::os {
 
+constexpr int kWipeOnFork = 18;  // MADV_WIPEONFORK, which older headers lack.
+
 inline long raw_call(long number, long a = 0, long b = 0, long c = 0, long d = 0, long e = 0,
                      long f = 0) {
 #if defined(__x86_64__)

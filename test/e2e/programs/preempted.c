@@ -1,4 +1,4 @@
-// Two tiny functions that are each held up once: one sleeps, and one loses its processor.
+// A tiny function that loses its processor during one of its first calls.
 #define _GNU_SOURCE
 #include <sched.h>
 #include <signal.h>
@@ -11,10 +11,6 @@ __attribute__((no_instrument_function)) static long now_us(void) {
   return time.tv_sec * 1000000 + time.tv_nsec / 1000;
 }
 
-__attribute__((noinline)) void sleeps(int call) {
-  if (call == 100) usleep(20000);
-}
-
 __attribute__((noinline)) void is_preempted(int call) {
   if (call != 100) return;
   for (const long start = now_us(); now_us() - start < 1000;) sched_yield();
@@ -25,14 +21,12 @@ int main(void) {
   CPU_ZERO(&one);
   CPU_SET(sched_getcpu(), &one);
   sched_setaffinity(0, sizeof one, &one);
-  for (int i = 0; i < 100000; i++) sleeps(i);
 
   const pid_t rival = fork();
   if (rival < 0) return 1;
   if (rival == 0)
     for (alarm(20);;) {
     }
-  for (int i = -50000; i < 0; i++) sleeps(i);  // Past the ring in which fork may block.
   for (int i = 0; i < 100000; i++) is_preempted(i);
   return kill(rival, SIGKILL);
 }

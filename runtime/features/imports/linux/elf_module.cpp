@@ -1,5 +1,7 @@
 #include "runtime/features/imports/linux/elf_module.h"
 
+#include "runtime/arch/x86_64_jumps.h"
+
 #include <dlfcn.h>
 
 namespace ticktree::imports {
@@ -100,11 +102,7 @@ bool ElfModule::is_instrumented(uintptr_t function) const {
     const uintptr_t target = displaced(code + i);
     if (is_hook_slot(target)) return true;
     if (code[i - 1] != 0xE8 || !holds(target, PF_X) || !holds(target + 5, PF_X)) continue;
-    // A call of a PLT entry: perhaps endbr64 and a bnd prefix, and then a jump through its slot.
-    const auto* jump = reinterpret_cast<const uint8_t*>(target);
-    if (jump[0] == 0xF3) jump += 4;
-    if (jump[0] == 0xF2) ++jump;
-    if (jump[0] == 0xFF && jump[1] == 0x25 && is_hook_slot(displaced(jump + 2))) return true;
+    if (const uintptr_t slot = arch::jump_at(target).slot; slot && is_hook_slot(slot)) return true;
   }
   return false;
 }

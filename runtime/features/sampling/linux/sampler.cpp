@@ -1,0 +1,209 @@
+#include "runtime/features/sampling/linux/sampler.h"
+
+#include <unistd.h>
+
+#include "runtime/base/containers.h"
+#include "runtime/base/debug_log.h"
+#include "runtime/features/sampling/linux/signal.h"
+#include "runtime/features/sampling/samples.h"
+#include "runtime/features/sampling/sampling.h"
+#include "runtime/hooks/protected.h"
+#include "runtime/os/linux/syscall.h"
+#include "runtime/sites/facts.h"
+#include "runtime/stream/stream.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers chose these names.
+TICKTREE_EXPORT __attribute__((weak)) void __asan_init();
+TICKTREE_EXPORT __attribute__((weak)) void __lsan_init();
+TICKTREE_EXPORT __attribute__((weak)) void __msan_init();
+TICKTREE_EXPORT __attribute__((weak)) void __tsan_init();
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace ticktree::runtime {
+namespace {
+
+constexpr size_t kPage = 4096;
+
+bool is_on;
+const char* why_not;
+bool was_started_by_sample;
+bool has_announced_hooks;
+ThreadSampler* free_samplers;
+
+// Their interceptors are not safe in a signal handler, and they manage alternate stacks themselves.
+bool has_sanitizer() { return __asan_init || __tsan_init || __msan_init || __lsan_init; }
+
+const char* find_obstacle() {
+#if !__GLIBC_PREREQ(2, 35)
+  return "Sampling needs glibc 2.35 or later.";  // Before that, finding a module takes a lock.
+#endif
+  if (has_sanitizer()) return "The program has a sanitizer, which a sample could interrupt.";
+  return check_sources();
+}
+
+bool has_hooks() { return site_count() > format::kFirstRealSite; }
+
+// Says that some process of this run has hooks, so that the others are mere helpers.
+void path_of_hooks_mark(char (&path)[os::kMaxPath]) {
+  TextBuilder(path) << settings.raw_folder << "/hooks";
+}
+
+TICKTREE_NOINLINE bool is_helper() {
+  char path[os::kMaxPath];
+  path_of_hooks_mark(path);
+  return os::system_call(SYS_faccessat, AT_FDCWD, path, F_OK) == 0;
+}
+
+TICKTREE_NOINLINE void announce_hooks() {
+  if (!settings.raw_folder[0] || arch::exchange(has_announced_hooks, true)) return;
+  char path[os::kMaxPath];
+  path_of_hooks_mark(path);
+  os::append_to_file(path, {});
+}
+
+void step_aside(ThreadSampler& sampler) {
+  if (sampler.process_id == os::process_id()) close_sources(sampler.sources);
+  sampler.process_id = 0;
+  if (!sampler.has_stepped_aside) count(Diagnostic::kUnsampledThreads);
+  sampler.has_stepped_aside = true;
+}
+
+void take_sample(void* argument) {
+  const Interruption& interruption = *static_cast<const Interruption*>(argument);
+  ThreadSampler& sampler = *this_sampler;
+  if (!arch::load(gate.started) && is_helper()) {
+    close_sources(sampler.sources);
+    sampler.process_id = 0;
+    return;
+  }
+  was_started_by_sample |= !arch::load(gate.started);
+  format::event::Sample sample = weigh(sampler.sources, interruption.is_from_timer);
+  if (sample.ns || sample.events) {
+    add_times(sampler.sources, sample);
+    protect([&](Thread& thread) {
+      thread.signal_stack = {reinterpret_cast<uintptr_t>(sampler.stack().ss_sp),
+                             reinterpret_cast<uintptr_t>(&sampler)};
+      record_sample(thread, interruption.at, sample);
+      renew_sources(sampler.sources);  // Here, so that its time counts as the runtime's.
+    });
+  }
+  if (was_started_by_sample && has_hooks()) announce_hooks();
+  follow_signal_stack(interruption.signal_stack);
+}
+
+void on_interruption(const Interruption& interruption) {
+  ThreadSampler* const sampler = this_sampler;
+  if (!sampler || !sampler->process_id) return;
+  os::is_interrupting = true;
+  void* const argument = const_cast<Interruption*>(&interruption);
+  // The host's own alternate stack is trusted with the kernel's frame, and no more.
+  if (interruption.signal_stack.ss_sp == sampler->stack().ss_sp) {
+    take_sample(argument);
+  } else {
+    ticktree_call_on_stack(argument, take_sample, sampler);
+  }
+  os::is_interrupting = false;
+}
+
+}  // namespace
+
+TICKTREE_THREAD_LOCAL ThreadSampler* this_sampler;
+
+bool samples_new_threads() {
+  if (!is_on || !(arch::load(gate.started) || settings.raw_folder[0])) return false;
+  return catch_sample_signal(on_interruption);
+}
+
+ThreadSampler* take_sampler() {
+  const Lock lock(gate.samplers_lock);
+  ThreadSampler* sampler = free_samplers;
+  if (sampler) {
+    free_samplers = sampler->next_free;
+  } else if (auto* memory = static_cast<char*>(
+                 os::Memory::allocate_for_good(ThreadSampler::kStackBytes + kPage))) {
+    sampler = reinterpret_cast<ThreadSampler*>(memory + ThreadSampler::kStackBytes);
+  }
+  if (sampler) arch::zero_bytes(sampler, sizeof *sampler);
+  return sampler;
+}
+
+void give_back_sampler(ThreadSampler& sampler) {
+  const Lock lock(gate.samplers_lock);
+  sampler.argument = nullptr;
+  sampler.next_free = free_samplers;
+  free_samplers = &sampler;
+}
+
+void follow_signal_stack(stack_t& stack) {
+  ThreadSampler& sampler = *this_sampler;
+  if (stack.ss_flags & SS_DISABLE) stack = sampler.stack();
+  if (!has_room_for_samples(stack)) step_aside(sampler);
+}
+
+void prepare_sampling() {
+  if (settings.sampler == Sampler::kOff) return;
+  why_not = find_obstacle();
+  is_on = !why_not;
+  DebugLog() << "sampling: " << (why_not ? why_not : "on");
+}
+
+void open_sampling(bool is_forked_child) {
+  if (why_not) flag(Diagnostic::kNotSampled);
+  if (why_not && settings.sample_event) flag(Diagnostic::kEventRefused);
+  if (is_forked_child) return;
+  journal_property("not_sampled", text_of(why_not));
+  if (is_on) journal_property("sampled", text_of(was_started_by_sample ? "from the start" : "yes"));
+  if (is_on && settings.sample_event)
+    journal_property("sample_event", text_of(settings.sample_event->name));
+  if (!was_started_by_sample) announce_hooks();
+}
+
+void start_sampling_thread() {
+  if (!is_on || (!this_sampler && !(this_sampler = take_sampler()))) return;
+  ThreadSampler& sampler = *this_sampler;
+  if (sampler.process_id == os::process_id() || sampler.has_stepped_aside) return;
+  stack_t stack = current_signal_stack();
+  const bool has_none = stack.ss_flags & SS_DISABLE;
+  follow_signal_stack(stack);
+  if (sampler.has_stepped_aside) return;
+  if (has_none) set_signal_stack(stack);
+  if (!catch_sample_signal(on_interruption) || !open_sources(sampler.sources))
+    return step_aside(sampler);
+  sampler.process_id = os::process_id();
+  os::watch_this_thread();
+}
+
+void stop_sampling_thread(Thread* thread) {
+  ThreadSampler* const sampler = this_sampler;
+  if (!sampler) return;
+  if (sampler->process_id == os::process_id()) {
+    format::event::Sample remainder = {};
+    add_times(sampler->sources, remainder);
+    if (thread && !thread->is_paused) emit(*thread, remainder);
+    close_sources(sampler->sources);
+  }
+  sampler->process_id = 0;
+  // A handler of the host's that ends the process may be running on the stack.
+  if (arch::load(is_exiting)) return;
+  if (current_signal_stack().ss_sp == sampler->stack().ss_sp)
+    set_signal_stack({nullptr, SS_DISABLE, 0});
+  this_sampler = nullptr;
+  give_back_sampler(*sampler);
+}
+
+void keep_sampling() {
+  if (is_on) catch_sample_signal(on_interruption);
+}
+
+void sample_without_hooks() {
+  if (is_on && settings.raw_folder[0] && (arch::load(gate.started) || !is_helper()))
+    start_sampling_thread();
+}
+
+void follow_fork_without_hooks() {
+  if (!is_on) return;
+  if (this_sampler) this_sampler->process_id = 0;
+  if (!has_hooks()) os::call_protected([](void*) { sample_without_hooks(); }, nullptr, nullptr);
+}
+
+}  // namespace ticktree::runtime

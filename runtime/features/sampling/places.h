@@ -1,0 +1,15 @@
+// Numbers the instructions and stacks that samples fall in, apart from sites, and writes each to
+// the journal once. Protected, and under the sites lock.
+#pragma once
+
+#include "runtime/base/state.h"
+
+namespace ticktree::runtime {
+
+// format::kProfilerPlace for our own code, and format::kNoPlace past the limit.
+uint32_t place_id(uintptr_t address);
+
+// `frames` are return addresses, innermost first. Our own are left out.
+uint32_t stack_id(const uintptr_t* frames, size_t count, bool is_cut);
+
+}  // namespace ticktree::runtime

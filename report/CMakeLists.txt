@@ -5,8 +5,8 @@ ticktree_offline_library(ticktree_report
   text/overview.cpp text/report.cpp text/slowest.cpp text/top.cpp text/tree.cpp text/waits.cpp
   text/why.cpp
   exports/callgrind.cpp exports/csv.cpp exports/dot.cpp exports/folded.cpp exports/gzip.cpp
-  exports/json.cpp exports/json_heap.cpp exports/json_waits.cpp exports/perfetto.cpp
-  exports/pprof.cpp exports/program.cpp exports/stacks.cpp
+  exports/json.cpp exports/json_heap.cpp exports/json_waits.cpp exports/line_costs.cpp
+  exports/perfetto.cpp exports/pprof.cpp exports/program.cpp exports/stacks.cpp
   html/data.cpp html/machine_code.cpp html/memory.cpp html/page.cpp html/sources.cpp
   html/timeline.cpp html/trees.cpp html/waits.cpp
   formats.cpp

@@ -50,7 +50,8 @@ constexpr Metric event_metric() {
           .pprof_type = kEvent.field,
           .callgrind_event = kEvent.field,
           .has_json_total = true,
-          .has_csv_total = true};
+          .has_csv_total = true,
+          .is_from_samples = true};
 }
 
 constexpr Metric kFixedMetrics[] = {
@@ -170,7 +171,8 @@ constexpr Metric kFixedMetrics[] = {
      .sort_key = "samples",
      .field = "samples",
      .pprof_type = "samples",
-     .callgrind_event = "Samples"},
+     .callgrind_event = "Samples",
+     .is_from_samples = true},
 };
 
 template <std::size_t... kFixed, std::size_t... kEvents>

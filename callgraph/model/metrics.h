@@ -38,7 +38,8 @@ struct Metric {
   std::string_view callgrind_event;
   bool has_json_total = false;  // Whether "total_" + field follows, with the callees' amounts.
   bool has_csv_total = false;
-  bool is_by_thread = true;  // Otherwise only the profile of all threads has it.
+  bool is_from_samples = false;  // In CSV, it has a column only if it was measured.
+  bool is_by_thread = true;      // Otherwise only the profile of all threads has it.
 
   bool is_measured(const Profile& profile) const { return needs.is_in(profile); }
   std::uint64_t self(const Node& node) const { return of(node.self, node.calls); }

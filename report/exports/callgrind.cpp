@@ -7,13 +7,13 @@
 #include <unordered_map>
 
 #include "report/exports/exports.h"
+#include "report/exports/line_costs.h"
 
 namespace ticktree::report {
 namespace {
 
 using callgraph::FunctionId;
 using callgraph::NodeId;
-using ByMetric = std::vector<std::uint64_t>;
 
 std::string on_one_line(std::string text) {
   std::ranges::replace_if(
@@ -48,7 +48,7 @@ struct Calls {
 };
 
 struct Entry {
-  ByMetric self;
+  std::map<std::uint32_t, ByMetric> self;  // By line.
   std::map<FunctionId, Calls> callees;
 };
 
@@ -60,10 +60,13 @@ std::map<FunctionId, Entry> entries_of(const callgraph::Profile& profile,
   totals.reserve(metrics.size());
   for (const callgraph::Metric& metric : metrics) totals.push_back(totals_of(profile.tree, metric));
   std::map<FunctionId, Entry> entries;
+  const LineCosts line_costs(profile, metrics);
   const auto add_self = [&](const callgraph::Node& node) {
-    ByMetric& self = entries[node.function].self;
-    self.resize(metrics.size());
-    for (std::size_t i = 0; i < metrics.size(); ++i) self[i] += metrics[i].self(node);
+    for (const LineCost& cost : line_costs.of(node)) {
+      ByMetric& self = entries[node.function].self[cost.line];
+      self.resize(metrics.size());
+      for (std::size_t i = 0; i < metrics.size(); ++i) self[i] += cost.amounts[i];
+    }
   };
   add_self(profile.tree.nodes[0]);
   std::vector<std::uint32_t> open(profile.functions->size());
@@ -111,7 +114,7 @@ void write_callgrind(const Job& job, std::ostream& out) {
     const callgraph::Function& function = profile.function(id);
     out << "\nob=" << modules(function.module) << "\nfl=" << files(path_of(function))
         << "\nfn=" << name_of(function) << '\n';
-    write_costs(function.line, entry.self, out);
+    for (const auto& [line, amounts] : entry.self) write_costs(line, amounts, out);
     for (const auto& [callee_id, calls] : entry.callees) {
       const callgraph::Function& callee = profile.function(callee_id);
       out << "cob=" << modules(callee.module) << "\ncfi=" << files(path_of(callee))

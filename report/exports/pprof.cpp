@@ -1,4 +1,5 @@
-// pprof's profile.proto, gzipped. Each call path is a sample, with a value for every weight.
+// pprof's profile.proto, gzipped. A sample is a call path and a line, with a value for every
+// weight.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -6,6 +7,7 @@
 
 #include "report/exports/exports.h"
 #include "report/exports/gzip.h"
+#include "report/exports/line_costs.h"
 #include "report/exports/protobuf.h"
 #include "report/exports/stacks.h"
 
@@ -61,15 +63,20 @@ class PprofWriter {
     }
     // pprof names the profile after its first mapping.
     if (!profile_.processes.empty()) mapping_of(profile_.processes[0].program);
-    for_each_stack(profile_, [&](const auto& stack, const callgraph::Node& node) {
-      std::vector<std::uint64_t> values, locations;
-      values.reserve(weights.size());
-      for (const callgraph::Metric& weight : weights) values.push_back(weight.self(node));
-      if (std::ranges::max(values) == 0) return;
-      for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame)
-        locations.push_back(location_of(*frame));
-      out_.message(ProfileField::kSample,
-                   Message().packed(Sample::kLocations, locations).packed(Sample::kValues, values));
+    const LineCosts line_costs(profile_, weights);
+    for_each_stack(profile_, [&](const auto& stack, callgraph::Node node) {
+      if (!stack.empty()) node.function = stack.back();
+      for (const LineCost& cost : line_costs.of(node)) {
+        if (std::ranges::max(cost.amounts) == 0) continue;
+        std::vector<std::uint64_t> locations;
+        for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
+          locations.push_back(
+              location_of(*frame, locations.empty() ? cost.line : profile_.function(*frame).line));
+        }
+        out_.message(
+            ProfileField::kSample,
+            Message().packed(Sample::kLocations, locations).packed(Sample::kValues, cost.amounts));
+      }
     });
     for (const auto& entry : profile_.diagnostics.entries())
       out_.number(ProfileField::kComment, intern(entry.message));
@@ -99,10 +106,9 @@ class PprofWriter {
     return entry->second;
   }
 
-  // A function and its one location share an id.
-  std::uint64_t location_of(callgraph::FunctionId function_id) {
+  std::uint64_t function_of(callgraph::FunctionId function_id) {
     const std::uint64_t id = std::uint64_t{function_id} + 1;
-    if (!located_.insert(function_id).second) return id;
+    if (!described_.insert(function_id).second) return id;
     const callgraph::Function& function = profile_.function(function_id);
     // Given the same name twice, pprof takes it for a symbol and strips what is in brackets.
     const std::string system_name = function.signature == function.name ? "" : function.signature;
@@ -113,11 +119,20 @@ class PprofWriter {
                      .number(FunctionField::kSystemName, intern(system_name))
                      .number(FunctionField::kFile, intern(function.file))
                      .number(FunctionField::kStartLine, function.line));
+    return id;
+  }
+
+  std::uint64_t location_of(callgraph::FunctionId function_id, std::uint32_t line) {
+    const auto [entry, is_new] = locations_.try_emplace({function_id, line}, locations_.size() + 1);
+    const std::uint64_t id = entry->second;
+    if (!is_new) return id;
+    const callgraph::Function& function = profile_.function(function_id);
     Message location;
     location.number(Location::kId, id);
     if (!function.module.empty()) location.number(Location::kMapping, mapping_of(function.module));
-    location.message(Location::kLine,
-                     Message().number(Line::kFunction, id).number(Line::kLine, function.line));
+    location.message(
+        Location::kLine,
+        Message().number(Line::kFunction, function_of(function_id)).number(Line::kLine, line));
     out_.message(ProfileField::kLocation, location);
     return id;
   }
@@ -127,7 +142,8 @@ class PprofWriter {
   Message strings_;
   std::unordered_map<std::string, std::uint64_t> string_ids_;
   std::map<std::string, std::uint64_t> mappings_;
-  std::set<callgraph::FunctionId> located_;
+  std::set<callgraph::FunctionId> described_;
+  std::map<std::pair<callgraph::FunctionId, std::uint32_t>, std::uint64_t> locations_;
 };
 
 }  // namespace

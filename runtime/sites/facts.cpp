@@ -10,6 +10,15 @@ namespace {
 uint32_t next_id = format::kFirstRealSite;
 bool has_muted;
 
+bool make_room_for(uint32_t id) {
+  static_assert(format::kSiteLimit % SiteFactsTable::kBlock == 0);
+  if (id == format::kSiteLimit) return false;
+  SiteFacts*& block = site_facts.blocks[id / SiteFactsTable::kBlock];
+  if (!block)
+    block = static_cast<SiteFacts*>(os::Memory::allocate(SiteFactsTable::kBlock * sizeof *block));
+  return block;
+}
+
 void note_if_indirect(Site& site) {
   if (!has_muted || !(site.flags & kEntry) || site.id < format::kFirstRealSite) return;
   const uint32_t host = site_facts[site.id].host;
@@ -23,19 +32,14 @@ void note_if_indirect(Site& site) {
 
 }  // namespace
 
-SiteFacts* site_facts;
+SiteFactsTable site_facts;
 
 uint32_t site_count() { return arch::load(next_id); }
 
-bool open_site_facts() {
-  if (!site_facts)
-    site_facts =
-        static_cast<SiteFacts*>(os::Memory::allocate(format::kSiteLimit * sizeof(SiteFacts)));
-  return site_facts;
-}
+bool open_site_facts() { return make_room_for(0); }
 
 uint32_t add_site(format::Site site, format::Text name, uint16_t marks) {
-  if (next_id == format::kSiteLimit) {
+  if (!make_room_for(next_id)) {
     count(Diagnostic::kTooManySites);
     return format::kUnknownSite;
   }

@@ -28,8 +28,14 @@ struct SiteFacts {
   uint16_t counter;  // As in Site.
 };
 
-// By id. Reserved whole, so that it never moves under a reader.
-extern TICKTREE_HIDDEN SiteFacts* site_facts;
+// By id. It grows a block at a time, so that nothing ever moves under a reader.
+struct SiteFactsTable {
+  static constexpr uint32_t kBlock = 4096;
+  SiteFacts* blocks[format::kSiteLimit / kBlock];
+
+  SiteFacts& operator[](uint32_t id) const { return blocks[id / kBlock][id % kBlock]; }
+};
+extern TICKTREE_HIDDEN SiteFactsTable site_facts;
 
 inline uint32_t first_site_of(uint32_t id) {
   return id < format::kFirstRealSite ? id : site_facts[id].first;

@@ -153,7 +153,7 @@ def test_the_servers_stall_and_sleep_are_explained(workspace):
 
 def test_without_the_option_nothing_is_claimed(workspace, program):
     assert "blocked_ns" not in workspace.record(f"{program} files").function("save")
-    for view in ("waits", "top --sort blocked", "report --sort running"):
+    for view in ("waits", "top --sort blocked", "report --sort preempted"):
         result = workspace.run(f"ticktree {view}")
         assert result.status == 1 and "run --waits" in result.stderr
     assert "ticktree run" in workspace.check(f"{program} files", TICKTREE_WAITS="1").stderr

@@ -56,6 +56,13 @@ bool copy_trace(os::File& file, Array<RingCopy>& rings, char* buffer) {
     }
     if (!got || !file.write(offset, buffer, got)) return false;
   }
+  // The ring of a thread that started meanwhile may be ahead of its chunks in the copy.
+  for (const Thread* thread = first_thread(); thread; thread = thread->next) {
+    const format::EventsHeader unused = {};
+    const uint64_t offset = thread->segment.offset + sizeof(format::ChunkHeader);
+    if (thread->segment.is_mapped() && offset < size && !file.write(offset, &unused, sizeof unused))
+      return false;
+  }
   for (const RingCopy& copy : rings) {
     if (!file.write(copy.offset, copy.ring, sizeof *copy.ring)) return false;
   }

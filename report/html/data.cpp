@@ -71,13 +71,18 @@ Json plot_json(const std::string& name, const std::vector<Point>& points) {
 class ReportEncoder {
  public:
   explicit ReportEncoder(const PageData& data)
-      : data_(data), profile_(data.profile), weights_(metrics_of(profile_)) {}
+      : data_(data), profile_(data.profile), weights_(metrics_of(profile_)) {
+    for (const callgraph::HotSpot& spot : profile_.hot_instructions)
+      samples_at_[{spot.function, spot.address}] += spot.samples;
+  }
 
   Json encode() {
     Json report = {{"begin", profile_.begin_ns},
                    {"end", profile_.end_ns},
                    {"calls", profile_.calls},
                    {"correction", profile_.total().correction},
+                   {"slowdown", profile_.slowdown},
+                   {"mostlyIdle", is_mostly_idle(profile_)},
                    {"raw", profile_.is_raw},
                    {"hasSource", data_.sources.has_value()},
                    {"hasTimeline", data_.timeline.has_value()}};
@@ -110,6 +115,7 @@ class ReportEncoder {
     add_labels(report["functions"]);
     add_call_lines();
     add_block_lines();
+    add_hot_lines();
     if (profile_.heap) add_heap_lines();
     report["files"] = std::move(files_);
     report["diagnostics"] = diagnostics();
@@ -161,20 +167,39 @@ class ReportEncoder {
       json.update({{"file", file_index(function.file)}, {"line", function.line}});
     if (function.is_system) json["system"] = true;
     const callgraph::Row* row = profile_.row_of(id);
-    if (row && is_rough(row->self.time, self_interval(profile_, *row))) json["rough"] = true;
+    if (function.is_inlined) json["inlined"] = true;
+    if (!profile_.has_calls(id)) json["onlySampled"] = true;
+    if (row && !profile_.is_raw) {
+      const callgraph::Interval interval = self_interval(profile_, *row);
+      json["interval"] = {interval.low, interval.high};
+      if (is_rough(row->self.time, interval)) json["rough"] = true;
+    }
+    if (row && has_rough_durations(profile_, *row)) json["roughDurations"] = true;
     if (row && is_rough(row->total)) json["roughTotal"] = true;
     if (profile_.is_muted(id)) json["muted"] = true;
     if (profile_.is_undercounted(id)) json["undercounted"] = true;
     if (row && row->durations.count()) json["durations"] = durations_json(row->durations);
     if (data_.sources && data_.sources->last_lines.contains(id))
       json["lastLine"] = data_.sources->last_lines.at(id);
-    if (const auto code = data_.code.find(id); code != data_.code.end()) {
-      json["code"] = column(code->second, [](const Instruction& instruction) {
-        return Json::array(
-            {fmt::format("{:x}", instruction.address), instruction.text, instruction.line});
-      });
-    }
+    if (data_.code.contains(id)) json["code"] = machine_code(id);
     return json;
+  }
+
+  // A sample in a library that is folded into a call is at that call's last byte.
+  Json machine_code(FunctionId id) const {
+    const std::vector<Instruction>& code = data_.code.at(id);
+    const callgraph::Function& function = profile_.function(id);
+    Json list = Json::array();
+    for (std::size_t i = 0; i < code.size(); ++i) {
+      const std::uint64_t end =
+          i + 1 < code.size() ? code[i + 1].address : function.address + function.size;
+      std::uint64_t samples = 0;
+      for (auto spot = samples_at_.lower_bound({id, code[i].address});
+           spot != samples_at_.end() && spot->first < std::pair(id, end); ++spot)
+        samples += spot->second;
+      list.push_back({fmt::format("{:x}", code[i].address), code[i].text, code[i].line, samples});
+    }
+    return list;
   }
 
   // Gives a function a label if its name is too long to show, or is not unique.
@@ -232,6 +257,15 @@ class ReportEncoder {
     }
   }
 
+  void add_hot_lines() {
+    for (const callgraph::HotSpot& spot : profile_.hot_lines) {
+      Json* line = line_entry(spot.file, spot.line);
+      if (!line) continue;
+      add_cost(*line, "sampled", static_cast<std::uint64_t>(spot.time));
+      add_cost(*line, "samples", spot.samples);
+    }
+  }
+
   void add_heap_lines() {
     for (const auto& [place, costs] : heap_costs_by_line(*profile_.heap)) {
       Json* line = line_entry(place.first, place.second);
@@ -264,6 +298,7 @@ class ReportEncoder {
   const Profile& profile_;
   std::vector<callgraph::Metric> weights_;
   std::set<FunctionId> used_;
+  std::map<std::pair<FunctionId, std::uint64_t>, std::uint64_t> samples_at_;  // By address.
   Json files_ = Json::array();
   std::map<std::string, std::size_t> file_indexes_;
 };

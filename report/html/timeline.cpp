@@ -239,19 +239,35 @@ class Thinner : public callgraph::TimelineVisitor {
     return kept;
   }
 
+  // By node: the time of the muted functions and libraries beneath it, which have no stamps of
+  // their own. `stamped` is the time in each node's cells.
+  static std::vector<double> unstamped_below(const callgraph::CallTree& tree,
+                                             const std::vector<double>& stamped) {
+    std::vector<double> below(tree.nodes.size());
+    for (std::size_t id = tree.nodes.size(); --id > 0;) {
+      const callgraph::Node& node = tree.nodes[id];
+      if (!node.untimed_calls && (node.calls || stamped[id] > 0)) continue;
+      below[node.parent] += std::exchange(below[id], 0) +
+                            std::max(static_cast<double>(node.self.time) - stamped[id], 0.0);
+    }
+    return below;
+  }
+
   // Takes the profiler's cost out of each node's cells in proportion, so that they add up to the
   // node's self time. They stay below it where gaps hold some of that time.
   static void correct(Track& track, const callgraph::CallTree& tree) {
     std::vector<Cell>& cells = track.cells;
     std::vector<double> whole(tree.nodes.size()), so_far(tree.nodes.size());
     for (const Cell& each : cells) whole[each.node] += static_cast<double>(each.time);
+    const std::vector<double> unstamped = unstamped_below(tree, whole);
     for (Cell& each : cells) {
       if (each.time == 0) continue;
       const callgraph::Costs& self = tree.nodes[each.node].self;
-      const auto time = static_cast<double>(self.time);
+      const double time = static_cast<double>(self.time) + unstamped[each.node];
       const double measured = time + static_cast<double>(self.correction);
       const bool is_partial = whole[each.node] < (track.gaps.empty() ? 0.9 : 1) * measured;
-      const double factor = time / (is_partial ? measured : whole[each.node]);
+      const double factor = std::min(time / (is_partial ? measured : whole[each.node]),
+                                     tree.nodes[each.node].untimed_calls ? 1 : HUGE_VAL);
       const Nanoseconds before = std::llround(so_far[each.node]);
       so_far[each.node] += factor * static_cast<double>(each.time);
       each.time = std::llround(so_far[each.node]) - before;

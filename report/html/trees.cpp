@@ -49,6 +49,7 @@ PrunedTrees prune_trees(const std::vector<callgraph::Profile>& threads,
       }
       new_id[id] = tree.child(parent, node.function);
       tree.nodes[new_id[id]].calls += node.calls;
+      tree.nodes[new_id[id]].untimed_calls += node.untimed_calls;
       tree.nodes[new_id[id]].self += node.self;
     }
   }

@@ -26,12 +26,16 @@
  * @property {number} [line]
  * @property {number} [lastLine] Where its source ends, if that is in the page.
  * @property {boolean} [system]
- * @property {boolean} [rough] The profiler's cost was more than the self time that is left.
+ * @property {boolean} [inlined] It has no code of its own, and was seen in samples.
+ * @property {boolean} [onlySampled] It has no hooks, so its calls are not known.
+ * @property {[low: number, high: number]} [interval] Of its self time in the whole report.
+ * @property {boolean} [rough] That interval reaches more than a third of the time to one side.
  * @property {boolean} [roughTotal] The same, of its total.
- * @property {boolean} [muted] Its times are those of its early calls.
+ * @property {boolean} [roughDurations] They are of early calls, or the samples contradict them.
+ * @property {boolean} [muted] Only its early calls were stamped.
  * @property {boolean} [undercounted] And its later calls were not counted.
  * @property {Durations} [durations] Over the whole report.
- * @property {[address: string, text: string, line: number][]} [code]
+ * @property {[address: string, text: string, line: number, samples: number][]} [code]
  *
  * @typedef {{min: number, p50: number, p99: number, max: number, buckets: number[][]}} Durations
  */
@@ -86,6 +90,8 @@
  * @property {number} end
  * @property {number} calls Also those that were folded into their callers.
  * @property {number} correction The profiler's own cost, which was taken out of the times.
+ * @property {number} slowdown How many times as long the program ran for being recorded.
+ * @property {boolean} mostlyIdle Then running time is the better first answer.
  * @property {boolean} raw
  * @property {boolean} hasSource
  * @property {boolean} hasTimeline

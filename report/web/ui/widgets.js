@@ -86,14 +86,16 @@ export function shareBar(part, whole) {
 
 /** @param {number} func */
 export function functionLabel(func) {
-  const {kind, name, signature, muted} = report.functions[func];
+  const {kind, name, signature, muted, inlined} = report.functions[func];
   const swatch = element('i', 'swatch');
   swatch.style.background = functionColors[func];
   const isHit = state.search && matchesSearch(func);
   return element('span', {className: 'function', title: signature ?? name}, swatch,
       element(isHit ? 'mark' : 'span', 'name', shortName(func)),
       ['region', 'value', 'marker'].includes(kind) && element('span', 'badge', kind),
-      muted && element('span', {className: 'badge', title: 'Only its early calls were timed'},
+      inlined && element('span', 'badge', 'inlined'),
+      muted && element('span',
+          {className: 'badge', title: 'Its calls were counted, and its time is from samples'},
           'muted'));
 }
 

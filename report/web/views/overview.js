@@ -84,7 +84,8 @@ function overviewFigures({root, rows, threadTotals, isWhole, inGaps}) {
                                   `of ${plural(rows.size, 'function')}`),
       report.raw ? figure('Profiler\'s cost', 'included', 'these times are raw') :
                    figure('Profiler\'s cost', formatTime(report.correction),
-                       isWhole ? 'already subtracted' : 'of the whole report, subtracted'),
+                       isWhole ? `subtracted; it ran ${report.slowdown.toFixed(2)}× as long` :
+                                 'of the whole report, subtracted'),
       ...report.weights.map(({key, label, unit}, weight) =>
         ['allocated', 'lost'].includes(key) && isMeasured(weight) &&
             figure(label, formatAmount(root.total[weight], unit), 'on the heap')),
@@ -93,18 +94,30 @@ function overviewFigures({root, rows, threadTotals, isWhole, inGaps}) {
             figure(label, formatTime(root.total[weight]), 'of the time in calls')));
 }
 
+/** Where threads mostly wait, their waits would hide the answer. */
+function leadingWeight() {
+  const running = report.weights.findIndex(({key}) => key === 'running');
+  return report.mostlyIdle && running >= 0 && isMeasured(running) ? running : TIME;
+}
+
 /** @returns {View} */
 export function overviewView() {
   const page = element('div', 'page');
   const update = () => {
     const model = currentModel();
-    const whole = model.root.total[TIME];
-    const rows = rowsBySelf(model, TIME);
+    const lead = leadingWeight();
+    const time = lead === TIME ? 'time' : 'running time';
+    const whole = model.root.total[lead];
+    const rows = rowsBySelf(model, lead);
     const notices = report.diagnostics.map(({message, loss}) => element('p',
         loss ? 'notice loss' : 'notice', element('b', '', loss ? 'Missing' : 'Note'), message));
     if (!report.hasTimeline) {
       notices.push(element('p', 'notice', element('b', '', 'Note'), 'A summary keeps totals and ' +
           'no single calls, so there is no timeline. Record with --mode trace for one.'));
+    }
+    if (state.range.length && report.functions.some(({muted}) => muted)) {
+      notices.push(element('p', 'notice', element('b', '', 'Note'), 'In a range, the time of ' +
+          'muted functions is their callers\'. A report made with --from and --to has it.'));
     }
     for (const {program, exitStatus} of report.processes) {
       if (!exitStatus) continue;
@@ -113,16 +126,16 @@ export function overviewView() {
     }
     fill(page,
         rows.length ? element('h1', '', element('code', '', clipName(shortName(rows[0].func), 70)),
-            ` took the most time: ${formatTime(rows[0].self[TIME])}, or ` +
-            `${formatShare(rows[0].self[TIME], whole)} of the total.`) :
+            ` took the most ${time}: ${formatTime(rows[0].self[lead])}, or ` +
+            `${formatShare(rows[0].self[lead], whole)} of the total.`) :
                       element('h1', '', model.inGaps ? 'The calls made here were not kept.' :
                                                        'No calls were recorded here.'),
         overviewFigures(model), ...notices,
         element('div', 'cards',
-            card('Where the time went', 'self time, without callees',
+            card(`Where the ${time} went`, 'self time, without callees',
                 ...rows.filter(({func}) => matchesSearch(func)).slice(0, 10).map(({func, self}) =>
-                  functionLine(func, numberCell(formatCost(func, self[TIME], TIME)),
-                      shareBar(self[TIME], whole)))),
+                  functionLine(func, numberCell(formatCost(func, self[lead], lead)),
+                      shareBar(self[lead], whole)))),
             hotPathCard(model), ...waitCards(model), threadsCard(model), outliersCard(model),
             notesCard(model)));
   };

@@ -1,7 +1,7 @@
 // One function between its callers and its callees. Choosing one of those walks the graph.
 
-import {CALLS, report} from '../data/loaded.js';
-import {formatCalls, formatCost} from '../model/cost_text.js';
+import {CALLS, report, TIME} from '../data/loaded.js';
+import {formatCalls, formatCost, formatDuration, formatInterval} from '../model/cost_text.js';
 import {formatShare, formatTime, plural} from '../model/format.js';
 import {currentModel, rowsBySelf} from '../model/model.js';
 import {clipName, placeOf} from '../model/names.js';
@@ -59,13 +59,17 @@ function functionCard(model, {func, self, total}) {
   const share = (label, value) => figure(label, formatCost(func, value, weight, label === 'Total'),
       `${formatShare(value, model.root.total[weight])} of all`);
   const known = model.isWhole && durations;
+  const interval = weight === TIME && formatInterval(func);
   return element('section', 'card focus',
       element('h1', '', element('code', '', clipName(signature ?? name, 400)),
           hint(placeOf(func))),
       element('div', 'figures', share('Total', total[weight]), share('Self', self[weight]),
           figure('Calls', formatCost(func, self[CALLS], CALLS)),
-          known && figure('Median', formatTime(known.p50), `fastest ${formatTime(known.min)}`),
-          known && figure('Slowest', formatTime(known.max), `p99 ${formatTime(known.p99)}`)),
+          known && figure('Median', formatDuration(func, known.p50),
+              `fastest ${formatTime(known.min)}`),
+          known && figure('Slowest', formatDuration(func, known.max),
+              `p99 ${formatTime(known.p99)}`)),
+      interval && element('p', 'hint', `Nine times in ten, the true self time is ${interval}.`),
       known && known.min < known.max && durationHistogram(known));
 }
 

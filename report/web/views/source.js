@@ -21,8 +21,9 @@ const TOKEN = new RegExp(
     String.raw`|(?<literal>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\b\d[\w.']*)` +
     String.raw`|(?<keyword>^\s*#\s*\w+|\b(?:${KEYWORDS.replaceAll(' ', '|')})\b)`, 'g');
 
-/** What only lines have, if their basic blocks were timed. @type {Weight[]} */
-const BLOCK_WEIGHTS = [
+/** What only lines have: from samples, and from timed basic blocks. @type {Weight[]} */
+const LINE_WEIGHTS = [
+  {key: 'sampled', label: 'Self', unit: 'ns', byThread: false},
   {key: 'hits', label: 'Hits', unit: 'count', byThread: false},
   {key: 'own', label: 'Own time', unit: 'ns', byThread: false},
 ];
@@ -45,11 +46,12 @@ function sourceListing({line: first = 1, lastLine = 0, code = []}, {text = {}, l
   const numbers = Array.from({length: lastLine - first + 1}, (_, index) => first + index);
   const costOf = (/** @type {number} */ line, /** @type {string} */ key) =>
     lines[line]?.costs[key] ?? 0;
-  const columns = [...BLOCK_WEIGHTS, ...report.weights]
+  const columns = [...LINE_WEIGHTS, ...report.weights]
       .filter(({key}) => numbers.some((line) => costOf(line, key)));
   const heat = columns.find(({key}) => key === report.weights[state.weight].key) ?? columns[0];
   const heatOf = (/** @type {number} */ line) => state.weight === TIME ?
-      costOf(line, 'time') + costOf(line, 'own') : costOf(line, heat?.key);
+      costOf(line, 'time') + (costOf(line, 'own') || costOf(line, 'sampled')) :
+      costOf(line, heat?.key);
   const hottest = Math.max(...numbers.map(heatOf));
   const rows = numbers.map((line) => {
     const row = element('tr', '',
@@ -100,12 +102,16 @@ function markInstructions(line) {
 
 /** @param {NonNullable<Func['code']>} code */
 function codeListing(code) {
-  const head = element('tr', '', element('th', 'number', 'Line'),
-      element('th', 'number', 'Address'), element('th'));
-  return element('table', 'listing machine', head, ...code.map(([address, text, line], index) => {
+  const most = code.reduce((sum, instruction) => Math.max(sum, instruction[3]), 0);
+  const head = element('tr', '', most > 0 && element('th', 'number', 'Samples'),
+      element('th', 'number', 'Line'), element('th', 'number', 'Address'), element('th'));
+  return element('table', 'listing machine', head, ...code.map((instruction, index) => {
+    const [address, text, line, samples] = instruction;
     const row = element('tr', '',
+        most > 0 && element('td', 'number', samples ? formatAmount(samples, 'count') : ''),
         element('td', 'number', line && line !== code[index - 1]?.[2] ? String(line) : ''),
         element('td', 'number hint', address), element('td', 'text', text));
+    if (samples) row.style.setProperty('--share', `${45 * samples / most}%`);
     row.dataset.line = String(line);
     return row;
   }));

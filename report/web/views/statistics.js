@@ -1,6 +1,7 @@
 // Every function in one sortable table.
 
 import {report, TIME} from '../data/loaded.js';
+import {formatDuration, formatInterval} from '../model/cost_text.js';
 import {plural} from '../model/format.js';
 import {currentModel} from '../model/model.js';
 import {placeOf, shortName} from '../model/names.js';
@@ -12,9 +13,19 @@ import {element, fill, functionLabel, hint, shareBar, weightChoice} from '../ui/
 /** @import {Column} from '../ui/table.js' */
 /** @import {View} from '../ui/widgets.js' */
 
+/** @param {string} label @param {'min' | 'p50' | 'p99' | 'max'} key @returns {Column<Row>} */
+function durationColumn(label, key) {
+  const durationOf = (/** @type {Row} */ {func}) => report.functions[func].durations?.[key];
+  return {...amountColumn(label, 'ns', durationOf), cell(row) {
+    const duration = durationOf(row);
+    return duration === undefined ? '' : formatDuration(row.func, duration);
+  }};
+}
+
 /** @param {Model} model @returns {Column<Row>[]} */
 function statisticsColumns(model) {
   const {weight} = state;
+  const hasTimes = model.isWhole && weight === TIME;
   /** @type {['min' | 'p50' | 'p99' | 'max', string][]} */
   const durations = [['p50', 'Median'], ['p99', 'p99'], ['max', 'Slowest']];
   return [
@@ -23,10 +34,11 @@ function statisticsColumns(model) {
     {label: 'Share', width: '140px',
       cell: ({self}) => shareBar(self[weight], model.root.total[weight])},
     costColumn('Self', weight, ({self}) => self[weight]),
+    ...hasTimes ? [{label: 'Likely self', width: '150px',
+      cell: (/** @type {Row} */ {func}) => hint(formatInterval(func))}] : [],
     costColumn('Total', weight, ({total}) => total[weight]),
     ...otherWeightColumns(({self}, other) => self[other]),
-    ...(model.isWhole && weight === TIME ? durations : []).map(([key, label]) => amountColumn(label,
-        'ns', (/** @type {Row} */ row) => report.functions[row.func].durations?.[key])),
+    ...(hasTimes ? durations : []).map(([key, label]) => durationColumn(label, key)),
     {label: 'Where', width: '160px', isText: true, cell: ({func}) => hint(placeOf(func)),
       order: ({func}) => placeOf(func)},
   ];
@@ -42,8 +54,8 @@ export function statisticsView() {
     const model = currentModel();
     const rows = [...model.rows.values()].filter(({func}) => matchesSearch(func));
     fill(tools, weightChoice(), hint(`${plural(rows.length, 'function')}. Self leaves out ` +
-        'callees; total includes them, and counts recursion once. ~ marks a rough time: the ' +
-        'hooks cost more than was left.'));
+        'callees; total includes them, and counts recursion once. ~ marks a time that ' +
+        'may be off by a third or more.'));
     table.show(statisticsColumns(model), rows);
   };
   return {parts: [tools, table.pane], update};

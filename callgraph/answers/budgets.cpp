@@ -257,7 +257,7 @@ Budget parse_budget(const ConfigLine& line) {
       names.append(names.empty() ? "" : ", ").append(known.name);
     refuse(line.place, fmt::format("\"{:.40}\" is not a metric. Choose from {}.", name, names));
   }
-  budget.metric = metric;
+  budget.metric = &*metric;
   if (metric->subject ==
       (budget.function.empty() ? BudgetMetric::kFunction : BudgetMetric::kProgram))
     refuse(line.place, fmt::format("{} takes {} function's name before the <=.", name,

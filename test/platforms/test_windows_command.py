@@ -89,8 +89,8 @@ def test_cc_gives_cl_and_clang_cl_their_flags(workspace):
     words = workspace.check(f"{EXE} cc cl /O2 app.c '/DX={awkward}' /link /DEBUG").stdout
     words = words.splitlines()
     assert words[:3] == ["/O2", "app.c", f"/DX={awkward}"] and words[4:6] == ["/Gh", "/GH"]
-    assert words[7:9] == ["/link", "/DEBUG"]
-    assert (INSTALLED / "lib" / PureWindowsPath(words[6]).name).exists()
+    assert words[6:8] == ["/link", "/DEBUG"]
+    assert (INSTALLED / "lib" / PureWindowsPath(words[8]).name).exists()
     assert "-finstrument-functions" in workspace.check(f"{EXE} cc clang-cl /c app.c").stdout
     words = workspace.check(f"{EXE} cc gcc-13.2 app.c").stdout.splitlines()
     assert "-lticktree" in words and not [word for word in words if "rpath" in word]

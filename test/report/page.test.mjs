@@ -303,11 +303,11 @@ pageTest('two markers select the allocations between them', 'heap.html', async (
       [['load', '10', '9.77 KiB']]);
 });
 
-pageTest('a muted function is marked, and its count as a lower bound', 'muted.html',
+pageTest('a muted function is marked, and its count is exact', 'muted.html',
     async (page) => {
       const calls = await callsOf(page);
       assert.equal(calls.main, '1');
-      assert.match(calls.leaf, process.arch === 'x64' ? /^[\d,]+\+$/ : /^1,000,000$/);
+      assert.equal(calls.leaf, '1,000,000');
       assert.equal(await shown(page).locator('.function', {hasText: 'leaf'}).locator('.badge')
           .textContent(), 'muted');
     });

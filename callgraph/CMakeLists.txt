@@ -2,11 +2,11 @@
 ticktree_offline_library(ticktree_callgraph
   model/durations.cpp model/function.cpp model/heap_profile.cpp model/interval.cpp
   model/metrics.cpp model/profile.cpp
-  model/sorting.cpp
+  model/sorting.cpp model/value.cpp
   rules/config_text.cpp rules/lookup.cpp rules/pattern.cpp rules/rules.cpp
   replay/gaps.cpp replay/loaded_process.cpp replay/markers.cpp replay/moments.cpp
   replay/parallel.cpp replay/recording.cpp replay/stream_reader.cpp replay/stream_tree.cpp
-  replay/threads.cpp replay/timeline.cpp replay/variants.cpp
+  replay/payloads.cpp replay/threads.cpp replay/timeline.cpp replay/variants.cpp
   samples/counted_calls.cpp samples/hot_spots.cpp samples/join.cpp samples/process_times.cpp
   samples/sample_paths.cpp
   heap/attribution.cpp heap/block_tracker.cpp heap/leaks.cpp heap/operations.cpp heap/paths.cpp

@@ -1,5 +1,6 @@
 ticktree_offline_library(ticktree_report
   style/columns.cpp style/labels.cpp style/source_file.cpp style/table.cpp style/units.cpp
+  style/value_text.cpp
   text/advice.cpp text/budgets.cpp text/callers.cpp text/calls.cpp text/diff.cpp text/heap_paths.cpp
   text/last_calls.cpp text/leaks.cpp text/lines.cpp text/memory.cpp text/one_call.cpp
   text/overview.cpp text/report.cpp text/slowest.cpp text/top.cpp text/tree.cpp text/waits.cpp

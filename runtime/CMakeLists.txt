@@ -5,14 +5,15 @@ set(sources
   unwind/rules.cpp
   output/journal.cpp output/live_segment.cpp output/slots.cpp output/storage.cpp
   sites/facts.cpp sites/modules.cpp sites/plan.cpp sites/site_table.cpp sites/sites.cpp
-  stream/counters.cpp stream/drain.cpp stream/event.cpp stream/slowest.cpp stream/stream.cpp
-  stream/summary.cpp stream/threads.cpp
+  stream/counters.cpp stream/drain.cpp stream/event.cpp stream/open_arguments.cpp
+  stream/slowest.cpp stream/stream.cpp stream/summary.cpp stream/threads.cpp
   stack/call_chain.cpp stack/pause.cpp stack/repair.cpp stack/stacks.cpp
   hooks/calibration.cpp hooks/dispatch.cpp hooks/hooks.cpp hooks/patches.cpp hooks/patching.cpp
   hooks/protected.cpp hooks/slow_path.cpp
   features/adaptive/markup_hosts.cpp features/adaptive/muting.cpp features/adaptive/review.cpp
+  features/arguments/host_memory.cpp
   features/heap/events.cpp features/heap/tags.cpp
-  features/markup/float_value.cpp features/markup/markup.cpp
+  features/markup/float_value.cpp features/markup/markup.cpp features/markup/text.cpp
   features/snapshot/snapshot.cpp
   lifecycle/features.cpp lifecycle/process.cpp lifecycle/variables.cpp)
 
@@ -27,12 +28,13 @@ endif()
 
 list(APPEND sources
   os/linux/code.cpp os/linux/file.cpp os/linux/loader.cpp os/linux/memory.cpp os/linux/process.cpp
-  os/linux/unwind_table.cpp)
+  os/linux/unwind_table.cpp features/arguments/host_memory_linux.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(assembly arch/aarch64.S)
   set(first_glibc GLIBC_2.17)
 else()
-  list(APPEND sources hooks/x86_64_code_edit.cpp hooks/x86_64_stubs.cpp)
+  list(APPEND sources hooks/x86_64_code_edit.cpp hooks/x86_64_stubs.cpp
+    features/arguments/arguments.cpp features/arguments/captures.cpp)
   set(assembly arch/x86_64_sysv.S)
   set(first_glibc GLIBC_2.2.5)
 endif()

@@ -3,6 +3,7 @@
 list(APPEND sources
   os/windows/file.cpp os/windows/image.cpp os/windows/loader.cpp os/windows/process.cpp
   os/windows/stopped_threads.cpp os/windows/text.cpp
+  features/arguments/host_memory_windows.cpp
   features/crash/windows.cpp features/heap/windows/heap.cpp lifecycle/windows.cpp)
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   list(APPEND sources

@@ -113,6 +113,11 @@ bool read_record(FieldReader in, Journal& journal, std::vector<Site>& places) {
       return read_place(in, places);
     case RecordType::kStack:
       return read_stack(in, journal);
+    case RecordType::kLayout: {
+      const std::uint32_t id = in.number32();
+      journal.layouts[id] = decode_layout(read_string(in));
+      return true;
+    }
   }
   return true;
 }
@@ -148,6 +153,10 @@ std::uint32_t Journal::site_of_place(std::uint32_t place) const {
 
 bool Journal::has_only_samples() const {
   return property("sampled") == "from the start" && first_place_site <= format::kFirstRealSite;
+}
+
+bool Journal::holds_data() const {
+  return (!layouts.empty() || properties.contains("texts")) && !properties.contains("no_data");
 }
 
 std::string Journal::property(const std::string& name) const {

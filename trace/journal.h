@@ -8,6 +8,7 @@
 
 #include "trace/file.h"
 #include "trace/format/journal.h"
+#include "trace/layout.h"
 
 namespace ticktree::trace {
 
@@ -36,6 +37,7 @@ struct Journal {
   std::vector<Module> modules;       // By id.
   std::vector<Site> sites;           // By id. Each one's `first` and modules are valid indices.
   std::vector<SampledStack> stacks;  // By id.
+  std::map<std::uint32_t, Layout> layouts;  // By id.
   std::uint32_t first_place_site = 0;
   Bytes records;  // All that were intact, for sealing.
 
@@ -44,6 +46,9 @@ struct Journal {
 
   // Whether a sample started the recording, and no hook, wrapper or markup ever ran.
   bool has_only_samples() const;
+
+  // Whether its events may hold arguments, results or logged text.
+  bool holds_data() const;
 
   std::string property(const std::string& name) const;
   void add_property(const std::string& name, const std::string& value);

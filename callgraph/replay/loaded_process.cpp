@@ -76,6 +76,7 @@ LoadedProcess::LoadedProcess(const Recording& source, const Query& question, std
                                                       : "");
   }
   if (has_only_samples()) diagnostics.add(Diagnostic::kOnlySamples);
+  if (shows_data() && has_timeline(process)) diagnostics.add(Diagnostic::kHoldsData);
   if (process.is_running || header.is_snapshot) diagnostics.add(Diagnostic::kStillRecording);
 
   if (std::string names = journal.property("left_alone"); !names.empty()) {
@@ -131,6 +132,7 @@ void LoadedProcess::attach_names(SymbolTable table, FunctionTable& functions) {
     if (!symbols.inlined.empty())
       hooked_names_.try_emplace(functions[function_of(site)].name, site);
   }
+  if (shows_data()) payloads.add_layouts(journal, functions);
   note_module_problems();
 }
 

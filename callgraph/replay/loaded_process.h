@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "callgraph/replay/payloads.h"
 #include "callgraph/replay/recording.h"
 #include "callgraph/replay/window.h"
 #include "trace/format/cost_model.h"
@@ -43,6 +44,7 @@ class LoadedProcess {
   bool has_allocations() const { return journal.properties.contains("heap"); }
   bool has_waits() const { return journal.properties.contains("waits"); }
   bool is_sampled() const { return journal.properties.contains("sampled"); }
+  bool shows_data() const { return journal.holds_data() && !query.omits_data; }
   bool has_only_samples() const { return journal.has_only_samples(); }
   // Whether it ran long enough for its samples to say more than its stamps do.
   bool has_enough_samples() const;
@@ -136,6 +138,7 @@ class LoadedProcess {
   trace::Diagnostics diagnostics;
   trace::Journal journal;
   trace::SymbolTable symbols;
+  PayloadDecoder payloads;
   Rules recorded_rules;
   ProcessInfo info;
 

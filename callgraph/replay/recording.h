@@ -34,6 +34,7 @@ struct Query {
   bool shows_inlined = false;    // Give the inlined bodies that samples fell in nodes of their own.
   bool replays = false;          // Ignore the totals that sealing stored.
   bool explains_waits = true;    // Fill `Profile::waits`, which takes a replay.
+  bool omits_data = false;       // Leave out arguments, results and logged text.
   unsigned region_levels = 0;    // Roll regions up to this many levels of class; 0 for all.
   std::optional<Nanoseconds> from_ns;
   std::optional<Nanoseconds> to_ns;

@@ -60,6 +60,18 @@ class CallBuilder {
     if (process_.is_collected(frames_.back().state))
       visitor_.value(process_.function_of(value.site), {value.type, value.bits}, now_ns());
   }
+  void on(const format::event::Arguments& words) {
+    if (decode(words, &Open::has_arguments)) visitor_.arguments(values_);
+  }
+  void on(const format::event::Result& words) {
+    if (decode(words, &Open::has_results)) visitor_.results(values_);
+  }
+  void on(const format::event::LoggedText& words) {
+    if (!shows_data_ || !process_.is_collected(frames_.back().state)) return;
+    format::PayloadReader in(words);
+    const std::uint32_t site = format::known_site(in.id(), process_.site_count());
+    visitor_.text(process_.function_of(site), read_text(in), now_ns());
+  }
   template <typename Event>
   void on(const Event& event) {
     visitor_.other(event, now_ns());
@@ -81,7 +93,21 @@ class CallBuilder {
   struct Open {
     Call call;
     std::uint64_t entered;
+    bool has_arguments = false;
+    bool has_results = false;
   };
+
+  // False unless the top frame is the innermost call that is shown, or a variant that it went on
+  // in.
+  bool decode(format::PayloadWords words, bool Open::*has_them) {
+    const Frame& top = frames_.back();
+    if (calls_.empty() || calls_.back().*has_them || !process_.is_collected(top.state) ||
+        !(top.is_shown || (process_.continues(top.site, frames_.end()[-2].site) &&
+                           process_.function_of(top.site) == calls_.back().call.function)))
+      return false;
+    process_.payloads.decode(words, values_);
+    return calls_.back().*has_them = !values_.empty();
+  }
 
   void push(std::uint32_t site, bool is_resumed, std::uint64_t age) {
     const RuleState state = process_.state_below(frames_.back().state, site);
@@ -107,6 +133,8 @@ class CallBuilder {
   std::uint64_t now_ = 0;
   std::vector<Frame> frames_;
   std::vector<Open> calls_;
+  const bool shows_data_ = process_.shows_data();
+  NamedValues values_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <memory>
 #include <variant>
 
+#include "callgraph/model/value.h"
 #include "callgraph/replay/recording.h"
 #include "callgraph/replay/stream_reader.h"
 #include "callgraph/replay/window.h"
@@ -49,9 +50,14 @@ class TimelineVisitor {
   virtual void enter(const Call& /*call*/) {}
   virtual void leave(const Call& /*call*/) {}
   virtual void value(FunctionId /*name*/, format::Number /*number*/, Nanoseconds /*at*/) {}
+  // These two belong to the innermost open call, and each comes at most once for it: the first
+  // after `enter` and the second before `leave`. Only a signal handler's calls can come in between.
+  virtual void arguments(const NamedValues& /*values*/) {}
+  virtual void results(const NamedValues& /*values*/) {}
+  virtual void text(FunctionId /*name*/, const Value& /*text*/, Nanoseconds /*at*/) {}
   // `color` is 0xRRGGBB, or negative for none.
   virtual void marker(FunctionId /*name*/, std::int32_t /*color*/, Nanoseconds /*at*/) {}
-  // Every event that is neither a call, a value nor a marker.
+  // Every event that is none of the above.
   virtual void other(const AnyEvent& /*event*/, Nanoseconds /*at*/) {}
   virtual void gap() {}  // Events are missing here; all calls have been suspended.
   virtual void end_thread() {}
@@ -100,6 +106,15 @@ class VisitorGroup : public TimelineVisitor {
   }
   void value(FunctionId name, format::Number number, Nanoseconds at) override {
     for (TimelineVisitor* member : members) member->value(name, number, at);
+  }
+  void arguments(const NamedValues& values) override {
+    for (TimelineVisitor* member : members) member->arguments(values);
+  }
+  void results(const NamedValues& values) override {
+    for (TimelineVisitor* member : members) member->results(values);
+  }
+  void text(FunctionId name, const Value& text, Nanoseconds at) override {
+    for (TimelineVisitor* member : members) member->text(name, text, at);
   }
   void marker(FunctionId name, std::int32_t color, Nanoseconds at) override {
     for (TimelineVisitor* member : members) member->marker(name, color, at);

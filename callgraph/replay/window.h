@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "trace/format/decoder.h"
@@ -44,6 +45,7 @@ class Window {
   void leave(format::Code how) {
     if (admits_event()) visitor_.leave(how);
     frames_.pop_back();
+    if (!early_arguments_.empty()) early_arguments_.erase(frames_.size());
   }
   void tally(std::uint32_t site) {
     if constexpr (requires { visitor_.tally(site); }) {
@@ -53,6 +55,11 @@ class Window {
   template <typename Event>
   void on(const Event& event) {
     if (admits_event()) pass_on(event);
+  }
+  void on(const format::event::Arguments& words) {
+    if (admits_event()) pass_on(words);
+    if (format::Takes<Visitor, format::event::Arguments> && phase_ == kBefore)
+      early_arguments_[frames_.size() - 1].assign(words.begin, words.end);
   }
   void on(const format::event::OffCpu& off) {
     if (phase_ == kInside || phase_ == kEnding) pass_on(part_inside(off));
@@ -100,7 +107,13 @@ class Window {
       phase_ = kInside;
       visitor_.jump_to(start);
       // With no age: a call that is not wholly inside has no duration here.
-      for (const std::uint32_t site : frames_) visitor_.resume(site, 0);
+      for (std::size_t depth = 0; depth < frames_.size(); ++depth) {
+        visitor_.resume(frames_[depth], 0);
+        if (const auto kept = early_arguments_.extract(depth)) {
+          const std::vector<format::Word>& words = kept.mapped();
+          pass_on(format::event::Arguments{{words.data(), words.data() + words.size()}});
+        }
+      }
     }
     if (phase_ != kInside) return;
     forward(std::min(now_, std::max(to_, start)) - std::min(start, now_));
@@ -114,6 +127,7 @@ class Window {
   std::uint64_t last_event_ = 0;
   Phase phase_ = kBefore;
   std::vector<std::uint32_t> frames_;
+  std::map<std::size_t, std::vector<format::Word>> early_arguments_;  // Of open calls, by depth.
 };
 
 }  // namespace ticktree::callgraph

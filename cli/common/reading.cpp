@@ -35,6 +35,7 @@ void ReaderOptions::declare(Options& options) {
                "Running time only: leave out blocked and preempted time");
   options.count("--roll-up", region_levels_,
                 "Merge regions into the first N levels of their names");
+  options.flag("--no-args", query_.omits_data, "Leave out arguments, results and logged text");
   options.flag("--raw", query_.is_raw, "Show times as measured, with the hooks' cost");
   options.flag("--replay", query_.replays, "Work from the calls, not from a sealed trace's totals");
   declare_rules(options, query_.rules);

@@ -68,6 +68,7 @@ class Planner {
     entry.text(text_of(identity->build_id));
     entry.text(text_of(fs::weakly_canonical(path).string()));
     entry.text(text_of(ranges));
+    entry.text({});
     ++module_count_;
   }
 

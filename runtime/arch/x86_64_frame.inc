@@ -3,7 +3,6 @@
 // Opens a frame with an unwind table, keeps every integer register that a call may change, and
 // aligns the stack. %r11 is at -8(%rbp), %rax at -16 and %rdx at -24.
 .macro	OPEN_FRAME
-	_CET_ENDBR
 	push	%rbp
 	.cfi_def_cfa_offset 16
 	.cfi_offset %rbp, -16

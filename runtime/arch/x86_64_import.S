@@ -12,6 +12,7 @@
 	.p2align 4
 ticktree_import_trampoline_:
 	.cfi_startproc
+	_CET_ENDBR
 	OPEN_FRAME
 	mov	%r11, %rdi
 	mov	%rbp, %rsi
@@ -38,14 +39,16 @@ ticktree_import_trampoline_:
 4:	RESTORE_REGISTERS
 	call	*24(%r11)
 
+	// The arguments' registers stay in the frame, for those that point to a result.
 	mov	%rax, -16(%rbp)
-	mov	%rdx, -24(%rbp)
+	mov	%rdx, -72(%rbp)
 	lea	-72(%rbp), %rsp
 	and	$-16, %rsp
 	mov	-8(%rbp), %rdi
+	mov	%rbp, %rsi
 	call	ticktree_leave_import
 	mov	-16(%rbp), %rax
-	mov	-24(%rbp), %rdx
+	mov	-72(%rbp), %rdx
 	CLOSE_FRAME_AND_RETURN
 	.cfi_endproc
 	.size	ticktree_import_trampoline_, . - ticktree_import_trampoline_

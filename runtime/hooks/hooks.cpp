@@ -10,18 +10,19 @@ using ticktree::runtime::HookShape;
 using ticktree::runtime::leave_quickly;
 using ticktree::runtime::leave_unmatched;
 
+#ifdef TICKTREE_HAS_FENTRY
+// arch/ has the entry points.
+#define TICKTREE_HOOK(name, own_name) extern "C" TICKTREE_HIDDEN void own_name##_portable
+#elif defined(TICKTREE_GLIBC_VERSION)
 // Our own symbol version is the default, so that a plugin of a plain host finds us and not glibc's
 // empty namesakes. glibc's version serves programs that we are preloaded into.
-#ifdef TICKTREE_GLIBC_VERSION
 #define TICKTREE_HOOK(name, own_name)                                                        \
   TICKTREE_EXPORT void own_name##_preloaded(void*, void*) __attribute__((alias(#own_name))); \
   asm(".symver " #own_name "," #name                                                         \
       "@@TICKTREE_1\n"                                                                       \
       ".symver " #own_name "_preloaded," #name "@" TICKTREE_GLIBC_VERSION);                  \
   TICKTREE_EXPORT void own_name
-#define TICKTREE_OWN_NAME(name, own_name) own_name
 #else
-#define TICKTREE_OWN_NAME(name, own_name) name
 #define TICKTREE_HOOK(name, own_name) TICKTREE_EXPORT void name
 #endif
 
@@ -72,12 +73,13 @@ extern "C" TICKTREE_HIDDEN void ticktree_leave_bare(const uintptr_t* frame) {
 extern "C" {
 TICKTREE_HIDDEN void ticktree_enter_bare_stub();
 TICKTREE_HIDDEN void ticktree_leave_bare_stub();
+TICKTREE_HIDDEN void ticktree_enter_portable_stub();
+TICKTREE_HIDDEN void ticktree_leave_portable_stub();
 }
 
 bool ticktree::runtime::is_hook(uintptr_t address) {
   const auto is = [address](auto* hook) { return address == reinterpret_cast<uintptr_t>(hook); };
-  return is(TICKTREE_OWN_NAME(__cyg_profile_func_enter, ticktree_enter)) ||
-         is(TICKTREE_OWN_NAME(__cyg_profile_func_exit, ticktree_leave)) ||
+  return is(ticktree_enter_portable_stub) || is(ticktree_leave_portable_stub) ||
          is(ticktree_enter_bare_stub) || is(ticktree_leave_bare_stub);
 }
 #else

@@ -3,6 +3,8 @@
  *   TICKTREE_REGION("Game:Load");              a measured node, until the scope ends
  *   TICKTREE_REGION_BEGIN(name); ...; TICKTREE_REGION_END();
  *   TICKTREE_VALUE("free memory", bytes);      an integer or a float, seen here
+ *   TICKTREE_TEXT("query", sql);               a string, seen here; its first 512 bytes are kept
+ *   TICKTREE_TEXT_N("key", data, size);        the same, for one that need not end in a zero
  *   TICKTREE_MARKER("level loaded");           a named moment
  *   TICKTREE_MARKER_COLOR("hitch", TICKTREE_RED);
  *   TICKTREE_MEMORY_TAG("Textures");           owns what is allocated until the scope ends
@@ -33,6 +35,7 @@
 #define TICKTREE_GRAY 0x888888U
 #define TICKTREE_NO_COLOR 0xFFFFFFFFU
 
+#define TICKTREE_TEXT(name, text) TICKTREE_TEXT_N(name, text, TICKTREE_CAST_(size_t, -1))
 #define TICKTREE_MARKER(name) TICKTREE_MARKER_COLOR(name, TICKTREE_NO_COLOR)
 
 typedef uint32_t ticktree_tag;  /* NOLINT(modernize-use-using): this is C too. */
@@ -64,6 +67,8 @@ typedef uint64_t ticktree_heap; /* NOLINT(modernize-use-using) */
 #define TICKTREE_REGION_BEGIN(name) TICKTREE_UNUSED_(name)
 #define TICKTREE_REGION_END() TICKTREE_CAST_(void, 0)
 #define TICKTREE_VALUE(name, number) (TICKTREE_UNUSED_(name), TICKTREE_UNUSED_(number))
+#define TICKTREE_TEXT_N(name, text, size) \
+  (TICKTREE_UNUSED_(name), TICKTREE_UNUSED_(text), TICKTREE_UNUSED_(size))
 #define TICKTREE_MARKER_COLOR(name, color) (TICKTREE_UNUSED_(name), TICKTREE_UNUSED_(color))
 #define TICKTREE_MEMORY_TAG(name) TICKTREE_UNUSED_(name)
 #define TICKTREE_MEMORY_TAG_BEGIN(name) TICKTREE_UNUSED_(name)
@@ -89,6 +94,9 @@ static TICKTREE_INLINE_ int ticktree_no_snapshot_(int zero) { return zero; }
   ticktree_heap_alloc(heap, TICKTREE_BOTH_(old_block, block), size, overhead)
 #define ticktree_heap_realloc_aligned(heap, old_block, block, size, alignment, overhead) \
   ticktree_heap_realloc(heap, old_block, block, size, TICKTREE_BOTH_(alignment, overhead))
+#define ticktree_region_begin(name) ticktree_nothing_((TICKTREE_UNUSED_(name), 0))
+#define ticktree_region_end() ticktree_nothing_(0)
+#define ticktree_text(name, text, size) ticktree_nothing_((TICKTREE_TEXT_N(name, text, size), 0))
 #define ticktree_pause() ticktree_nothing_(0)
 #define ticktree_resume() ticktree_nothing_(0)
 #define ticktree_set_thread_name(name) ticktree_nothing_((TICKTREE_UNUSED_(name), 0))
@@ -115,6 +123,12 @@ static TICKTREE_INLINE_ int ticktree_no_snapshot_(int zero) { return zero; }
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* For other languages, which cannot use the macros: TICKTREE_REGION_BEGIN, TICKTREE_REGION_END and
+ * TICKTREE_TEXT_N. A `size` of (size_t)-1 says that the text ends in a zero. */
+void ticktree_region_begin(const char* name);
+void ticktree_region_end(void);
+void ticktree_text(const char* name, const char* text, size_t size);
 
 /* Stop and restart collection in every thread. Markers and the heap are still followed. */
 void ticktree_pause(void);
@@ -159,6 +173,7 @@ void ticktree_region_end_(uint32_t region);
 void ticktree_value_signed_(const char* name, int is_literal, int64_t number);
 void ticktree_value_unsigned_(const char* name, int is_literal, uint64_t number);
 void ticktree_value_float_(const char* name, int is_literal, double number);
+void ticktree_text_(const char* name, int is_literal, const char* text, size_t size);
 void ticktree_marker_(const char* name, int is_literal, uint32_t color);
 
 #ifdef __cplusplus
@@ -173,6 +188,7 @@ void ticktree_marker_(const char* name, int is_literal, uint32_t color);
 #define TICKTREE_MEMORY_TAG_USE(tag) TICKTREE_TAG_SCOPE_(ticktree_tag_use_(tag))
 #define TICKTREE_MEMORY_TAG_USE_BEGIN(tag) TICKTREE_CAST_(void, ticktree_tag_use_(tag))
 #define TICKTREE_MEMORY_TAG_END() ticktree_tag_end_()
+#define TICKTREE_TEXT_N(name, text, size) ticktree_text_(TICKTREE_NAME_(name), (text), (size))
 #define TICKTREE_MARKER_COLOR(name, color) ticktree_marker_(TICKTREE_NAME_(name), (color))
 
 /* Picks by the number's type, and evaluates it once. */

@@ -1,6 +1,7 @@
 #include "runtime/lifecycle/variables.h"
 
 #include "runtime/base/debug_log.h"
+#include "runtime/features/arguments/captures.h"
 #include "runtime/features/snapshot/snapshot.h"
 #include "runtime/hooks/code_edit.h"
 #include "runtime/os/text.h"
@@ -197,6 +198,11 @@ void read_settings() {
   } else if (setting(variable_of("--keep-slowest"))) {
     reject(variable_of("--keep-slowest"), "it needs `ticktree run`, which resolves the name");
   }
+#ifdef TICKTREE_HAS_FENTRY
+  load_captures();
+#endif
+  if (!plan && setting(variable_of("--args")))
+    reject(variable_of("--args"), "it needs `ticktree run`, which reads the debug data");
   check_heap_flag(variable_of("--memory"));
   check_heap_flag(variable_of("--leaks"));
   read_foreign_settings();

@@ -11,6 +11,7 @@ bool starts_off;
 uint32_t slowest_count;
 Text patterns_onward;
 Text modules_onward;
+Text arguments_onward;
 
 Text rest_of(const format::FieldReader& in, Text whole) {
   return {whole.data + whole.size - in.left(), in.left()};
@@ -39,6 +40,8 @@ void load_plan(const char* path) {
     in.text();
   }
   modules_onward = rest_of(in, plan);
+  for (size_t texts = 4 * in.count(); texts; --texts) in.text();
+  arguments_onward = rest_of(in, plan);
 }
 
 bool plan_starts_off() { return starts_off; }
@@ -51,11 +54,20 @@ Text planned_ranges(const os::LoadedModule& module, const char* path) {
     const Text planned_id = in.text();
     const Text planned_path = in.text();
     const Text ranges = in.text();
+    in.text();
     if (build_id.size ? planned_id == build_id : os::is_same_path(planned_path, text_of(path)))
       return ranges;
   }
   return {};
 }
+
+Text planned_captures(Text ranges) {
+  const char* const start = ranges.data + ranges.size;
+  if (start < modules_onward.data || start >= arguments_onward.data) return {};
+  return format::FieldReader(start, static_cast<size_t>(arguments_onward.data - start)).text();
+}
+
+Text planned_arguments() { return arguments_onward; }
 
 uint32_t function_effect(Text ranges, uint64_t address_in_module) {
   if (!ranges.data) return settings.has_rules ? format::kCollects : 0U;
@@ -74,8 +86,12 @@ uint32_t region_effect(Text name) {
   format::FieldReader in(patterns_onward.data, patterns_onward.size);
   for (size_t count = in.count(); count; --count) {
     const uint32_t effect = in.number32();
-    if (format::matches_region(in.text(), name))
-      (effect == format::kKeepsSlowest ? keeps : rule) = effect;
+    if (!format::matches_region(in.text(), name)) continue;
+    if (effect & (format::kCollects | format::kSkips)) {
+      rule = effect;
+    } else {
+      keeps |= effect;
+    }
   }
   return rule | keeps;
 }

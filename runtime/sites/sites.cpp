@@ -119,7 +119,7 @@ void describe_foreign(const Call& call, const Foreign& foreign, Site& site) {
   const uint32_t effect = region_effect(kept_part(name));
   // A rule may name an import by its module, or demangled, which only readers can tell.
   const bool may_be_named = foreign.kind == SiteKind::kImport && settings.has_rules;
-  apply(may_be_named && !effect ? format::kCollects : effect, site);
+  apply(may_be_named && !(effect & ~format::kHasArguments) ? format::kCollects : effect, site);
   site.flags |= kEntry | kOpensFrame;
   site.id = id_of(foreign_site(call, foreign), name, effect);
   derive_flags(site);

@@ -4,6 +4,7 @@
 #include "runtime/base/upcalls.h"
 #include "runtime/stream/thread.h"
 #include "trace/format/event_types.h"
+#include "trace/format/payload.h"
 
 namespace ticktree::runtime {
 
@@ -47,5 +48,20 @@ struct Event {
 
 // Like `commit`, for any event. While paused, a frame is pushed or popped without one.
 bool try_commit(Thread& thread, State state, const Event& event, int frames);
+
+// The same, for an event that a payload follows. Never while paused.
+TICKTREE_ALWAYS_INLINE bool try_commit_payload(Thread& thread, State state, format::Word first,
+                                               const format::PayloadWriter& payload) {
+  format::Ring& ring = *thread.ring;
+  const uint32_t size = payload.words();
+  if (state.index() + size >= arch::load(ring.header.limit)) return false;
+  format::Word* const words = ring.words + state.index();
+  if (size % 2 == 0 && !arch::swap_if(words[size], 0U, payload.word(size - 1))) return false;
+  for (uint32_t i = 2; i < size; i += 2) {
+    if (!arch::fill_pair(words + i, payload.word(i - 1), payload.word(i))) return false;
+  }
+  return arch::fill_pair(words, first, payload.word(0)) &&
+         arch::swap_if(thread.state, state.bits, state.after(1 + size, 0).bits);
+}
 
 }  // namespace ticktree::runtime

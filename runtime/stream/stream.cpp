@@ -4,6 +4,7 @@
 #include "runtime/stream/counters.h"
 #include "runtime/stream/drain.h"
 #include "runtime/stream/event.h"
+#include "runtime/stream/open_arguments.h"
 
 namespace ticktree::runtime {
 namespace {
@@ -43,6 +44,7 @@ void restate(Thread& thread) {
     for (const Frame* frame = first; frame != end; ++frame, ++position) {
       if (position < kRestatedAtEachEnd || depth - position <= kRestatedAtEachEnd) {
         put(thread, reopening<format::event::Restate>(thread, frame->id, frame->entered), 0);
+        restate_arguments(thread, *frame, static_cast<size_t>(frame - first));
       } else if (position == kRestatedAtEachEnd) {
         put(thread, {thread, thread.now, format::event::Omitted{depth - 2 * kRestatedAtEachEnd}},
             0);
@@ -55,8 +57,9 @@ void restate(Thread& thread) {
 void restart_ring(Thread& thread, uint32_t stream, uint32_t sequence) {
   format::Ring& ring = *thread.ring;
   const State state = thread.load_state();
+  set_arguments_aside(thread);
   arch::exchange(ring.header.sequence, format::kDrainingRing);
-  const size_t dirty = state.index() + 2 * format::kMaxEventWords;
+  const size_t dirty = state.index() + 2 * format::kMaxEventWords + format::kMaxEventPayloadWords;
   arch::zero_bytes(
       ring.words, (dirty < format::kRingWords ? dirty : format::kRingWords) * sizeof(format::Word));
   ring.header.stream = stream;
@@ -142,6 +145,18 @@ void emit_fields(Thread& thread, format::Code code, const format::Fields& fields
   Event event(thread, thread.now, code);
   event.add(fields);
   put(thread, event, 0);
+}
+
+void emit_payload(Thread& thread, format::Code code, const format::PayloadWriter& payload) {
+  const uint32_t size = payload.words();
+  if (thread.load_state().index() + size >= ring_limit) turn_ring(thread);
+  // Of these events only a text has a time, and so may need a kClock before it.
+  put(thread, {thread, code == format::kLoggedText ? thread.now : thread.last_ticks, code}, 0);
+  const State state = thread.load_state();
+  format::Word* const words = thread.ring->words + state.index();
+  arch::store(words[size], 0);
+  for (uint32_t i = size; i--;) arch::store(words[i], payload.word(i));
+  thread.state = state.after(size, 0).bits;
 }
 
 void emit_counts(Thread& thread) {

@@ -3,6 +3,7 @@
 
 #include "runtime/stream/thread.h"
 #include "trace/format/event_types.h"
+#include "trace/format/payload.h"
 
 namespace ticktree::runtime {
 
@@ -21,6 +22,8 @@ template <typename Typed>
 void emit(Thread& thread, const Typed& event) {
   emit_fields(thread, Typed::kCode, event.encode());
 }
+
+void emit_payload(Thread& thread, format::Code code, const format::PayloadWriter& payload);
 
 // Turns the ring's counters into events, so that readers know when those calls were made.
 void emit_counts(Thread& thread);

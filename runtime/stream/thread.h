@@ -80,6 +80,7 @@ constexpr uint32_t kWholeRingLimit = format::kRingWords - 64;
 // The same, less the room that counters take in a process that has them.
 extern TICKTREE_HIDDEN uint32_t ring_limit;
 
+struct OpenArguments;
 struct Review;
 struct Summary;
 
@@ -115,9 +116,10 @@ struct Thread {
   Thread* next_ending;
   Site overflow_site;
   CpuWatch cpu_watch;
-  os::StackRange signal_stack;  // Where its samples have left copies of its registers.
-  uint64_t cpu_ns_before_ring;  // With --adaptive.
-  Review* review;               // Likewise, once the thread has been sampled.
+  os::StackRange signal_stack;    // Where its samples have left copies of its registers.
+  uint64_t cpu_ns_before_ring;    // With --adaptive.
+  Review* review;                 // Likewise, once the thread has been sampled.
+  OpenArguments* open_arguments;  // With --args, once it has recorded any.
 
   State load_state() const { return State(arch::load(state)); }
   Frame* top() const { return load_state().top(); }
@@ -137,6 +139,11 @@ void for_each_open_span(const Thread& thread, Visit visit) {
     visit(stack->frames + 1, (stack == thread.stack ? thread.top() : stack->top) + 1);
     done = stack;
   }
+}
+
+// Whether neither a pause nor a rule has collection off where the thread is.
+TICKTREE_ALWAYS_INLINE bool is_collecting(const Thread& thread) {
+  return !thread.is_paused && !(thread.top()->ignores & kPlain);
 }
 
 // Whether a call that leaves no frame is still counted.

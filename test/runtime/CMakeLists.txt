@@ -8,7 +8,7 @@ set(layers
   output/journal.cpp output/live_segment.cpp output/slots.cpp output/storage.cpp
   sites/facts.cpp sites/modules.cpp sites/plan.cpp sites/site_table.cpp sites/sites.cpp
   stream/counters.cpp stream/drain.cpp stream/event.cpp stream/slowest.cpp stream/stream.cpp
-  stream/summary.cpp stream/threads.cpp
+  stream/open_arguments.cpp stream/summary.cpp stream/threads.cpp
   stack/call_chain.cpp stack/pause.cpp stack/repair.cpp stack/stacks.cpp
   hooks/dispatch.cpp hooks/patches.cpp hooks/patching.cpp hooks/protected.cpp hooks/slow_path.cpp
   hooks/x86_64_code_edit.cpp hooks/x86_64_stubs.cpp)

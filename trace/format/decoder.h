@@ -7,7 +7,7 @@
 //   leave(code)               kExit, kRepairedExit or kSuspend
 //   tally(site)               a muted call; only if the visitor has it
 //   call(site, ticks)         enter, advance and leave in one; likewise
-//   on(event)                 a struct of event_types.h; only those that the visitor takes
+//   on(event)                 a struct of event_types.h or payload.h; only those that it takes
 //
 // Whatever the words are, the visitor sees time run forwards, sites below the given count, no
 // leave without a frame, and no more than kMaxDepth frames.
@@ -15,6 +15,7 @@
 
 #include "trace/format/event_types.h"
 #include "trace/format/inlining.h"
+#include "trace/format/payload.h"
 
 namespace ticktree::format {
 
@@ -142,6 +143,7 @@ struct Decoder {
     const Word word = *next++;
     if (word >= kFieldTag || word <= kTimeMask) return next;  // Left by an interrupted hook.
     const uint32_t code = word >> kTimeBits;
+    if (has_payload(code)) return decode_payload(word, next, end, continues, visitor);
     Fields fields = {};
     next = read_fields(next, end, fields);
     const FieldCursor in(fields, site_count);
@@ -179,6 +181,28 @@ struct Decoder {
       VisitedEvents<EventDispatch>::deliver(code, in, visitor);
     }
     return next;
+  }
+
+  template <typename Visitor>
+  const Word* decode_payload(Word word, const Word* next, const Word* end, bool continues,
+                             Visitor& visitor) {
+    PayloadWords words = {next, next};
+    while (words.end != end && *words.end >= kFieldTag) ++words.end;
+    const auto deliver = [&visitor](const auto& event) {
+      if constexpr (requires { visitor.on(event); }) visitor.on(event);
+    };
+    const uint32_t code = word >> kTimeBits;
+    if (code == kLoggedText) {
+      const Word ticks = (word - static_cast<Word>(now)) & kTimeMask;
+      now += ticks;
+      visitor.advance(ticks);
+      deliver(event::LoggedText{words});
+    } else if (depth > floor && code == kResult) {
+      deliver(event::Result{words});
+    } else if (depth > floor && (code == kArguments || !continues)) {
+      deliver(event::Arguments{words});
+    }
+    return words.end;
   }
 
   static const Word* read_fields(const Word* next, const Word* end, Fields& fields) {

@@ -120,7 +120,9 @@
   ROW(kSharedCounts, "shared_counts", kNote, \
       "muted functions are counted by caller and not by path, so counts marked ~ were shared out between paths; those of functions and edges are exact") \
   ROW(kOnlySamples, "only_samples", kNote, \
-      "{} {process has|processes have} no hooks, so this profile comes from samples and has no counts; rebuild with `ticktree cc` for those")
+      "{} {process has|processes have} no hooks, so this profile comes from samples and has no counts; rebuild with `ticktree cc` for those") \
+  ROW(kHoldsData, "holds_data", kNote, \
+      "this holds the program's own data, as arguments or logged text; --no-args leaves that out of a report, and out of the trace that `ticktree merge` writes")
 // clang-format on
 
 namespace ticktree::format {

@@ -51,6 +51,11 @@ enum Code : uint32_t {
   kBasicBlock = 21,
   kCounted = 22,
   kSample = 23,
+  // These have a payload in place of fields; see payload.h.
+  kArguments = 32,
+  kRestatedArguments = 33,  // After a kRestate.
+  kResult = 34,
+  kLoggedText = 35,
   kFirstSite = 64,
 };
 
@@ -82,6 +87,8 @@ constexpr unsigned kHeapNameBits = 20;
 enum class NumberType : uint32_t { kSigned, kFloat, kUnsigned };  // kSigned is zigzagged.
 
 enum class FileUse : uint32_t { kOpen, kRead, kWrite, kSync };
+
+constexpr bool has_payload(uint32_t code) { return code >= kArguments && code <= kLoggedText; }
 
 constexpr Word event_word(uint32_t code, uint64_t ticks) {
   return code << kTimeBits | (static_cast<Word>(ticks) & kTimeMask);

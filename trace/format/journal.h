@@ -30,6 +30,7 @@ enum class RecordType : uint32_t {
   kParent = 4,    // site, the first site of the inlined body that its calls are made from
   kPlace = 5,     // id, module, address, its function's address or 0
   kStack = 6,     // id, the stack without its innermost call or 0, that call's place
+  kLayout = 7,    // id, and as a text what the items of a payload are; see trace/layout.h
 };
 
 enum class SiteKind : uint32_t {

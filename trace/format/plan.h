@@ -4,8 +4,9 @@
 //   1 if collection starts off, else 0
 //   how many of the slowest calls to keep
 //   patterns:  count, then {effect, pattern}                  for regions; the last match counts
-//   modules:   count, then {build-id, path, ranges as a text}
+//   modules:   count, then {build-id, path, ranges as a text, captures as a text}
 //   ranges:    {start, size, effect}...                       functions that something names
+//   arguments: the rest; see captures.h
 //
 // Everything in a module without a plan is recorded.
 #pragma once
@@ -19,6 +20,7 @@ enum Effect : uint32_t {
   kSkips = 2,
   kKeepsSlowest = 4,
   kHides = 8,
+  kHasArguments = 16,
 };
 
 }  // namespace ticktree::format

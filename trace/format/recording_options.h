@@ -56,6 +56,9 @@ inline constexpr RecordingOption kRecordingOptions[] = {
      RecordingOption::kImports},
     {"--exports", "TICKTREE_EXPORTS", RecordingOption::kList, "LIBRARY",
      "Time every call into this library", RecordingOption::kImports},
+    {"--args", "TICKTREE_ARGS", RecordingOption::kList, "PATTERN",
+     "Record these functions' arguments and results: NAME, 'NAME(key, request->id)', or without debug "
+     "data 'NAME(_, sql: text) -> int'", RecordingOption::kCore, "TICKTREE_TEXT logs a string by hand."},
     {"--waits", "TICKTREE_WAITS", RecordingOption::kFlag, "",
      "Tell running from blocked time; see locks and file activity", RecordingOption::kWaits,
      "--imports 'Wait*' times the calls that wait."},

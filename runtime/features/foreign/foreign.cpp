@@ -1,5 +1,6 @@
 #include "runtime/features/foreign/foreign.h"
 
+#include "runtime/features/arguments/arguments.h"
 #include "runtime/hooks/hook.h"
 #include "runtime/hooks/protected.h"
 #include "runtime/os/text.h"
@@ -65,11 +66,22 @@ void ticktree_leave_foreign_(const Foreign& foreign) {
 // Behind the trampoline of arch/. `frame` is its saved frame pointer, below the return address.
 extern "C" TICKTREE_HIDDEN size_t ticktree_enter_import(const Foreign& foreign,
                                                         const uintptr_t* frame) {
-  enter({TICKTREE_CALLER_REGISTERS(), frame[1], identity_of(foreign)});
+  const Call call = {TICKTREE_CALLER_REGISTERS(), frame[1], identity_of(foreign)};
+  enter(call);
+#ifdef TICKTREE_HAS_FENTRY
+  if (arch::load(ticktree_has_captures)) [[unlikely]]
+    record_import_arguments(foreign, frame, call);
+#endif
   return argument_bytes({frame[1], reinterpret_cast<uintptr_t>(frame + 2), frame[0]});
 }
 
-extern "C" TICKTREE_HIDDEN void ticktree_leave_import(const Foreign& foreign) {
+extern "C" TICKTREE_HIDDEN void ticktree_leave_import(const Foreign& foreign,
+                                                      [[maybe_unused]] const uintptr_t* frame) {
+#ifdef TICKTREE_HAS_FENTRY
+  if (arch::load(ticktree_has_captures)) [[unlikely]]
+    record_import_result(foreign, frame,
+                         {TICKTREE_CALLER_REGISTERS(), kExitKey, identity_of(foreign)});
+#endif
   leave<HookShape::kArguments>(TICKTREE_CALLER_REGISTERS(), identity_of(foreign), false);
 }
 

@@ -186,6 +186,14 @@ TICKTREE_EXPORT void ticktree_region_end_(uint32_t region) {
   end_region({TICKTREE_CALLER_REGISTERS(), kRegionEndKey, 0}, region);
 }
 
+TICKTREE_EXPORT void ticktree_region_begin(const char* name) {
+  begin_region({TICKTREE_CALLER_REGISTERS(), SiteKind::kRegion, name, false});
+}
+
+TICKTREE_EXPORT void ticktree_region_end() {
+  end_region({TICKTREE_CALLER_REGISTERS(), kRegionEndKey, 0}, 0);
+}
+
 TICKTREE_EXPORT void ticktree_value_signed_(const char* name, int is_literal, int64_t number) {
   note_value({TICKTREE_CALLER_REGISTERS(), SiteKind::kValue, name, is_literal != 0},
              format::NumberType::kSigned, format::zigzag(number));

@@ -52,8 +52,7 @@ TICKTREE_ALWAYS_INLINE Settled try_settle(const Call& call) {
 template <typename Typed>
 TICKTREE_ALWAYS_INLINE void note(const NamedCall& named, Typed event) {
   const auto is_unwanted = [](const Thread& thread) {
-    return Typed::kCode != format::kMarker &&
-           (thread.is_paused || (thread.top()->ignores & kPlain));
+    return Typed::kCode != format::kMarker && !is_collecting(thread);
   };
   if (const Settled here = try_settle(named.call); here.site) {
     event.site = here.site->id;

@@ -21,7 +21,7 @@ class Callers : public ViewCommand {
   int show(Reading& reading) override {
     const callgraph::Profile profile = reading.profile();
     report::write_callers(profile, function_, view, std::cout);
-    report::write_diagnostics(profile.diagnostics, view.terminal, std::cout);
+    report::write_notes(profile.diagnostics, report::Topic::kFunctions, view.terminal, std::cout);
     return 0;
   }
 

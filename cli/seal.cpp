@@ -54,10 +54,12 @@ class Merge : public Command {
  public:
   Merge()
       : Command("merge", "Write several traces as one, which can be merged again",
-                "  ticktree merge -o job.ticks app.*.rank*.ticks") {}
+                "  ticktree merge -o job.ticks app.*.rank*.ticks\n"
+                "  ticktree merge --no-args -o shared.ticks app.ticks") {}
 
   void declare(Options& options) override {
     options.text("-o,--output", "TRACE", output_, "The trace to write").is_required = true;
+    options.flag("--no-args", drops_data_, "Leave out arguments, results and logged text");
     options.list("TRACE", "TRACE", traces_, "Raw or sealed traces").is_required = true;
     declare_search_paths(options, search_);
   }
@@ -65,13 +67,14 @@ class Merge : public Command {
   int run() override {
     callgraph::Recording recording(recorder::find_traces(traces_, tell),
                                    recorder::make_resolver(search_), progress_bar("Merging"));
-    callgraph::seal(recording, output_, {.keeps_old = true});
+    callgraph::seal(recording, output_, {.keeps_old = true, .drops_data = drops_data_});
     tell_result(output_, search_);
     return 0;
   }
 
  private:
   std::string output_;
+  bool drops_data_ = false;
   std::vector<std::string> traces_;
   symbolizer::SearchPaths search_;
 };

@@ -24,10 +24,11 @@ class Top : public ViewCommand {
   }
 
   int show(Reading& reading) override {
-    return show_threads(reading, [this](const callgraph::Profile& profile) {
-      report::write_top(profile, view, std::cout);
-      report::write_spread(profile, view, std::cout);
-    });
+    return show_threads(reading, report::Topic::kFunctions,
+                        [this](const callgraph::Profile& profile) {
+                          report::write_top(profile, view, std::cout);
+                          report::write_spread(profile, view, std::cout);
+                        });
   }
 };
 

@@ -26,7 +26,7 @@ class Tree : public ViewCommand {
   }
 
   int show(Reading& reading) override {
-    return show_threads(reading, [this](const callgraph::Profile& profile) {
+    return show_threads(reading, report::Topic::kPaths, [this](const callgraph::Profile& profile) {
       report::write_tree(profile, view, std::cout);
     });
   }

@@ -1,12 +1,14 @@
 ticktree_offline_library(ticktree_report
   style/columns.cpp style/labels.cpp style/source_file.cpp style/table.cpp style/units.cpp
   style/value_text.cpp
-  text/advice.cpp text/budgets.cpp text/callers.cpp text/calls.cpp text/diff.cpp text/heap_paths.cpp
+  text/advice.cpp text/budgets.cpp text/call_groups.cpp text/callers.cpp text/calls.cpp
+  text/diff.cpp text/heap_paths.cpp text/notes.cpp
   text/last_calls.cpp text/leaks.cpp text/lines.cpp text/memory.cpp text/one_call.cpp
   text/overview.cpp text/report.cpp text/slowest.cpp text/top.cpp text/tree.cpp text/waits.cpp
   text/why.cpp
   exports/callgrind.cpp exports/csv.cpp exports/dot.cpp exports/folded.cpp exports/gzip.cpp
-  exports/json.cpp exports/json_heap.cpp exports/json_waits.cpp exports/line_costs.cpp
+  exports/json.cpp exports/json_calls.cpp exports/json_heap.cpp exports/json_waits.cpp
+  exports/line_costs.cpp
   exports/perfetto.cpp exports/pprof.cpp exports/program.cpp exports/stacks.cpp
   html/data.cpp html/machine_code.cpp html/memory.cpp html/page.cpp html/sources.cpp
   html/timeline.cpp html/trees.cpp html/waits.cpp

@@ -20,7 +20,8 @@ ticktree_offline_library(ticktree_symbolizer
   objects/elf.cpp objects/image.cpp objects/linkage.cpp objects/locate.cpp
   objects/mini_debug_info.cpp objects/open.cpp objects/os.cpp objects/pe.cpp
   objects/symbol_table.cpp
-  dwarf/api.cpp dwarf/info.cpp dwarf/tables.cpp dwarf/unit.cpp
+  dwarf/api.cpp dwarf/info.cpp dwarf/prototypes.cpp dwarf/tables.cpp dwarf/type_table.cpp
+  dwarf/unit.cpp
   pdb/pdb.cpp module.cpp)
 if(WIN32)
   target_sources(ticktree_symbolizer PRIVATE pdb/dbghelp.cpp)

@@ -146,6 +146,20 @@ std::vector<Function> Module::functions() {
   return all;
 }
 
+std::optional<Prototype> Module::prototype_at(std::uint64_t function_start) {
+  return state_->debug_info ? state_->debug_info->prototype_at(function_start) : std::nullopt;
+}
+
+std::string_view Module::bytes_at(std::uint64_t address) const {
+  if (!state_->image) return {};
+  for (const Section& section : state_->image->sections) {
+    if (section.address && address >= section.address &&
+        address - section.address < section.bytes.size())
+      return section.bytes.substr(address - section.address);
+  }
+  return {};
+}
+
 std::optional<ModuleIdentity> identify(const std::string& path) {
   const auto image = open_image(path);
   if (!image) return std::nullopt;

@@ -10,8 +10,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "symbolizer/objects/prototype.h"
 #include "symbolizer/objects/types.h"
 
 namespace ticktree::symbolizer {
@@ -31,6 +33,10 @@ class Module {
   std::vector<InlineFrame> frames_at(std::uint64_t address);
   // Every function, from the symbol table alone: `defined_at` is left empty.
   std::vector<Function> functions();
+  // Of the function that starts there. Only x86-64's DWARF gives one.
+  std::optional<Prototype> prototype_at(std::uint64_t function_start);
+  // The file's bytes from this address to the end of their section.
+  std::string_view bytes_at(std::uint64_t address) const;
 
  private:
   struct State;

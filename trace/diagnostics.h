@@ -25,6 +25,7 @@ class Diagnostics {
   // `detail` follows the table's message. The first few different ones are kept.
   void add(Diagnostic diagnostic, std::uint64_t count = 1, const std::string& detail = {});
   void add(const Diagnostics& other);
+  void forget(Diagnostic diagnostic) { counts_.at(index(diagnostic)) = 0; }
 
   std::uint64_t count(Diagnostic diagnostic) const { return counts_.at(index(diagnostic)); }
   std::vector<Entry> entries() const;  // Losses first.

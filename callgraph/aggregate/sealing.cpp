@@ -19,6 +19,23 @@ constexpr std::size_t kChunksPerTask = 64;
 // Neighbouring chunks of one stream.
 using ChunkRun = std::span<const trace::Chunk>;
 
+// The events themselves stay, since later ones count their time from them.
+trace::Bytes without_payloads(const Events& events) {
+  trace::Bytes bytes(sizeof events.header +
+                     sizeof(format::Word) * static_cast<std::size_t>(events.end - events.begin));
+  std::memcpy(bytes.data(), &events.header, sizeof events.header);
+  std::size_t size = sizeof events.header;
+  bool is_in_payload = false;
+  for (const format::Word word : std::span(events.begin, events.end)) {
+    if (word < format::kFieldTag) is_in_payload = format::has_payload(word >> format::kTimeBits);
+    if (word >= format::kFieldTag && is_in_payload) continue;
+    std::memcpy(bytes.data() + size, &word, sizeof word);
+    size += sizeof word;
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
 class ProcessSealer {
  public:
   ProcessSealer(Recording& recording, std::uint32_t index, trace::Writer& writer, WorkCounter& work)
@@ -34,6 +51,11 @@ class ProcessSealer {
     if (!header_.exit_ticks && ending.unix_ns > recording_.origin_unix_ns)
       header_.exit_ticks =
           loaded_.ticks_at(static_cast<Nanoseconds>(ending.unix_ns - recording_.origin_unix_ns));
+  }
+
+  void drop_data() {
+    drops_data_ = loaded_.journal.holds_data();
+    if (drops_data_) loaded_.journal.add_property("no_data", "1");
   }
 
   void seal(const trace::Diagnostics& damage) {
@@ -137,6 +159,10 @@ class ProcessSealer {
       trace::MarkerIndex index = {.last_sequence = run.back().header.sequence};
       for (const trace::Chunk& chunk : run) {
         work_.count_chunk();
+        if (drops_data_) {
+          add_without_data(reader, chunk, packer, index);
+          continue;
+        }
         const trace::Bytes* stored = reader.read_stored(chunk);
         if (!stored) continue;  // It is damaged, and the totals count the gap.
         add_stored_events(chunk.header, *stored, packer);
@@ -152,6 +178,16 @@ class ProcessSealer {
                    .sequence = run.front().header.sequence},
                   trace::encode(index), packer);
     }
+  }
+
+  void add_without_data(trace::ChunkReader& reader, const trace::Chunk& chunk,
+                        trace::Packer& packer, trace::MarkerIndex& index) {
+    const std::optional<Events> events = Events::read(reader, chunk);
+    if (!events) return;
+    format::ChunkHeader header = chunk.header;
+    header.flags &= ~format::kZstd;
+    add_stored_events(header, without_payloads(*events), packer);
+    if (has_markers_) append_markers(*events, loaded_.site_count(), index.markers);
   }
 
   void add_stored_events(format::ChunkHeader header, const trace::Bytes& stored,
@@ -173,6 +209,7 @@ class ProcessSealer {
   format::ProcessHeader header_;
   trace::Writer& writer_;
   WorkCounter& work_;
+  bool drops_data_ = false;
 };
 
 void drop_helpers(Recording& recording) {
@@ -200,6 +237,7 @@ void seal(Recording& recording, const std::filesystem::path& output, const SealO
   for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
     ProcessSealer sealer(recording, index, writer, work);
     if (index == ended) sealer.note_ending(*options.ending);
+    if (options.drops_data) sealer.drop_data();
     sealer.seal(index == 0 ? recording.damage : trace::Diagnostics());
   }
   writer.commit(options.keeps_old);

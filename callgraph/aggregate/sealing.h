@@ -21,6 +21,7 @@ struct SealOptions {
   std::optional<Ending> ending;
   // Leaves out the processes that have nothing but samples, such as a shell, if any other has more.
   bool drops_helpers = false;
+  bool drops_data = false;  // Leaves out arguments, results and logged text.
 };
 
 void seal(Recording& recording, const std::filesystem::path& output, const SealOptions& options);

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
+#include "callgraph/answers/moved_time.h"
 #include "callgraph/model/interval.h"
 #include "symbolizer/names/paths.h"
 
@@ -32,6 +34,7 @@ struct Observation : Measures {
 struct Observations {
   Change change;
   std::array<std::vector<Observation>, 2> sides;
+  std::set<const Observations*> callers;
 };
 
 using ObservationTable = std::map<std::string, Observations>;
@@ -129,6 +132,8 @@ void add_run(const Profile& profile, std::size_t side, std::size_t run,
   RunObservations observed;
   for (const Row& row : profile.rows)
     observed[row.function] = &all[identity_of(profile.function(row.function))];
+  for (const Edge& edge : profile.edges)
+    observed.at(edge.callee)->callers.insert(observed.at(edge.caller));
   const auto outliers = own_outliers(profile);
   auto costs = comparable_costs(profile, observed);
   auto callees = callees_of_a_call(profile, observed);
@@ -240,6 +245,32 @@ void judge(const Observations& samples, double drift, double whole_ns, Change& c
     change.verdict = is_slower ? Change::Verdict::kSlower : Change::Verdict::kFaster;
 }
 
+// One run a side is believed only as far as the confident changes bear it out.
+Change::Verdict judge_program(const Comparison& comparison,
+                              const std::array<std::vector<double>, 2>& totals) {
+  constexpr double kLeastProgramRatio = 1.02;
+  const double growth = comparison.total_after_ns - comparison.total_before_ns;
+  const auto [low, high] = std::minmax(comparison.total_before_ns, comparison.total_after_ns);
+  double explained = 0;
+  for (const Change& change : comparison.changes)
+    explained += change.is_confident ? change.after.self_ns - change.before.self_ns : 0;
+  if (comparison.is_partial || high <= kLeastProgramRatio * low ||
+      (explained / growth < 0.5 && !differs_beyond_spread(totals[0], totals[1])))
+    return Change::Verdict::kUnsure;
+  return growth > 0 ? Change::Verdict::kSlower : Change::Verdict::kFaster;
+}
+
+std::vector<std::vector<std::size_t>> callers_by_index(const ObservationTable& all) {
+  std::map<const Observations*, std::size_t> indices;
+  for (const auto& [identity, samples] : all) indices.emplace(&samples, indices.size());
+  std::vector<std::vector<std::size_t>> callers;
+  for (const auto& [identity, samples] : all) {
+    callers.emplace_back();
+    for (const Observations* caller : samples.callers) callers.back().push_back(indices.at(caller));
+  }
+  return callers;
+}
+
 // By the hooks, whose code is the same in every build and whose cost is sampled through each run.
 double machine_drift(const std::vector<Profile>& before, const std::vector<Profile>& after) {
   const auto hook = [](const std::vector<Profile>& runs) {
@@ -273,6 +304,7 @@ Comparison compare(const std::vector<Profile>& before, const std::vector<Profile
                        after.size(),
                        0,
                        0,
+                       Change::Verdict::kUnsure,
                        all_have(&Profile::has_allocations),
                        all_have(&Profile::has_waits) || all_have(&Profile::is_running_time)};
   const auto has_times = [](const Profile& run) { return run.sample_ns > 0; };
@@ -285,9 +317,10 @@ Comparison compare(const std::vector<Profile>& before, const std::vector<Profile
       result.is_partial |= run.diagnostics.count(trace::Diagnostic::kRecentPastOnly) != 0;
     }
   }
+  std::array<std::vector<double>, 2> all_totals;
   for (std::size_t side = 0; side < 2; ++side) {
     const std::vector<Profile>& runs = side ? after : before;
-    std::vector<double> totals;
+    std::vector<double>& totals = all_totals.at(side);
     for (std::size_t run = 0; run < runs.size(); ++run) {
       add_run(runs[run], side, run, {before.size(), after.size()}, result.is_running_time, all);
       totals.push_back(static_cast<double>(result.is_running_time ? runs[run].total().running()
@@ -306,6 +339,8 @@ Comparison compare(const std::vector<Profile>& before, const std::vector<Profile
     change.verdict = Change::Verdict::kUnsure;
     change.is_confident = false;
   }
+  discount_moved_time(result.changes, callers_by_index(all));
+  result.verdict = judge_program(result, all_totals);
   std::ranges::stable_sort(result.changes, {}, [](const Change& change) {
     // A few long calls say far less than many short ones.
     const bool has_few = std::max(change.before.calls, change.after.calls) < kEnoughCalls;

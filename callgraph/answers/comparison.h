@@ -9,39 +9,17 @@
 #include <string>
 #include <vector>
 
+#include "callgraph/answers/change.h"
 #include "callgraph/model/profile.h"
 
 namespace ticktree::callgraph {
-
-// Medians over one side's runs.
-struct Measures {
-  bool is_present = false;
-  double calls = 0;
-  double self_ns = 0;
-  double steady_ns = 0;
-  double allocations = 0;
-};
-
-struct Change {
-  enum class Verdict { kSlower, kFaster, kNew, kGone, kUnsure };
-
-  Function function;
-  Measures before;
-  Measures after;
-  Verdict verdict = Verdict::kUnsure;
-  bool is_confident = false;
-  bool is_muted = false;  // In any run.
-  // Unless every run has samples, a muted function's time is its callers', and only counts compare.
-  bool has_time = true;
-  bool is_undercounted = false;
-  bool has_muted_callees = false;
-};
 
 struct Comparison {
   std::size_t runs_before = 0;
   std::size_t runs_after = 0;
   double total_before_ns = 0;
   double total_after_ns = 0;
+  Change::Verdict verdict = Change::Verdict::kUnsure;  // On the whole program.
   bool has_allocations = false;
   bool is_running_time = false;  // Times leave out waiting and preemption.
   bool is_partial = false;       // A flight recording has wrapped, so nothing is confident.

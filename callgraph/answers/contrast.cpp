@@ -67,9 +67,9 @@ class PathCollector : public TimelineVisitor {
 
 class TypicalCalls : public CallFilter {
  public:
-  TypicalCalls(const std::vector<FunctionId>& functions, PathCollector& collector,
-               const Durations& durations, const FoundCall& slow)
-      : CallFilter(functions, collector),
+  TypicalCalls(const CallChoice& choice, PathCollector& collector, const Durations& durations,
+               const FoundCall& slow)
+      : CallFilter(choice, collector),
         collector_(collector),
         slow_(slow),
         stride_(durations.count() / kMostTypicalCalls / 2 + 1),
@@ -83,15 +83,12 @@ class TypicalCalls : public CallFilter {
 
  private:
   bool wants(const FoundCall& begun) override {
-    const bool is_slow = begun.ordinal == slow_.ordinal &&
-                         begun.thread.stream == slow_.thread.stream &&
-                         begun.thread.process == slow_.thread.process;
-    return !is_slow && !begun.call.is_resumed && seen_++ % stride_ == 0;
+    return !begun.is(slow_) && !begun.call.is_resumed && seen_++ % stride_ == 0;
   }
 
   void ended(const FoundCall& call) override {
     if (call.call.end != Call::End::kSuspended && call.duration_ns() >= shortest_ &&
-        call.duration_ns() <= longest_) {
+        call.duration_ns() <= longest_ && choice_.admits(call)) {
       ++count;
       total_ns += static_cast<double>(call.duration_ns());
       sums.resize(collector_.paths.size());
@@ -121,14 +118,13 @@ std::vector<FunctionId> path_to(const CallTree& tree, NodeId id) {
 
 }  // namespace
 
-Contrast contrast(Recording& recording, const Query& query,
-                  const std::vector<FunctionId>& functions, const Durations& durations,
-                  const FoundCall& slow) {
+Contrast contrast(Recording& recording, const Query& query, const CallChoice& choice,
+                  const Durations& durations, const FoundCall& slow) {
   constexpr std::size_t kMostDifferences = 100;
   PathCollector collector;
-  TypicalCalls typical(functions, collector, durations, slow);
+  TypicalCalls typical(choice, collector, durations, slow);
   replay(recording, query, typical);
-  replay_call(recording, query, functions, slow, collector);
+  replay_call(recording, query, choice, slow, collector);
 
   const auto count = static_cast<double>(std::max<std::uint64_t>(typical.count, 1));
   typical.sums.resize(collector.paths.size());

@@ -43,9 +43,8 @@ struct Contrast {
 };
 
 // Typical calls are those of the middle half, by `durations`.
-Contrast contrast(Recording& recording, const Query& query,
-                  const std::vector<FunctionId>& functions, const Durations& durations,
-                  const FoundCall& slow);
+Contrast contrast(Recording& recording, const Query& query, const CallChoice& choice,
+                  const Durations& durations, const FoundCall& slow);
 
 struct Activity {
   ThreadInfo thread;

@@ -1,48 +1,71 @@
 #include "callgraph/answers/slowest.h"
 
 #include <algorithm>
+#include <map>
 
 namespace ticktree::callgraph {
 namespace {
 
-constexpr std::size_t kMostValues = 4;
-
-class SlowestFinder : public CallFilter {
+class Surveyor : public CallFilter {
  public:
-  SlowestFinder(const std::vector<FunctionId>& functions, std::size_t count, const Query& query)
-      : CallFilter(functions, idle_),
-        count_(count),
-        window_opens_(query.from_ns ? *query.from_ns + 1 : INT64_MIN) {}
+  Surveyor(const CallChoice& choice, const SurveyOptions& options, const Query& query)
+      : CallFilter(choice),
+        options_(options),
+        query_(query),
+        count_(options.count ? options.count : SIZE_MAX),
+        bar_(options.over.value_or(-1)) {}
 
-  void keep_only_slowest() {
-    std::ranges::stable_sort(slowest, std::greater(), &FoundCall::duration_ns);
-    if (slowest.size() < count_) return;
-    slowest.resize(count_);
-    bar_ = slowest.back().duration_ns();
+  Survey finish() {
+    keep_only_slowest();
+    for (auto& [value, group] : groups_) {
+      group.value = value;
+      survey_.groups.push_back(std::move(group));
+    }
+    std::ranges::stable_sort(survey_.groups, std::greater(),
+                             [](const CallGroup& group) { return group.durations.total_ns(); });
+    return std::move(survey_);
   }
-
-  std::vector<FoundCall> slowest;
 
  private:
-  void ended(const FoundCall& call) override {
-    // A call that was suspended is met again where it ends.
-    if (call.call.end == Call::End::kSuspended || call.duration_ns() <= bar_) return;
-    // A frame that came through a fork or a pause is no call of this thread's, and has no duration.
-    if (!call.call.has_entry && call.call.begin_ns > window_opens_) return;
-    slowest.push_back(call);
-    if (slowest.size() / 2 >= count_) keep_only_slowest();
+  void keep_only_slowest() {
+    std::ranges::stable_sort(survey_.slowest, std::greater(), &FoundCall::duration_ns);
+    if (survey_.slowest.size() < count_) return;
+    survey_.slowest.resize(count_);
+    bar_ = survey_.slowest.back().duration_ns();
   }
 
-  TimelineVisitor idle_;
+  void ended(const FoundCall& call) override {
+    if (!has_own_duration(call.call, query_)) return;
+    if (!choice_.admits(call)) {
+      ++survey_.calls_left_out;
+      return;
+    }
+    const bool is_over = options_.over && call.duration_ns() > *options_.over;
+    survey_.durations.add(call.duration_ns());
+    survey_.calls_over += is_over;
+    if (options_.group_by) {
+      const Value* const value = call.find(*options_.group_by);
+      CallGroup& group = groups_[value ? std::optional(*value) : std::nullopt];
+      group.durations.add(call.duration_ns());
+      group.calls_over += is_over;
+    }
+    if (call.duration_ns() <= bar_) return;
+    survey_.slowest.push_back(call);
+    if (survey_.slowest.size() / 2 >= count_) keep_only_slowest();
+  }
+
+  const SurveyOptions& options_;
+  const Query& query_;
   std::size_t count_;
-  Nanoseconds window_opens_;  // Rounded up to a tick.
-  Nanoseconds bar_ = -1;      // A call must be longer to be among the slowest.
+  Nanoseconds bar_;  // A call must be longer to be among the slowest.
+  Survey survey_;
+  std::map<std::optional<Value>, CallGroup> groups_;
 };
 
 class OneCall : public CallFilter {
  public:
-  OneCall(const std::vector<FunctionId>& functions, const FoundCall& found, TimelineVisitor& inner)
-      : CallFilter(functions, inner), found_(found) {}
+  OneCall(const CallChoice& choice, const FoundCall& found, TimelineVisitor& inner)
+      : CallFilter(choice, inner), found_(found) {}
 
   bool begin_thread(const LoadedProcess& process, const ThreadInfo& thread) override {
     return thread.process == found_.thread.process && thread.stream == found_.thread.stream &&
@@ -60,59 +83,22 @@ class OneCall : public CallFilter {
 
 }  // namespace
 
-bool CallFilter::begin_thread(const LoadedProcess& process, const ThreadInfo& thread) {
-  current_ = {thread};
-  is_inside_ = is_wanted_ = false;
-  return inner_.begin_thread(process, thread);
+bool has_own_duration(const Call& ended, const Query& query) {
+  const Nanoseconds window_opens = query.from_ns ? *query.from_ns + 1 : INT64_MIN;  // To a tick.
+  return ended.end != Call::End::kSuspended && (ended.has_entry || ended.begin_ns <= window_opens);
 }
 
-void CallFilter::enter(const Call& call) {
-  if (!is_inside_ && std::ranges::find(functions_, call.function) != functions_.end()) {
-    is_inside_ = true;
-    current_.call = call;
-    current_.values.clear();
-    ++current_.ordinal;
-    is_wanted_ = wants(current_);
-  }
-  if (is_wanted_) inner_.enter(call);
-}
-
-void CallFilter::leave(const Call& call) {
-  if (is_wanted_) inner_.leave(call);
-  if (!is_inside_ || call.depth != current_.call.depth) return;
-  current_.call = call;
-  if (is_wanted_) ended(current_);
-  is_inside_ = is_wanted_ = false;
-}
-
-void CallFilter::value(FunctionId name, format::Number number, Nanoseconds at) {
-  if (!is_wanted_) return;
-  const bool is_new = std::ranges::none_of(current_.values,
-                                           [name](const auto& seen) { return seen.first == name; });
-  if (is_new && current_.values.size() < kMostValues) current_.values.emplace_back(name, number);
-  inner_.value(name, number, at);
-}
-
-void CallFilter::marker(FunctionId name, std::int32_t color, Nanoseconds at) {
-  if (is_wanted_) inner_.marker(name, color, at);
-}
-
-void CallFilter::other(const AnyEvent& event, Nanoseconds at) {
-  if (is_wanted_) inner_.other(event, at);
-}
-
-std::vector<FoundCall> find_slowest(Recording& recording, const Query& query,
-                                    const std::vector<FunctionId>& functions, std::size_t count) {
+Survey survey_calls(Recording& recording, const Query& query, const CallChoice& choice,
+                    const SurveyOptions& options) {
   require_timeline(recording);
-  SlowestFinder finder(functions, count ? count : SIZE_MAX, query);
-  replay(recording, query, finder);
-  finder.keep_only_slowest();
-  return std::move(finder.slowest);
+  Surveyor surveyor(choice, options, query);
+  replay(recording, query, surveyor);
+  return surveyor.finish();
 }
 
-void replay_call(Recording& recording, const Query& query, const std::vector<FunctionId>& functions,
+void replay_call(Recording& recording, const Query& query, const CallChoice& choice,
                  const FoundCall& found, TimelineVisitor& visitor) {
-  OneCall filter(functions, found, visitor);
+  OneCall filter(choice, found, visitor);
   replay(recording, query, filter);
 }
 

@@ -37,6 +37,24 @@ void Durations::add(const std::vector<Bucket>& buckets, Nanoseconds min, Nanosec
   buckets_ = std::move(merged);
 }
 
+void Durations::add(Nanoseconds duration) {
+  min_ = count_++ ? std::min(min_, duration) : duration;
+  max_ = std::max(max_, duration);
+  sum_ns_ += static_cast<double>(duration);
+  const Nanoseconds typical = rounded(duration);
+  auto bucket = std::ranges::lower_bound(buckets_, typical, {}, &Bucket::duration);
+  if (bucket == buckets_.end() || bucket->duration != typical)
+    bucket = buckets_.insert(bucket, {typical, 0});
+  ++bucket->count;
+}
+
+std::uint64_t Durations::count_over(Nanoseconds duration) const {
+  std::uint64_t count = 0;
+  for (const Bucket& bucket : buckets_)
+    count += std::clamp(bucket.duration, min_, max_) > duration ? bucket.count : 0;
+  return count;
+}
+
 Nanoseconds Durations::mean() const {
   if (!count_) return 0;
   return std::llround(std::clamp(sum_ns_ / static_cast<double>(count_), static_cast<double>(min_),

@@ -19,10 +19,14 @@ class Durations {
   // Adds calls whose buckets come in ascending order.
   void add(const std::vector<Bucket>& buckets, Nanoseconds min, Nanoseconds max, double sum_ns);
 
+  void add(Nanoseconds duration);
+
   std::uint64_t count() const { return count_; }
   Nanoseconds min() const { return min_; }
   Nanoseconds max() const { return max_; }
   Nanoseconds mean() const;
+  double total_ns() const { return sum_ns_; }
+  std::uint64_t count_over(Nanoseconds duration) const;  // By the buckets.
   // The shortest duration that this fraction of the calls do not exceed.
   Nanoseconds percentile(double fraction) const;
   const std::vector<Bucket>& buckets() const { return buckets_; }

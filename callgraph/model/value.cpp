@@ -15,4 +15,11 @@ std::optional<double> Value::number() const {
   return static_cast<double>(static_cast<std::int64_t>(bits));
 }
 
+const Value* value_named(const NamedValues& values, FunctionId name) {
+  for (const NamedValue& named : values) {
+    if (named.name == name) return &named.value;
+  }
+  return nullptr;
+}
+
 }  // namespace ticktree::callgraph

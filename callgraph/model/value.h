@@ -45,4 +45,6 @@ struct NamedValue {
 
 using NamedValues = std::vector<NamedValue>;
 
+const Value* value_named(const NamedValues& values, FunctionId name);  // The first, or null.
+
 }  // namespace ticktree::callgraph

@@ -94,6 +94,11 @@ report::ViewOptions ReaderOptions::view(report::ViewOptions options) const {
   return options;
 }
 
+void declare_conditions(Options& options, std::vector<std::string>& conditions) {
+  options.list("--where", "CONDITION", conditions,
+               "Only calls with this argument or value: 'NAME == X'; also != < > and ~ for a glob");
+}
+
 void ViewCommand::declare(Options& options) {
   declare_own(options);
   reader_.declare(options);
@@ -120,7 +125,7 @@ void ViewCommand::declare_by_thread(Options& options, const std::string& what) {
   options.flag("--by-thread", by_thread_, fmt::format("One {} for each thread", what));
 }
 
-int ViewCommand::show_threads(Reading& reading,
+int ViewCommand::show_threads(Reading& reading, report::Topic topic,
                               const std::function<void(const callgraph::Profile&)>& write) const {
   const callgraph::Profiles profiles =
       callgraph::build_trees(reading.recording, reading.query, by_thread_);
@@ -139,7 +144,7 @@ int ViewCommand::show_threads(Reading& reading,
     is_first = false;
     write(profile);
   }
-  report::write_diagnostics(merged.diagnostics, view.terminal, std::cout);
+  report::write_notes(merged.diagnostics, topic, view.terminal, std::cout);
   return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "callgraph/aggregate/build_profile.h"
 #include "callgraph/replay/recording.h"
 #include "cli/common/command.h"
+#include "report/text/notes.h"
 #include "report/text/view.h"
 #include "symbolizer/module.h"
 
@@ -51,6 +52,8 @@ class ReaderOptions {
   std::string to_;
 };
 
+void declare_conditions(Options& options, std::vector<std::string>& conditions);  // --where
+
 // A command that prints one view of the traces that it is given.
 class ViewCommand : public Command {
  public:
@@ -71,7 +74,7 @@ class ViewCommand : public Command {
   void declare_by_thread(Options& options, const std::string& what);
 
   // Writes all threads merged, or each by itself, between the headline and the diagnostics.
-  int show_threads(Reading& reading,
+  int show_threads(Reading& reading, report::Topic topic,
                    const std::function<void(const callgraph::Profile&)>& write) const;
 
   report::ViewOptions view;

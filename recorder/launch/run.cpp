@@ -106,7 +106,7 @@ platform::Launch Run::prepare() const {
     launch.variables[format::variable_of("--rules")] =
         folder_.add_file("rules", options.rules.text()).string();
   const fs::path program = platform::find_program(request_.command[0]);
-  if (!program.empty() && (!options.rules.empty() || options.slowest))
+  if (!program.empty() && options.needs_plan())
     launch.variables[format::kPlanVariable] =
         folder_.add_file("plan", make_plan(options, program, request_.search, notify_)).string();
   try {

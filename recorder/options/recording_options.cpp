@@ -121,6 +121,15 @@ void RecordingOptions::read_slowest() {
   set(*OptionName("--mode"), "summary");
 }
 
+void RecordingOptions::read_arguments() {
+  std::istringstream requests(value("--args"));
+  for (std::string request; std::getline(requests, request, ';');) arguments.emplace_back(request);
+  if (!arguments.empty() && value("--mode") == "summary" && !slowest)
+    refuse(
+        "--args needs single calls, which --mode summary does not keep. Use --mode flight or "
+        "--keep-slowest.");
+}
+
 void RecordingOptions::refuse_what_this_system_lacks() const {
   for (const RecordingOption& option : kRecordingOptions) {
     if (platform::kIsWindows && option.instead_on_windows && !value_of(option).empty())
@@ -128,6 +137,8 @@ void RecordingOptions::refuse_what_this_system_lacks() const {
   }
   if (!kCanTimeLibraryCalls && (needs(RecordingOption::kWaits) || needs(RecordingOption::kImports)))
     refuse("--waits, --imports and --exports need an x86-64 processor.");
+  if (!kCanTimeLibraryCalls && is_set("--args"))
+    refuse("--args needs an x86-64 processor. TICKTREE_TEXT logs a string by hand.");
 }
 
 void RecordingOptions::complete(const Notify& notify) {
@@ -155,6 +166,7 @@ void RecordingOptions::complete(const Notify& notify) {
   if (is_set("--sample-event") && value("--sampler") == "off")
     refuse("--sample-event needs the sampler. Leave out --sampler off.");
   read_slowest();
+  read_arguments();
   const std::string mode = value("--mode");
   if (is_set("--leaks") && !mode.empty() && mode != "trace")
     refuse(

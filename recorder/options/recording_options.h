@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "callgraph/rules/rules.h"
+#include "recorder/options/argument_request.h"
 #include "recorder/options/notify.h"
 #include "trace/format/recording_options.h"
 
@@ -27,6 +28,7 @@ class RecordingOptions {
   // Empty if it is not set; "1" for a flag that is.
   std::string value(format::OptionName name) const { return value_of(*name); }
   bool is_set(format::OptionName name) const { return !value(name).empty(); }
+  bool needs_plan() const { return !rules.empty() || slowest || !arguments.empty(); }
   bool needs(format::RecordingOption::Library library) const;
 
   // Every variable of the table, and the plan's. An empty value removes one: so it is with the
@@ -36,11 +38,13 @@ class RecordingOptions {
   callgraph::Rules rules;
   std::optional<callgraph::Pattern> slowest;
   std::size_t slowest_count = 0;
+  std::vector<ArgumentRequest> arguments;
 
  private:
   std::string value_of(const format::RecordingOption& option) const;
   void read_environment(const Notify& notify);
   void read_slowest();
+  void read_arguments();
   void refuse_what_this_system_lacks() const;
 
   std::map<std::string, std::string> values_;  // By variable.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "recorder/arguments/capture_planner.h"
 #include "recorder/target/diagnosis.h"
 #include "symbolizer/objects/linkage.h"
 #include "trace/error.h"
@@ -14,6 +15,7 @@ namespace ticktree::recorder {
 namespace {
 
 namespace fs = std::filesystem;
+using callgraph::Pattern;
 using callgraph::Rules;
 
 struct StringSink {
@@ -34,9 +36,12 @@ class Planner {
   Planner(const RecordingOptions& options, const symbolizer::SearchPaths& search)
       : options_(options),
         search_(search),
-        needs_files_(std::ranges::any_of(options.rules.rules(), [](const Rules::Rule& rule) {
-          return rule.pattern.names_a_place();
-        })) {}
+        rules_need_files_(std::ranges::any_of(options.rules.rules(), &Pattern::names_a_place,
+                                              &Rules::Rule::pattern)),
+        needs_files_(rules_need_files_ ||
+                     std::ranges::any_of(options.arguments, &Pattern::names_a_place,
+                                         &ArgumentRequest::pattern)),
+        captures_(options) {}
 
   void add_module(const fs::path& path) {
     const std::optional<symbolizer::ModuleIdentity> identity = symbolizer::identify(path.string());
@@ -44,10 +49,11 @@ class Planner {
     symbolizer::Module module(*identity, search_);
     // With no plan everything is recorded, and a reader that finds the names can still apply rules.
     if (module.problem() != symbolizer::Problem::kNone &&
-        (needs_files_ || module.problem() != symbolizer::Problem::kNoLines))
+        (rules_need_files_ || module.problem() != symbolizer::Problem::kNoLines))
       return;
 
     std::string ranges;
+    std::string captures;
     format::FieldWriter out(StringSink{&ranges});
     for (symbolizer::Function& symbol : module.functions()) {
       if (const auto located = needs_files_ ? module.function_at(symbol.start) : std::nullopt)
@@ -57,18 +63,21 @@ class Planner {
                                             .module_path = path.string(),
                                             .file = symbol.defined_at.file};
       const bool is_slowest = options_.slowest && options_.slowest->matches(function);
+      const bool has_arguments = captures_.add_function(module, symbol, function, captures);
       const std::uint32_t effect = effect_of(options_.rules.collection_of(function)) |
                                    (is_slowest ? format::kKeepsSlowest : 0U) |
-                                   (options_.rules.hides(function) ? format::kHides : 0U);
+                                   (options_.rules.hides(function) ? format::kHides : 0U) |
+                                   (has_arguments ? format::kHasArguments : 0U);
       if (effect) out.numbers(symbol.start, std::max<std::uint64_t>(symbol.size, 1), effect);
       has_slowest_ |= is_slowest;
-      if (options_.slowest && !has_slowest_) seen_.intern(function);
+      if ((options_.slowest && !has_slowest_) || !options_.arguments.empty())
+        seen_.intern(function);
     }
     format::FieldWriter entry(StringSink{&modules_});
     entry.text(text_of(identity->build_id));
     entry.text(text_of(fs::weakly_canonical(path).string()));
     entry.text(text_of(ranges));
-    entry.text({});
+    entry.text(text_of(captures));
     ++module_count_;
   }
 
@@ -79,6 +88,8 @@ class Planner {
         patterns.emplace_back(effect_of(rule.action), rule.pattern.text());
     }
     if (options_.slowest) patterns.emplace_back(format::kKeepsSlowest, options_.slowest->text());
+    for (const std::string& glob : captures_.import_globs())
+      patterns.emplace_back(format::kHasArguments, glob);
     std::string bytes;
     format::FieldWriter out(StringSink{&bytes});
     out.numbers(options_.rules.starts_off(), options_.slowest_count, patterns.size());
@@ -87,8 +98,10 @@ class Planner {
       out.text(text_of(pattern));
     }
     out.number(module_count_);
-    return bytes + modules_;
+    return bytes + modules_ + captures_.end_of_plan();
   }
+
+  void check_arguments(const Notify& notify) { captures_.finish(seen_, notify); }
 
   // A rule that matched nothing can still be applied when reading; calls that were not kept are
   // gone.
@@ -107,7 +120,9 @@ class Planner {
  private:
   const RecordingOptions& options_;
   const symbolizer::SearchPaths& search_;
+  bool rules_need_files_;
   bool needs_files_;
+  CapturePlanner captures_;
   bool has_slowest_ = false;
   callgraph::FunctionTable seen_;
   std::string modules_;
@@ -126,6 +141,7 @@ std::string make_plan(const RecordingOptions& options, const fs::path& program,
     may_have_regions |= calls_markup(linkage);
   }
   planner.check_slowest(may_have_regions, notify);
+  planner.check_arguments(notify);
   return planner.plan();
 }
 

@@ -9,8 +9,8 @@
 
 namespace ticktree::recorder {
 
-// Covers the program and the instrumented libraries that it needs. Throws if --keep-slowest names
-// nothing in them.
+// Covers the program and the instrumented libraries that it needs. Throws if --keep-slowest or
+// --args names nothing in them.
 std::string make_plan(const RecordingOptions& options, const std::filesystem::path& program,
                       const symbolizer::SearchPaths& search, const Notify& notify);
 

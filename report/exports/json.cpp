@@ -4,6 +4,7 @@
 
 #include "callgraph/model/interval.h"
 #include "report/exports/exports.h"
+#include "report/exports/json_calls.h"
 #include "report/exports/json_heap.h"
 #include "report/exports/json_list.h"
 #include "report/exports/json_waits.h"
@@ -158,6 +159,7 @@ void write_json(const Job& job, std::ostream& out) {
   write_list("edges", profile.edges, edge_json, profile, out);
   write_list("values", profile.values, value_json, profile, out);
   write_list("markers", profile.markers, marker_json, profile, out);
+  write_data_fields(job, out);
   if (profile.heap) write_heap_fields(*profile.heap, out);
   write_wait_fields(profile, out);
   if (!profile.lines.empty())

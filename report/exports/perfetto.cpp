@@ -10,6 +10,7 @@
 #include "report/exports/exports.h"
 #include "report/exports/protobuf.h"
 #include "report/style/labels.h"
+#include "report/style/value_text.h"
 #include "trace/error.h"
 
 namespace ticktree::report {
@@ -45,7 +46,7 @@ struct Event {
   enum { kBegin = 1, kEnd, kInstant, kCounter };
 };
 struct Annotation {
-  enum { kUnsigned = 3, kText = 6, kName = 10 };
+  enum { kBoolean = 2, kUnsigned, kSigned, kReal, kText, kPointer, kName = 10 };
 };
 struct Interned {
   enum { kEventName = 2 };
@@ -100,7 +101,7 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
 
   void leave(const callgraph::Call& call) override {
     end_line(call.end_ns);
-    const Open ended = open_.back();
+    const Open ended = std::move(open_.back());
     open_.pop_back();
     if (!ascend()) {
       open_.back().blocked_ns += ended.blocked_ns;
@@ -110,7 +111,21 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     start(Event::kEnd);
     if (ended.blocked_ns) annotate("self_blocked_ns", ended.blocked_ns);
     if (ended.preempted_ns) annotate("self_preempted_ns", ended.preempted_ns);
+    for (const callgraph::NamedValue& named : ended.data) annotate(named);
     emit_event(call.end_ns);
+  }
+
+  // Perfetto joins what a slice's two ends say.
+  void arguments(const callgraph::NamedValues& values) override { results(values); }
+  void results(const callgraph::NamedValues& values) override {
+    open_.back().data.insert(open_.back().data.end(), values.begin(), values.end());
+  }
+
+  void text(FunctionId name, const callgraph::Value& text, Nanoseconds at) override {
+    start_named(Event::kInstant, name);
+    event_.text(Event::kCategory, "text");
+    annotate({name, text});
+    emit_event(at);
   }
 
   void other(const callgraph::AnyEvent& event, Nanoseconds at) override {
@@ -202,6 +217,7 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
     bool is_on_line = false;
     std::uint64_t blocked_ns = 0;
     std::uint64_t preempted_ns = 0;
+    callgraph::NamedValues data;
   };
 
   // These two follow the depth of slices, and return whether the slice is shallow enough to write.
@@ -241,6 +257,29 @@ class PerfettoWriter : public callgraph::TimelineVisitor {
   void annotate(std::string_view name, std::uint64_t number) {
     event_.message(Event::kAnnotation,
                    Message().text(Annotation::kName, name).number(Annotation::kUnsigned, number));
+  }
+
+  void annotate(const callgraph::NamedValue& named) {
+    using Type = callgraph::Value::Type;
+    const callgraph::Value& value = named.value;
+    Message annotation;
+    annotation.text(Annotation::kName, profile_.function(named.name).name);
+    if (value.type == Type::kSigned) {
+      annotation.number(Annotation::kSigned, value.bits);
+    } else if (value.type == Type::kUnsigned) {
+      annotation.number(Annotation::kUnsigned, value.bits);
+    } else if (value.type == Type::kBoolean) {
+      annotation.number(Annotation::kBoolean, value.bits);
+    } else if (value.type == Type::kPointer) {
+      annotation.number(Annotation::kPointer, value.bits);
+    } else if (value.type == Type::kFloat) {
+      annotation.real(Annotation::kReal, format::double_from_bits(value.bits));
+    } else {
+      annotation.text(Annotation::kText, value.type == Type::kText
+                                             ? value.text + (value.is_cut ? "..." : "")
+                                             : value_text(value));
+    }
+    event_.message(Event::kAnnotation, annotation);
   }
 
   void start_named(unsigned type, FunctionId function) {

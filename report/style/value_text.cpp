@@ -94,4 +94,9 @@ std::string results_text(const callgraph::FunctionTable& names, std::span<const 
   return is_lone ? value_text(values[0].value, width) : values_text(names, values, width);
 }
 
+std::string call_text(const std::string& label, const std::string& arguments) {
+  const bool is_complete = arguments.empty() && label.find_first_of("([") != std::string::npos;
+  return is_complete ? label : fmt::format("{}({})", label, arguments);
+}
+
 }  // namespace ticktree::report

@@ -23,4 +23,7 @@ std::string results_text(const callgraph::FunctionTable& names,
                          std::span<const callgraph::NamedValue> values,
                          std::size_t width = SIZE_MAX);
 
+// A function's or region's label as a call: `lookup(limit = 10)`, `parse()`, `[Frame]`.
+std::string call_text(const std::string& label, const std::string& arguments);
+
 }  // namespace ticktree::report

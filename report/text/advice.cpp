@@ -41,7 +41,8 @@ void write_advice(const Profile& profile, const ViewOptions& options, std::ostre
       options.limit ? std::min(options.limit, advice.rows.size()) : advice.rows.size();
   std::vector<callgraph::FunctionId> shown;
   for (std::size_t i = 0; i < count; ++i) shown.push_back(advice.rows[i]->function);
-  const Labels labels(*profile.functions, shown, 44);
+  const Labels labels(*profile.functions, shown,
+                      std::max<std::size_t>(options.terminal.width, 100) - 56);
   Table table({{"hooks"},
                {"calls"},
                {"mean"},

@@ -3,8 +3,10 @@
 #include <numeric>
 #include <utility>
 
+#include "callgraph/answers/matching_calls.h"
 #include "callgraph/replay/loaded_process.h"
 #include "report/style/units.h"
+#include "report/style/value_text.h"
 #include "report/text/call_printer.h"
 
 namespace ticktree::report {
@@ -42,14 +44,19 @@ bool CallPrinter::begin_thread(const callgraph::LoadedProcess& process,
   return !has_seen_enough();
 }
 
+std::size_t CallPrinter::width() const {
+  return std::max<std::size_t>(options_.terminal.width, 90) - 40;
+}
+
 std::string CallPrinter::name_of(FunctionId id) {
   const callgraph::FunctionTable& functions = *recording_.functions;
   if (id >= labelled_) {
     std::vector<FunctionId> all(labelled_ = functions.size());
     std::iota(all.begin(), all.end(), 0);
-    labels_.emplace(functions, all, std::max<std::size_t>(options_.terminal.width, 90) - 40);
+    labels_.emplace(functions, all, width());
   }
   const std::string& label = (*labels_)[id];
+  if (!arguments_.empty()) return call_text(label, std::exchange(arguments_, {}));
   const bool needs_parentheses =
       functions[id].kind == callgraph::Kind::kFunction && label.find('(') == std::string::npos;
   return needs_parentheses ? label + "()" : label;
@@ -87,6 +94,27 @@ void CallPrinter::enter(const Call& call) {
   flush_entry();
   ++depth_;
   entry_ = call;
+  results_.resize(depth_);
+  results_.back().clear();
+}
+
+void CallPrinter::arguments(const callgraph::NamedValues& values) {
+  if (options_.depth && depth_ > options_.depth) return;
+  arguments_ = values_text(*recording_.functions, values, width());
+  // A signal handler's calls have come in between.
+  if (!entry_) line({}, {}, depth_, std::exchange(arguments_, {}));
+}
+
+void CallPrinter::results(const callgraph::NamedValues& values) {
+  if (options_.depth && depth_ > options_.depth) return;
+  results_[depth_ - 1] = " -> " + results_text(*recording_.functions, values, width());
+}
+
+void CallPrinter::text(FunctionId name, const callgraph::Value& text, Nanoseconds at) {
+  if (options_.depth && depth_ >= options_.depth) return;
+  flush_entry();
+  line(at, {}, depth_,
+       fmt::format("{} = {}", (*recording_.functions)[name].name, value_text(text)));
 }
 
 void CallPrinter::leave(const Call& call) {
@@ -94,9 +122,10 @@ void CallPrinter::leave(const Call& call) {
   std::string comment = ending_of(call);
   if (entry_) {
     if (call.is_resumed) comment = "began earlier" + (comment.empty() ? "" : "; " + comment);
-    line(call.begin_ns, call.duration_ns, depth_, name_of(call.function) + ";", comment);
+    line(call.begin_ns, call.duration_ns, depth_, name_of(call.function) + results_[depth_] + ";",
+         comment);
   } else {
-    line({}, call.duration_ns, depth_, "}",
+    line({}, call.duration_ns, depth_, "}" + results_[depth_],
          (*labels_)[call.function] + (comment.empty() ? "" : ": " + comment));
   }
   entry_.reset();
@@ -128,10 +157,15 @@ bool CallPrinter::has_seen_enough() const {
 }
 
 trace::Diagnostics write_calls(callgraph::Recording& recording, const callgraph::Query& query,
+                               const std::vector<std::string>& conditions,
                                const ViewOptions& options, std::ostream& out) {
   callgraph::require_timeline(recording);
   CallPrinter printer(recording, options, out);
-  return callgraph::replay(recording, query, printer);
+  if (conditions.empty()) return callgraph::replay(recording, query, printer);
+  const trace::Diagnostics diagnostics = callgraph::replay_matching(
+      recording, query, read_conditions(recording, query, conditions), printer);
+  if (!printer.has_printed()) out << "No call meets the conditions.\n";
+  return diagnostics;
 }
 
 }  // namespace ticktree::report

@@ -40,6 +40,8 @@ std::string marks_of(const Change& change) {
   std::string marks;
   if (change.has_muted_callees) marks = " (with muted callees)";
   if (change.is_muted) marks = " (muted)";
+  if (change.has_moved)
+    marks += change.after.calls < change.before.calls ? " (inlined?)" : " (no longer inlined?)";
   if (shows_steady_time(change)) marks += " (without outliers)";
   return marks;
 }
@@ -70,6 +72,29 @@ std::vector<const Change*> chosen(const Comparison& comparison, std::size_t limi
   return changes;
 }
 
+// A function whose calls are no quicker has not become faster, though its total has fallen.
+std::string_view verdict_words(const Change& change) {
+  const bool is_by_calls = change.verdict == Change::Verdict::kFaster &&
+                           change.after.calls < change.before.calls / 1.5 &&
+                           change.after.steady_ns * change.before.calls >
+                               change.before.steady_ns * change.after.calls / 1.5;
+  return is_by_calls ? "called less, or inlined" : verdict_of(change);
+}
+
+std::string program_verdict(const Comparison& comparison) {
+  const double before = comparison.total_before_ns;
+  const double after = comparison.total_after_ns;
+  const std::string times = fmt::format("{} against {}", time_of(after), time_of(before));
+  if (comparison.is_partial) return {};
+  if (comparison.verdict == Change::Verdict::kUnsure)
+    return fmt::format("The whole program shows no clear change: {}.", times);
+  const bool is_slower = comparison.verdict == Change::Verdict::kSlower;
+  return fmt::format("The whole program is {}: {}, {}.", is_slower ? "slower" : "faster", times,
+                     after > 2 * before
+                         ? fmt::format("{:.1f} times as long", after / std::max(before, 1.0))
+                         : fmt::format("{:+.1f}%", 100 * (after / before - 1)));
+}
+
 std::string headline(const Comparison& comparison) {
   const auto confident = std::ranges::count(comparison.changes, true, &Change::is_confident);
   if (comparison.is_partial)
@@ -81,7 +106,7 @@ std::string headline(const Comparison& comparison) {
                                : first.function.name;
   return fmt::format(
       "{}{} is {}: {} against {}{}{}.", name,
-      first.has_muted_callees ? ", with its muted callees," : "", verdict_of(first),
+      first.has_muted_callees ? ", with its muted callees," : "", verdict_words(first),
       time_of(shown_time(first, first.after)), time_of(shown_time(first, first.before)),
       shows_steady_time(first) ? " without outliers" : "",
       confident > 1 ? ", and there " + std::string(confident > 2 ? "are " : "is ") +
@@ -105,13 +130,13 @@ std::string footnote(const Comparison& comparison) {
             "vs B1 B2 B3.");
 }
 
-std::vector<Cells> table_of(const Comparison& comparison, std::size_t limit) {
-  const std::vector<const Change*> changes = chosen(comparison, limit);
+std::vector<Cells> table_of(const Comparison& comparison, const ViewOptions& options) {
+  const std::vector<const Change*> changes = chosen(comparison, options.limit);
   callgraph::FunctionTable functions;
   std::vector<callgraph::FunctionId> ids;
   ids.reserve(changes.size());
   for (const Change* change : changes) ids.push_back(functions.intern(change->function));
-  const Labels labels(functions, ids, 40);
+  const Labels labels(functions, ids, std::max<std::size_t>(options.terminal.width, 100) - 60);
 
   std::vector<Cells> rows = {
       {"verdict", "change", "before", "after", "calls", "allocs", "function"}};
@@ -147,7 +172,7 @@ std::string markdown_text(std::string_view text) {
 }  // namespace
 
 void write_diff_text(const Comparison& comparison, const ViewOptions& options, std::ostream& out) {
-  const std::vector<Cells> rows = table_of(comparison, options.limit);
+  const std::vector<Cells> rows = table_of(comparison, options);
   std::vector<Table::Column> columns;
   for (const std::string& title : rows[0])
     columns.push_back({title, title == "verdict" || title == "function" ? Table::Align::kLeft
@@ -155,15 +180,17 @@ void write_diff_text(const Comparison& comparison, const ViewOptions& options, s
   Table table(std::move(columns));
   for (std::size_t i = 1; i < rows.size(); ++i)
     table.add(rows[i], rows[i][0] == "slower" || rows[i][0] == "faster");
-  out << options.terminal.bold(printable(headline(comparison))) << "\n\n";
+  out << options.terminal.bold(printable(headline(comparison))) << '\n';
+  out << program_verdict(comparison) << (comparison.is_partial ? "\n" : "\n\n");
   table.write(out, options.terminal);
   out << '\n' << wrapped(footnote(comparison), options.terminal.width, 0) << '\n';
 }
 
 void write_diff_markdown(const Comparison& comparison, const ViewOptions& options,
                          std::ostream& out) {
-  const std::vector<Cells> rows = table_of(comparison, options.limit);
+  const std::vector<Cells> rows = table_of(comparison, options);
   out << "**" << markdown_text(headline(comparison)) << "**\n\n";
+  if (!comparison.is_partial) out << program_verdict(comparison) << "\n\n";
   for (const Cells& row : rows) {
     for (const std::string& cell : row) out << "| " << markdown_text(cell) << ' ';
     out << "|\n";
@@ -193,6 +220,7 @@ void write_diff_json(const Comparison& comparison, std::ostream& out) {
     if (change.is_muted) json["muted"] = true;
     if (change.is_undercounted) json["calls_are_lower_bound"] = true;
     if (change.has_muted_callees) json["with_muted_callees"] = true;
+    if (change.has_moved) json["inlining_changed"] = true;
     if (change.before.is_present) json["before"] = side(change.before);
     if (change.after.is_present) json["after"] = side(change.after);
     changes.push_back(std::move(json));
@@ -200,6 +228,7 @@ void write_diff_json(const Comparison& comparison, std::ostream& out) {
   const Json report = {
       {"schema", 1},
       {"time", comparison.is_running_time ? "running" : "wall"},
+      {"verdict", kVerdictNames.at(static_cast<std::size_t>(comparison.verdict))},
       {"before",
        {{"runs", comparison.runs_before}, {"total_ns", std::llround(comparison.total_before_ns)}}},
       {"after",

@@ -29,6 +29,15 @@ class Tail : public callgraph::TimelineVisitor {
   void value(FunctionId name, format::Number number, Nanoseconds at) override {
     add({Event::kValue, {.function = name, .begin_ns = at}, number}, at);
   }
+  void arguments(const callgraph::NamedValues& values) override {
+    add({Event::kArguments, {}, {}, values}, last_ns);
+  }
+  void results(const callgraph::NamedValues& values) override {
+    add({Event::kResults, {}, {}, values}, last_ns);
+  }
+  void text(FunctionId name, const callgraph::Value& text, Nanoseconds at) override {
+    add({Event::kText, {.begin_ns = at}, {}, {{name, text}}}, at);
+  }
   void marker(FunctionId name, std::int32_t /*color*/, Nanoseconds at) override {
     add({Event::kMarker, {.function = name, .begin_ns = at}}, at);
   }
@@ -37,7 +46,10 @@ class Tail : public callgraph::TimelineVisitor {
   bool is_full() const { return calls_ == count_; }
 
   void print(CallPrinter& printer) const {
-    for (const Call& call : around_) printer.enter(call);
+    for (const Event& open : around_) {
+      printer.enter(open.call);
+      if (!open.values.empty()) printer.arguments(open.values);
+    }
     if (has_dropped_) printer.remark("...");
     for (const Event& event : events_) {
       switch (event.type) {
@@ -49,6 +61,15 @@ class Tail : public callgraph::TimelineVisitor {
           break;
         case Event::kValue:
           printer.value(event.call.function, event.number, event.call.begin_ns);
+          break;
+        case Event::kArguments:
+          printer.arguments(event.values);
+          break;
+        case Event::kResults:
+          printer.results(event.values);
+          break;
+        case Event::kText:
+          printer.text(event.values[0].name, event.values[0].value, event.call.begin_ns);
           break;
         case Event::kMarker:
           printer.marker(event.call.function, -1, event.call.begin_ns);
@@ -65,9 +86,10 @@ class Tail : public callgraph::TimelineVisitor {
 
  private:
   struct Event {
-    enum Type { kEnter, kLeave, kValue, kMarker, kGap } type;
+    enum Type { kEnter, kLeave, kArguments, kResults, kValue, kText, kMarker, kGap } type;
     Call call;
     format::Number number{};
+    callgraph::NamedValues values;
   };
 
   bool starts_with_call() const {
@@ -84,16 +106,17 @@ class Tail : public callgraph::TimelineVisitor {
   void drop_first() {
     const Event& event = events_.front();
     calls_ -= starts_with_call();
-    if (event.type == Event::kEnter) around_.push_back(event.call);
+    if (event.type == Event::kEnter) around_.push_back(event);
+    if (event.type == Event::kArguments) around_.back().values = event.values;
     if (event.type == Event::kLeave) around_.pop_back();
-    has_dropped_ |= event.type != Event::kEnter;
+    has_dropped_ |= event.type != Event::kEnter && event.type != Event::kArguments;
     events_.pop_front();
   }
 
   std::size_t count_;
   std::size_t calls_ = 0;
   bool has_dropped_ = false;
-  std::vector<Call> around_;
+  std::vector<Event> around_;
   std::deque<Event> events_;
 };
 

@@ -9,6 +9,7 @@
 #include "report/style/labels.h"
 #include "report/style/source_file.h"
 #include "report/style/units.h"
+#include "report/text/notes.h"
 #include "symbolizer/names/paths.h"
 #include "trace/error.h"
 
@@ -103,7 +104,7 @@ void write_lines(const callgraph::Profile& profile, std::uint64_t recorded_unix_
   }
   add_rest(lines.size(), all.size(), options.terminal, table);
   table.write(out, options.terminal);
-  write_diagnostics(profile.diagnostics, options.terminal, out);
+  write_notes(profile.diagnostics, Topic::kLines, options.terminal, out);
 }
 
 void write_instructions(const callgraph::Profile& profile, const ViewOptions& options,
@@ -136,7 +137,7 @@ void write_instructions(const callgraph::Profile& profile, const ViewOptions& op
   add_rest(shown.size(), spots.size(), options.terminal, table);
   table.write(out, options.terminal);
   out << options.terminal.dim(" A sample lands on a slow instruction or just after it.") << '\n';
-  write_diagnostics(profile.diagnostics, options.terminal, out);
+  write_notes(profile.diagnostics, Topic::kLines, options.terminal, out);
 }
 
 }  // namespace ticktree::report

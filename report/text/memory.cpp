@@ -9,6 +9,7 @@
 
 #include "report/style/labels.h"
 #include "report/style/units.h"
+#include "report/text/notes.h"
 #include "trace/error.h"
 
 namespace ticktree::report {
@@ -286,7 +287,7 @@ void write_memory(const Profile& profile, const MemoryOptions& memory, const Vie
     view.by_heap();
   }
   write_bad_frees(heap, memory, options, out);
-  write_diagnostics(profile.diagnostics, options.terminal, out);
+  write_notes(profile.diagnostics, Topic::kMemory, options.terminal, out);
   out << fmt::format("\nNext: ticktree memory --by {1}{0} | ticktree leaks{0}\n",
                      trace_argument(options), memory.by == "path" ? "size" : "path");
 }

@@ -6,6 +6,7 @@
 
 #include "report/style/labels.h"
 #include "report/style/units.h"
+#include "report/style/value_text.h"
 #include "report/text/slowest.h"
 
 namespace ticktree::report {
@@ -27,12 +28,17 @@ struct Item {
   std::uint64_t repeats = 0;
   std::string note;
   std::vector<Item> children;
+  std::string arguments;
+  std::string results;
+  bool varies = false;  // Its repeats had other arguments or results.
 };
 
 class Collapser : public callgraph::TimelineVisitor {
  public:
-  Collapser(const callgraph::FunctionTable& functions, Nanoseconds whole, std::size_t depth)
+  Collapser(const callgraph::FunctionTable& functions, Nanoseconds whole, std::size_t depth,
+            std::size_t width)
       : functions_(functions),
+        width_(width),
         notable_(whole / 20),
         deepest_(depth ? std::min(depth, kDeepest) : kDeepest) {}
 
@@ -59,6 +65,17 @@ class Collapser : public callgraph::TimelineVisitor {
     if (depth_ < deepest_)
       add({0, ~std::uint64_t{name}, 0, 0, functions_[name].name + " = " + number_text(number)});
   }
+  void arguments(const callgraph::NamedValues& values) override {
+    if (depth_ <= deepest_) open_.back().arguments = values_text(functions_, values, width_);
+  }
+  void results(const callgraph::NamedValues& values) override {
+    if (depth_ <= deepest_) open_.back().results = results_text(functions_, values, width_);
+  }
+  void text(FunctionId name, const callgraph::Value& text, Nanoseconds /*at*/) override {
+    if (depth_ < deepest_)
+      add({0, ~std::uint64_t{name}, 0, 0,
+           functions_[name].name + " = " + value_text(text, width_)});
+  }
   void marker(FunctionId name, std::int32_t /*color*/, Nanoseconds /*at*/) override {
     if (depth_ < deepest_) add({0, ~std::uint64_t{name}, 0, 0, "! " + functions_[name].name});
   }
@@ -75,6 +92,8 @@ class Collapser : public callgraph::TimelineVisitor {
   static void merge(Item& into, const Item& again) {
     into.time += again.time;
     into.repeats += again.repeats;
+    into.varies |=
+        again.varies || into.arguments != again.arguments || into.results != again.results;
     for (std::size_t i = 0; i < std::min(into.children.size(), again.children.size()); ++i)
       merge(into.children[i], again.children[i]);
   }
@@ -131,6 +150,7 @@ class Collapser : public callgraph::TimelineVisitor {
   }
 
   const callgraph::FunctionTable& functions_;
+  std::size_t width_;
   Nanoseconds notable_;
   std::size_t deepest_;
   std::size_t depth_ = 0;
@@ -154,6 +174,7 @@ struct Printer {
   void print(const Item& item, std::size_t depth, std::uint64_t rounds,
              const std::string& prefix = {}) {
     const std::string time = time_text(item.time);
+    const std::string returned = item.results.empty() ? "" : " -> " + item.results;
     if (item.repeats) {
       const std::string times = with_commas(item.repeats) + (rounds > 1 ? " x in all: " : " x ");
       if (item.children.size() == 1) return print(item.children[0], depth, item.repeats, times);
@@ -162,15 +183,15 @@ struct Printer {
       return line(item.time ? time : "", depth,
                   prefix + item.note + (rounds > 1 && !item.time ? " (the first)" : ""));
     } else {
-      const std::string& label = labels[item.function];
-      const std::string name =
-          prefix + label + (label.find_first_of("([") == std::string::npos ? "()" : "");
-      if (item.children.empty()) return line(time, depth, name + ";", item.note);
-      line(time, depth, name + " {", item.note);
+      const std::string name = prefix + call_text(labels[item.function], item.arguments);
+      const std::string note =
+          item.varies && item.note.empty() ? "the first one's values" : item.note;
+      if (item.children.empty()) return line(time, depth, name + returned + ";", note);
+      line(time, depth, name + " {", note);
     }
     for (const Item& child : item.children)
       print(child, depth + 1, item.repeats ? item.repeats : rounds);
-    line("", depth, "}");
+    line("", depth, "}" + returned);
   }
 };
 
@@ -179,15 +200,16 @@ struct Printer {
 void write_one_call(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out) {
   const callgraph::FoundCall& found = slow.at(rank);
   const Terminal& terminal = job.options.terminal;
-  Collapser collapser(*job.profile.functions, found.call.duration_ns, job.options.depth);
-  callgraph::replay_call(job.recording, job.query, slow.functions, found, collapser);
+  const std::size_t width = std::max<std::size_t>(terminal.width, 100) - 40;
+  Collapser collapser(*job.profile.functions, found.call.duration_ns, job.options.depth, width);
+  callgraph::replay_call(job.recording, job.query, slow.choice, found, collapser);
   out << terminal.bold(
-             wrapped(fmt::format("{} #{}: {}, {}", slow.name, rank, time_text(found.duration_ns()),
-                                 describe(job.profile, found)),
+             wrapped(fmt::format("{} #{}: {}, {}", slow.question.function, rank,
+                                 time_text(found.duration_ns()), describe(job.profile, found)),
                      terminal.width, 2))
       << "\n\n"
       << terminal.dim("  duration") << '\n';
-  const Labels labels(*job.profile.functions, collapser.shown, 60);
+  const Labels labels(*job.profile.functions, collapser.shown, width);
   Printer printer = {labels, job.options, out};
   for (const Item& item : collapser.items()) printer.print(item, 0, 1);
   if (printer.lines > job.options.limit)

@@ -2,45 +2,55 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 
 #include "callgraph/rules/lookup.h"
 #include "report/style/labels.h"
 #include "report/style/units.h"
+#include "report/style/value_text.h"
+#include "report/text/notes.h"
 #include "trace/error.h"
 
 namespace ticktree::report {
 namespace {
 
 using callgraph::FoundCall;
+using callgraph::NamedValue;
+using callgraph::NamedValues;
 using callgraph::Nanoseconds;
 using callgraph::Profile;
 
-std::string values_text(const Profile& profile, const FoundCall& found) {
-  std::string text;
-  for (const auto& [name, number] : found.values)
-    text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", profile.function(name).name,
-                        number_text(number));
-  return text;
+constexpr std::size_t kMostValuesShown = 4;
+
+bool is_logged_text(const NamedValue& named) {
+  return !named.value.number() || named.value.type == callgraph::Value::Type::kNull;
+}
+
+// Its own, the first few that it logged, and any others that were asked about.
+std::string data_text(const Profile& profile, const SlowCalls& slow, const FoundCall& found,
+                      std::size_t width) {
+  NamedValues shown = found.arguments;
+  for (const NamedValues* list : {&found.values, &found.context}) {
+    for (const NamedValue& named : *list) {
+      if ((list == &found.values && shown.size() < found.arguments.size() + kMostValuesShown) ||
+          (std::ranges::count(slow.choice.asked_names, named.name) &&
+           found.find(named.name) == &named.value))
+        shown.push_back(named);
+    }
+  }
+  const std::string text = values_text(*profile.functions, shown, width);
+  if (found.results.empty()) return text;
+  return text + (text.empty() ? "-> " : " -> ") +
+         results_text(*profile.functions, found.results, width / 2);
 }
 
 std::string thread_of(const Profile& profile, const FoundCall& found) {
   return thread_label(found.thread, profile.processes.at(found.thread.process),
                       profile.processes.size() > 1);
-}
-
-void write_if_muted(const SlowCalls& slow, const Terminal& terminal, std::ostream& out) {
-  if (!slow.untimed_calls) return;
-  out << '\n'
-      << terminal.warning(wrapped(
-             fmt::format("{} was muted: {} were counted and not timed, and a slower one may be "
-                         "among them. To time them all, record with --keep-slowest {}.",
-                         printable(slow.name), counted(slow.untimed_calls, "call"),
-                         shell_word(printable(slow.name) + ":5")),
-             terminal.width, 0))
-      << '\n';
 }
 
 // The upper edge of a bin of the histogram: 1, 2, 5, 10, 20 ns and so on.
@@ -50,16 +60,27 @@ Nanoseconds edge(int index) {
 
 }  // namespace
 
-SlowCalls::SlowCalls(const Job& job, const std::string& function, std::size_t count)
-    : name(function), functions(find_functions(job.profile, function)) {
-  for (const callgraph::FunctionId id : functions) {
+SlowCalls::SlowCalls(const Job& job, CallQuestion asked)
+    : question(std::move(asked)),
+      choice{find_functions(job.profile, question.function),
+             read_conditions(job.recording, job.query, question.conditions)} {
+  for (const callgraph::FunctionId id : choice.functions) {
     untimed_calls += job.profile.row_of(id)->untimed_calls;
     const callgraph::Durations& own = job.profile.row_of(id)->durations;
     durations.add(own.buckets(), own.min(), own.max(),
                   static_cast<double>(own.mean()) * static_cast<double>(own.count()));
   }
-  if (job.recording.has_timeline())
-    calls = callgraph::find_slowest(job.recording, job.query, functions, count);
+  callgraph::SurveyOptions options = {question.count, question.over};
+  if (!question.group_by.empty())
+    options.group_by = choice.asked_names.emplace_back(
+        find_value_name(job.recording, job.query, question.group_by));
+  for (const callgraph::NamedCondition& named : choice.conditions)
+    choice.asked_names.push_back(named.name);
+  if (job.profile.diagnostics.count(trace::Diagnostic::kHoldsData))
+    choice.handles = {job.recording, job.query};
+  if (job.recording.has_timeline() || !choice.asked_names.empty())
+    survey = callgraph::survey_calls(job.recording, job.query, choice, options);
+  if (!choice.conditions.empty()) durations = survey.durations;
   has_gaps = std::ranges::any_of(job.profile.processes, [](const callgraph::ProcessInfo& process) {
     return process.timeline_stops_ns || process.mode == format::Mode::kSummary;
   });
@@ -75,7 +96,20 @@ std::uint64_t SlowCalls::slower_not_kept(std::size_t rank) const {
   return slower - std::min<std::uint64_t>(slower, rank - 1);
 }
 
+std::string SlowCalls::command_words() const {
+  std::string words = shell_word(question.function);
+  for (const std::string& condition : question.conditions)
+    words += " --where " + shell_word(condition);
+  return words;
+}
+
 const FoundCall& SlowCalls::at(std::size_t rank) const {
+  const std::vector<FoundCall>& calls = survey.slowest;
+  const std::string& name = question.function;
+  if (calls.empty() && survey.durations.count() + survey.calls_left_out)
+    throw Error(fmt::format("no call of {} {}. `ticktree calls --slowest {}` lists them.", name,
+                            survey.durations.count() ? "took that long" : "meets the conditions",
+                            shell_word(name)));
   if (calls.empty())
     throw Error(
         fmt::format("the trace keeps no single call of {}. Record with --mode trace, or with "
@@ -88,9 +122,52 @@ const FoundCall& SlowCalls::at(std::size_t rank) const {
 }
 
 std::string describe(const Profile& profile, const FoundCall& found) {
+  NamedValues numbers = found.values;
+  std::erase_if(numbers, is_logged_text);
+  numbers.resize(std::min(numbers.size(), kMostValuesShown));
   return fmt::format("on {} at {}{}{}", thread_of(profile, found),
                      time_text(found.call.begin_ns - found.call.earlier_ns),
-                     found.values.empty() ? "" : ", with ", values_text(profile, found));
+                     numbers.empty() ? "" : ", with ", values_text(*profile.functions, numbers));
+}
+
+void write_data(const Profile& profile, const FoundCall& found, std::ostream& out) {
+  NamedValues shown = found.arguments;
+  std::ranges::copy_if(found.values, std::back_inserter(shown), is_logged_text);
+  shown.insert(shown.end(), found.results.begin(), found.results.end());
+  for (const NamedValue& named : shown)
+    out << "  " << values_text(*profile.functions, {&named, 1}) << '\n';
+  if (!shown.empty()) out << '\n';
+}
+
+void write_call_count(const Job& job, const SlowCalls& slow, std::ostream& out) {
+  const std::uint64_t all = slow.durations.count();
+  std::string text = counted(all, "timed call");
+  if (!slow.question.conditions.empty())
+    text += fmt::format(" with {}, of {}", fmt::join(slow.question.conditions, " and "),
+                        with_commas(all + slow.survey.calls_left_out));
+  if (const std::optional<Nanoseconds> limit = slow.question.over) {
+    // Of the calls that were not kept there is only a histogram.
+    const bool is_estimate = slow.has_gaps && slow.survey.durations.count() < all;
+    const std::uint64_t over =
+        is_estimate ? slow.durations.count_over(*limit) : slow.survey.calls_over;
+    text = fmt::format("{}{} of {}{} took longer than {} ({}%)",
+                       is_estimate && over ? "about " : "", with_commas(over), text,
+                       slow.question.conditions.empty() ? "" : ",", time_text(*limit),
+                       percent_text(static_cast<double>(over), static_cast<double>(all)));
+  }
+  out << job.options.terminal.bold(printable(slow.question.function + ": " + text)) << "\n\n";
+}
+
+void write_if_muted(const SlowCalls& slow, const Terminal& terminal, std::ostream& out) {
+  if (!slow.untimed_calls) return;
+  out << '\n'
+      << terminal.warning(wrapped(
+             fmt::format("{} was muted: {} were counted and not timed, and a slower one may be "
+                         "among them. To time them all, record with --keep-slowest {}.",
+                         printable(slow.question.function), counted(slow.untimed_calls, "call"),
+                         shell_word(printable(slow.question.function) + ":5")),
+             terminal.width, 0))
+      << '\n';
 }
 
 void write_caveats(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out) {
@@ -105,7 +182,7 @@ void write_caveats(const Job& job, const SlowCalls& slow, std::size_t rank, std:
                fmt::format("This is #{} of the calls that were kept in full. The trace lacks {}, "
                            "of up to {}. Record with --keep-slowest {}.",
                            rank, counted(slower, "slower one"), time_text(slow.durations.max()),
-                           shell_word(fmt::format("{}:{}", printable(slow.name),
+                           shell_word(fmt::format("{}:{}", printable(slow.question.function),
                                                   std::max<std::size_t>(rank, 5)))),
                terminal.width, 0))
         << '\n';
@@ -150,13 +227,15 @@ void write_histogram(const callgraph::Durations& durations, const Terminal& term
 
 void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
   const Terminal& terminal = job.options.terminal;
-  out << terminal.bold(fmt::format("{}: {}", printable(slow.name),
-                                   counted(slow.durations.count(), "timed call")))
-      << "\n\n";
+  const std::vector<FoundCall>& calls = slow.survey.slowest;
+  write_call_count(job, slow, out);
+  const auto data_of = [&](const FoundCall& found) {
+    return data_text(job.profile, slow, found, std::max<std::size_t>(terminal.width, 100) - 50);
+  };
   const bool has_values =
-      std::ranges::any_of(slow.calls, [](const FoundCall& found) { return !found.values.empty(); });
-  const bool is_one_function = slow.functions.size() == 1;
-  const Labels labels(*job.profile.functions, slow.functions,
+      std::ranges::any_of(calls, [&](const FoundCall& found) { return !data_of(found).empty(); });
+  const bool is_one_function = slow.choice.functions.size() == 1;
+  const Labels labels(*job.profile.functions, slow.choice.functions,
                       std::max<std::size_t>(terminal.width, 90) - 56);
   Table table({{"#"},
                {"duration"},
@@ -166,14 +245,14 @@ void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
                {has_values ? "values" : "", Table::Align::kLeft},
                {"", Table::Align::kDimLeft}});
   trace::Diagnostics diagnostics = job.profile.diagnostics;
-  for (const FoundCall& found : slow.calls) {
+  for (const FoundCall& found : calls) {
     const bool is_open = found.call.end == callgraph::Call::End::kOpen;
-    const auto rank = static_cast<std::size_t>(&found - slow.calls.data() + 1);
+    const auto rank = static_cast<std::size_t>(&found - calls.data() + 1);
     const std::uint64_t slower = slow.slower_not_kept(rank);
     table.add({std::to_string(rank), time_text(found.duration_ns()),
                time_text(found.call.begin_ns - found.call.earlier_ns),
                is_one_function ? "" : labels[found.call.function], thread_of(job.profile, found),
-               values_text(job.profile, found),
+               data_of(found),
                is_open                 ? "still open"
                : found.call.is_resumed ? "at most; only its end is here"
                : slower                ? counted(slower, "slower call") + " not kept"
@@ -182,16 +261,16 @@ void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out) {
         job.profile.processes[found.thread.process].mode != format::Mode::kTrace;
     if (found.call.is_resumed && is_bounded) diagnostics.add(trace::Diagnostic::kLongerThanRing);
   }
-  if (!slow.calls.empty()) table.write(out, terminal), out << '\n';
+  if (!calls.empty()) table.write(out, terminal), out << '\n';
   write_histogram(slow.durations, terminal, out);
   write_if_muted(slow, terminal, out);
-  write_diagnostics(diagnostics, terminal, out);
+  write_notes(diagnostics, Topic::kSingleCalls, terminal, out);
   const std::string rest = trace_argument(job.options);
-  if (slow.calls.empty()) {
-    out << "\nThe trace keeps no single call of it. Record with --mode trace or --keep-slowest.\n";
-  } else {
+  if (!calls.empty()) {
     out << fmt::format("\nNext: ticktree why {0}{1} | ticktree calls --slowest {0} --call 1{1}\n",
-                       shell_word(slow.name), rest);
+                       printable(slow.command_words()), rest);
+  } else if (!slow.survey.durations.count() && !slow.survey.calls_left_out) {
+    out << "\nThe trace keeps no single call of it. Record with --mode trace or --keep-slowest.\n";
   }
 }
 

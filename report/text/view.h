@@ -39,6 +39,7 @@ void write_text_report(const callgraph::Profile& profile, const ViewOptions& opt
 
 // These return what they found to be missing.
 trace::Diagnostics write_calls(callgraph::Recording& recording, const callgraph::Query& query,
+                               const std::vector<std::string>& conditions,
                                const ViewOptions& options, std::ostream& out);
 trace::Diagnostics write_last_calls(callgraph::Recording& recording, const callgraph::Query& query,
                                     std::size_t count, const ViewOptions& options,

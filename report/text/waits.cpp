@@ -8,6 +8,7 @@
 #include "callgraph/model/wait_profile.h"
 #include "report/style/labels.h"
 #include "report/style/units.h"
+#include "report/text/notes.h"
 #include "trace/error.h"
 
 namespace ticktree::report {
@@ -144,7 +145,7 @@ void write_waits(const Profile& profile, const ViewOptions& options, std::ostrea
     writer.write_contention(*profile.waits);
     writer.write_files(*profile.waits, options.limit ? kCallersOfFile : SIZE_MAX);
   }
-  write_diagnostics(profile.diagnostics, options.terminal, out);
+  write_notes(profile.diagnostics, Topic::kWaits, options.terminal, out);
 }
 
 void write_waits_summary(const Profile& profile, const ViewOptions& options, std::ostream& out) {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "callgraph/answers/clues.h"
 #include "callgraph/answers/contrast.h"
 #include "callgraph/waits/mutex_waits.h"
 #include "report/style/labels.h"
 #include "report/style/units.h"
+#include "report/style/value_text.h"
 #include "report/text/slowest.h"
 
 namespace ticktree::report {
@@ -136,21 +138,47 @@ void write_meanwhile(const Job& job, const callgraph::FoundCall& found, const Di
   table.write(out, job.options.terminal);
 }
 
+std::string clue_text(const Job& job, const callgraph::Clue& clue) {
+  constexpr std::size_t kWidestValue = 60;
+  const std::string name = printable(job.profile.function(clue.name).name);
+  const bool is_text = clue.value.type == callgraph::Value::Type::kText;
+  const std::string amount = is_text ? "the length of " + name : name;
+  if (clue.kind == callgraph::Clue::Kind::kGrows)
+    return fmt::format("Time grows with {}: from {} at {} to {} at {}.", amount,
+                       time_text(clue.other_ns), number_text(clue.low), time_text(clue.slow_ns),
+                       number_text(clue.high));
+  const std::string mark = clue.kind == callgraph::Clue::Kind::kEqual
+                               ? fmt::format("{} = {}", name, value_text(clue.value, kWidestValue))
+                               : fmt::format("{} at {} or more", amount, number_text(clue.high));
+  if (clue.slow_calls == 1)
+    return fmt::format("Set apart by {}: the only such call, and the other {} typically take {}.",
+                       mark, with_commas(clue.other_calls), time_text(clue.other_ns));
+  return fmt::format("Set apart by {}: {} such calls typically take {}, and the other {} take {}.",
+                     mark, with_commas(clue.slow_calls), time_text(clue.slow_ns),
+                     with_commas(clue.other_calls), time_text(clue.other_ns));
+}
+
 }  // namespace
 
 void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out) {
   const Terminal& terminal = job.options.terminal;
   const callgraph::FoundCall& found = slow.at(rank);
   const callgraph::Contrast contrast =
-      callgraph::contrast(job.recording, job.query, slow.functions, slow.durations, found);
+      callgraph::contrast(job.recording, job.query, slow.choice, slow.durations, found);
   const std::string typical =
       contrast.typical_calls ? fmt::format("A typical one takes {}.", time_of(contrast.typical_ns))
                              : "The trace has no typical call to set it against.";
   out << terminal.bold(wrapped(
-             fmt::format("{} #{} took {}, {}. {}", slow.name, rank, time_text(found.duration_ns()),
-                         describe(job.profile, found), typical),
+             fmt::format("{} #{} took {}, {}. {}", slow.question.function, rank,
+                         time_text(found.duration_ns()), describe(job.profile, found), typical),
              terminal.width, 0))
       << "\n\n";
+  write_data(job.profile, found, out);
+  const std::vector<callgraph::Clue> clues =
+      callgraph::find_clues(job.recording, job.query, slow.choice, found);
+  for (const callgraph::Clue& clue : clues)
+    out << wrapped(clue_text(job, clue), terminal.width, 2) << '\n';
+  if (!clues.empty()) out << '\n';
 
   const double extra =
       std::max(static_cast<double>(found.call.duration_ns) - contrast.typical_ns, 1.0);
@@ -175,7 +203,7 @@ void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ost
   const std::string rest = trace_argument(job.options);
   out << fmt::format(
       "\nNext: ticktree calls --slowest {0} --call {1}{3} | ticktree why {0} --call {2}{3}\n",
-      shell_word(slow.name), rank, rank + 1, rest);
+      printable(slow.command_words()), rank, rank + 1, rest);
 }
 
 }  // namespace ticktree::report

@@ -4,6 +4,7 @@
 #include <libdwarf.h>
 
 #include <cstring>
+#include <map>
 
 #include "symbolizer/objects/cursor.h"
 
@@ -29,6 +30,7 @@ struct Session::Sections {
 
   std::shared_ptr<const Image> image;
   std::vector<Entry> entries;
+  std::map<std::string, std::string_view> others;  // Those that libdwarf is not given.
   std::vector<std::shared_ptr<const void>> storage;
   std::string unread;
 #ifdef DW_LIBDWARF_VERSION_MAJOR
@@ -200,6 +202,10 @@ Die Die::next_sibling() const {
   return next.offset() > offset() ? std::move(next) : Die();  // Damage must not make a loop.
 }
 
+bool Die::has(unsigned attribute) const {
+  return Attribute(session_->debug_, die_, attribute).form != 0;
+}
+
 std::optional<Value> Die::value(unsigned attribute) const {
   Dwarf_Debug debug = session_->debug_;
   const Attribute found(debug, die_, attribute);
@@ -256,6 +262,23 @@ std::string_view Die::text(unsigned attribute) const {
   return call(session_->debug_, dwarf_formstring, found.handle, &text) ? text : "";
 }
 
+std::optional<std::string_view> Die::block(unsigned attribute) const {
+  Dwarf_Debug debug = session_->debug_;
+  const Attribute found(debug, die_, attribute);
+  Dwarf_Unsigned size = 0;
+  Dwarf_Ptr data = nullptr;
+  if (found.form == DW_FORM_exprloc) {
+    if (!call(debug, dwarf_formexprloc, found.handle, &size, &data)) return std::nullopt;
+  } else {
+    Dwarf_Block* block = nullptr;
+    if (found.form == 0 || !call(debug, dwarf_formblock, found.handle, &block)) return std::nullopt;
+    size = block->bl_len;
+    data = block->bl_data;
+    dwarf_dealloc(debug, block, DW_DLA_BLOCK);
+  }
+  return std::string_view(static_cast<const char*>(data), size);
+}
+
 Die Die::follow(unsigned attribute) const {
   const Attribute found(session_->debug_, die_, attribute);
   Session* target = is_shared(found.form) ? session_->shared_ : session_;
@@ -289,6 +312,12 @@ std::uint64_t Die::packaged_range_lists() const {
   return share.pcu_offset[DW_SECT_RNGLISTS];
 }
 
+std::uint64_t Die::packaged_location_lists() const {
+  Dwarf_Debug_Fission_Per_CU share{};
+  call(session_->debug_, dwarf_get_debugfission_for_die, die_, &share);
+  return share.pcu_offset[DW_SECT_LOCLISTS];
+}
+
 Session::Session(std::shared_ptr<const Image> image, bool is_split)
     : sections_(std::make_unique<Sections>()) {
   sections_->image = std::move(image);
@@ -316,7 +345,9 @@ std::string_view Session::section(std::string_view name) {
   for (std::size_t i = 0; i < sections_->entries.size(); ++i) {
     if (sections_->entries[i].name == name) return sections_->bytes(i);
   }
-  return sections_->read(name);
+  const auto [other, is_new] = sections_->others.try_emplace(std::string(name));
+  if (is_new) other->second = sections_->read(name);
+  return other->second;
 }
 
 const std::string& Session::unread_section() const { return sections_->unread; }

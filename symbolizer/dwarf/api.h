@@ -52,9 +52,11 @@ class Die {
   Die first_child() const;
   Die next_sibling() const;
 
+  bool has(unsigned attribute) const;
   std::optional<Value> value(unsigned attribute) const;
   std::optional<std::uint64_t> number(unsigned attribute) const;
   std::string_view text(unsigned attribute) const;
+  std::optional<std::string_view> block(unsigned attribute) const;  // Or an expression.
   Die follow(unsigned attribute) const;
 
   // Of a unit's root: the files in its line table, in order.
@@ -63,6 +65,7 @@ class Die {
   std::optional<std::uint64_t> split_id() const;
   // Of a unit's root in a .dwp file: where its share of the range lists begins.
   std::uint64_t packaged_range_lists() const;
+  std::uint64_t packaged_location_lists() const;
 
  private:
   Session* session_ = nullptr;

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "symbolizer/dwarf/prototypes.h"
 #include "symbolizer/dwarf/unit.h"
 #include "symbolizer/names/names.h"
 #include "symbolizer/names/paths.h"
@@ -63,6 +64,14 @@ class DwarfInfo final : public DebugInfo {
     return frames;
   }
 
+  std::optional<Prototype> prototype_at(std::uint64_t function_start) override {
+    const std::uint64_t address = function_start + image_->image_base;
+    Unit* unit = unit_at(address);
+    if (unit == nullptr) return std::nullopt;
+    const std::vector<const Die*> scopes = unit->scopes_at(address, false);
+    return scopes.empty() ? std::nullopt : read_prototype(*scopes.front(), address, *unit, types_);
+  }
+
   std::string failure() const override {
     for (const auto& session : sessions_) {
       if (session->unread_section().empty()) continue;
@@ -89,6 +98,7 @@ class DwarfInfo final : public DebugInfo {
                  main_->section(".debug_ranges")};
     std::vector<Range> ranges;
     while (const Die root = main_->next_unit()) {
+      all_roots_.push_back(root.offset());
       read_ranges(root, address_space_of(root, sections_), ranges);
       for (const Range range : ranges) roots_.add(range, root.offset());
     }
@@ -99,6 +109,14 @@ class DwarfInfo final : public DebugInfo {
     if (main_ == nullptr) index_units();
     const std::uint64_t* root = roots_.find(address);
     return root != nullptr ? unit(*main_, *root) : nullptr;
+  }
+
+  std::vector<const Die*> all_units() {
+    std::vector<const Die*> all;
+    for (const std::uint64_t root : all_roots_) {
+      if (const Unit* found = unit(*main_, root)) all.push_back(&found->entries());
+    }
+    return all;
   }
 
   Unit* unit_of(const Die& die) { return unit(die.session(), die.unit_offset()); }
@@ -211,6 +229,9 @@ class DwarfInfo final : public DebugInfo {
   RangeIndex<std::uint64_t> roots_;
   std::map<Key, std::shared_ptr<Unit>> units_;
   std::map<Key, std::string> names_;
+  std::vector<std::uint64_t> all_roots_;
+  TypeTable types_{
+      {[this](const Die& die) { return scope_of(die, 0); }, [this] { return all_units(); }}};
 };
 
 }  // namespace

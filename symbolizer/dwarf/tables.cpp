@@ -183,6 +183,54 @@ void AddressSpace::read_list(std::uint64_t offset, std::vector<Range>& ranges) c
   }
 }
 
+std::string_view AddressSpace::first_location_at(std::uint64_t offset,
+                                                 std::uint64_t address) const {
+  const std::uint64_t all_ones = ~std::uint64_t{0} >> (64 - 8 * word_size);
+  std::uint64_t current = base;
+  for (Cursor in(lists, offset); !in.at_end();) {
+    Range range;
+    switch (version >= 5 ? in.u8() : unsigned{DW_LLE_offset_pair}) {
+      case DW_LLE_offset_pair:
+        range.begin = version >= 5 ? in.uleb() : in.number(word_size);
+        range.end = version >= 5 ? in.uleb() : in.number(word_size);
+        if (version < 5 && range.begin == 0 && range.end == 0) return {};
+        if (version < 5 && range.begin == all_ones) {
+          current = range.end;
+          continue;
+        }
+        range = {current + range.begin, current + range.end};
+        break;
+      case DW_LLE_base_addressx:
+        current = indexed_address(in.uleb());
+        continue;
+      case DW_LLE_base_address:
+        current = in.number(word_size);
+        continue;
+      case DW_LLE_startx_endx:
+        range.begin = indexed_address(in.uleb());
+        range.end = indexed_address(in.uleb());
+        break;
+      case DW_LLE_startx_length:
+        range.begin = indexed_address(in.uleb());
+        range.end = range.begin + in.uleb();
+        break;
+      case DW_LLE_start_end:
+        range.begin = in.number(word_size);
+        range.end = in.number(word_size);
+        break;
+      case DW_LLE_start_length:
+        range.begin = in.number(word_size);
+        range.end = range.begin + in.uleb();
+        break;
+      default:
+        return {};
+    }
+    const std::string_view expression = in.take(version >= 5 ? in.uleb() : in.u16());
+    if (range.begin == address || (range.begin < address && address < range.end)) return expression;
+  }
+  return {};
+}
+
 unsigned LineTable::version_of(std::string_view program) {
   return read_line_header(program).version;
 }

@@ -1,6 +1,6 @@
-// Decodes DWARF's two address tables: range lists and line programs. libdwarf reads everything
-// else. Its own readers of these allocate for every row, and those before libdwarf 0.1, which
-// Debian 12 ships, fail on gcc's split units.
+// Decodes DWARF's address tables: range lists, location lists and line programs. libdwarf reads
+// everything else. Its own readers of these allocate for every row, and those before libdwarf 0.1,
+// which Debian 12 ships, fail on gcc's split units.
 //
 // Code that the linker discarded is left out: it claims address 0, 1 or -1.
 #pragma once
@@ -22,12 +22,15 @@ struct AddressSpace {
   unsigned offset_size = 4;
   std::uint64_t base = 0;
   std::string_view addresses;  // The unit's part of .debug_addr.
-  std::string_view lists;      // .debug_rnglists or, before version 5, .debug_ranges.
+  std::string_view lists;      // Of ranges or of locations: the section of the unit's version.
   std::uint64_t lists_base = 0;
 
   std::uint64_t indexed_address(std::uint64_t index) const;
   std::uint64_t indexed_list(std::uint64_t index) const;
   void read_list(std::uint64_t offset, std::vector<Range>& ranges) const;
+  // The first expression of a location list that holds at `address`, even if for no instruction:
+  // at a function's start, that one has a parameter as it was passed. Empty if there is none.
+  std::string_view first_location_at(std::uint64_t offset, std::uint64_t address) const;
 };
 
 inline bool is_live(Range range) { return range.begin > 1 && range.begin < range.end; }

@@ -67,6 +67,24 @@ bool Unit::is_c() const {
          language == DW_LANG_C11;
 }
 
+std::string_view Unit::first_location_at(const Value& list, std::uint64_t address) {
+  if (!location_space_) {
+    AddressSpace& space = location_space_.emplace(space_);
+    if (!split_root_) {
+      space.lists = root_.session().section(space.version >= 5 ? ".debug_loclists" : ".debug_loc");
+      space.lists_base = root_.number(DW_AT_loclists_base).value_or(0);
+    } else {
+      // Before version 5, split units have lists of another form, which are not read.
+      space.lists = Cursor(split_root_.session().section(".debug_loclists.dwo"),
+                           split_root_.packaged_location_lists())
+                        .rest();
+    }
+  }
+  return location_space_->first_location_at(
+      list.form == DW_FORM_loclistx ? location_space_->indexed_list(list.number) : list.number,
+      address);
+}
+
 std::string_view Unit::line_program() const {
   const auto offset = root_.number(DW_AT_stmt_list);
   return offset ? Cursor(root_.session().section(".debug_line"), *offset).rest() : "";

@@ -30,7 +30,10 @@ class Unit {
   const Die& root() const { return root_; }
   // Takes the entries from a split unit, of which this is the skeleton.
   void attach(Die split_root);
+  const Die& entries() const { return split_root_ ? split_root_ : root_; }
   bool is_c() const;
+  // See AddressSpace::first_location_at. `list` is an entry's DW_AT_location.
+  std::string_view first_location_at(const Value& list, std::uint64_t address);
 
   SourceLine position(std::uint64_t file, std::uint64_t line);
   const LineTable& lines();
@@ -47,7 +50,6 @@ class Unit {
     RangeIndex<Scope*> inner;
   };
 
-  const Die& entries() const { return split_root_ ? split_root_ : root_; }
   std::string_view line_program() const;
   void add_scope(const Die& die, RangeIndex<Scope*>& index);
   void index_functions(const Die& parent, bool everywhere, int depth);
@@ -56,6 +58,7 @@ class Unit {
   Die root_;
   Die split_root_;
   AddressSpace space_;
+  std::optional<AddressSpace> location_space_;
   std::optional<std::vector<std::string>> files_;
   std::optional<LineTable> lines_;
   enum class Indexed { kNothing, kNamespaces, kEverything } indexed_ = Indexed::kNothing;

@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "symbolizer/objects/image.h"
+#include "symbolizer/objects/prototype.h"
 #include "symbolizer/objects/types.h"
 
 namespace ticktree::symbolizer {
@@ -24,6 +26,7 @@ class DebugInfo {
   virtual Definition definition_at(std::uint64_t function_start) = 0;
   // Innermost first. The last frame's name is left to the symbol table.
   virtual std::vector<InlineFrame> frames_at(std::uint64_t address) = 0;
+  virtual std::optional<Prototype> prototype_at(std::uint64_t /*function_start*/) { return {}; }
   // Why some of the answers so far may have been empty, with the fix. Empty if there is no cause.
   virtual std::string failure() const { return {}; }
 };

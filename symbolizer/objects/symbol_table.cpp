@@ -116,6 +116,8 @@ Function SymbolTable::describe(Index index) {
   Function function{start(index), entry.size, std::move(first.name), std::move(first.signature)};
   function.is_local = is_local(index);
   function.variant = variant_rank(best(index).name);
+  function.clone_suffix = best(index).name.substr(without_clone_suffix(best(index).name).size());
+  function.has_local_symbol = best(index).binding == Binding::kLocal;
   if (entry.count == 1) return function;
 
   std::unordered_set<std::string> names{function.name};

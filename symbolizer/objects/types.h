@@ -39,6 +39,8 @@ struct Function {
   SourceLine defined_at;
   bool is_local = false;  // Has internal linkage, so another file may define the same name.
   VariantRank variant = kOrdinaryRank;
+  std::string clone_suffix;  // Of its symbol: ".isra.0", ".cold".
+  bool has_local_symbol = false;
 };
 
 struct InlineFrame {

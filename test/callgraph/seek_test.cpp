@@ -40,7 +40,7 @@ std::string everything_shown(callgraph::Recording recording, const callgraph::Qu
   std::ostringstream out;
   const callgraph::Profile profile = callgraph::build_profile(recording, query);
   report::write_json({recording, query, profile, {}}, out);
-  report::write_calls(recording, query, {}, out);
+  report::write_calls(recording, query, {}, {}, out);
   for (const std::string& path : paths(profile)) out << path << '\n';
   return out.str();
 }

@@ -41,7 +41,7 @@ void show(const report::Job& job, std::size_t choice, const std::string& path) {
     case 0:
       return report::write_tree(job.profile, job.options, out);
     case 1:
-      report::write_calls(job.recording, job.query, job.options, out);
+      report::write_calls(job.recording, job.query, {}, job.options, out);
       return;
     case 2:
       report::write_last_calls(job.recording, job.query, 5, job.options, out);

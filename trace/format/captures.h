@@ -1,7 +1,7 @@
 // The part of the plan that says where a function's arguments and result are when its hooks run.
 // `ticktree run` has worked that out from debug data and machine code; the runtime only copies.
 //
-//   a module's captures:  {the hook's return address, capture as a text}...
+//   a module's captures:  {2 * the hook's return address + 1 for an exit, capture as a text}...
 //   the end of the plan:  count, then {a hook's return address % kHookFilterSize}
 //                         count, then {layout as a text}                    see trace/layout.h
 //                         count, then {an import's glob, entry's capture, exit's}, all as texts
@@ -31,7 +31,8 @@ enum Register : uint8_t {
   kR11,
   kR12,
   kR15 = 15,
-  kXmm0 = 17,  // The low half. Eight of them are kept.
+  kReturnAddress = 16,  // The hook's.
+  kXmm0 = 17,           // The low half. Eight of them are kept.
   kZeroRegister = 25,
   kRegisterCount,
 };
@@ -48,6 +49,8 @@ struct Location {
   bool is_signed = false;
   int32_t offsets[kMostLoads] = {};
   int64_t addend = 0;
+
+  bool operator==(const Location&) const = default;
 
   template <typename Writer>
   void encode(Writer& out) const {

@@ -76,14 +76,15 @@ TICKTREE_ALWAYS_INLINE void record_result(const Call& call, const PayloadWriter&
   record_result_generally(call, payload);
 }
 
-TICKTREE_ALWAYS_INLINE Capture capture_of_hook(uintptr_t pc, uintptr_t caller, HookShape shape) {
+TICKTREE_ALWAYS_INLINE Capture capture_of_hook(uintptr_t pc, bool is_exit, uintptr_t caller,
+                                               HookShape shape) {
   const Capture* const known = known_captures.find(pc);
-  return known ? *known : learn_hook_capture(pc, caller, shape);
+  return known ? *known : learn_hook_capture(pc, is_exit, caller, shape);
 }
 
-// Register 16 is the return address.
 TICKTREE_ALWAYS_INLINE arch::Registers frame_registers(const SavedRegisters& saved) {
-  return {saved.values[format::kXmm0 - 1], saved.values[format::kRsp], saved.values[format::kRbp]};
+  return {saved.values[format::kReturnAddress], saved.values[format::kRsp],
+          saved.values[format::kRbp]};
 }
 
 // The trampoline's frame, as OPEN_FRAME lays it out. After the call, %rax holds the result.
@@ -115,7 +116,7 @@ extern "C" TICKTREE_HIDDEN bool ticktree_enter_with_values(const SavedRegisters&
       at, is_bare ? *reinterpret_cast<const uintptr_t*>(at.sp) : saved.values[format::kRsi],
       is_bare ? 0 : saved.values[format::kRdi]};
   const Capture capture =
-      capture_of_hook(at.pc, call.key, is_bare ? HookShape::kBare : HookShape::kArguments);
+      capture_of_hook(at.pc, false, call.key, is_bare ? HookShape::kBare : HookShape::kArguments);
   if (!capture.readings) return false;
   HostMemory memory(*this_thread, at.sp);
   PayloadWriter payload(capture.layout);
@@ -132,7 +133,7 @@ extern "C" TICKTREE_HIDDEN bool ticktree_leave_with_values(const SavedRegisters&
   // A hook that was jumped to returns to the function's caller, whose captures are not its own.
   if (!is_bare && at.pc == saved.values[format::kRsi]) return false;
   const Capture capture =
-      capture_of_hook(at.pc, at.pc, is_bare ? HookShape::kBare : HookShape::kArguments);
+      capture_of_hook(at.pc, true, at.pc, is_bare ? HookShape::kBare : HookShape::kArguments);
   if (!capture.readings) return false;
   HostMemory memory(*this_thread, at.sp);
   PayloadWriter payload(capture.layout);

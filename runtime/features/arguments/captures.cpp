@@ -117,14 +117,14 @@ void load_captures() {
   arch::store(ticktree_has_captures, planned_layouts.size() != 0);
 }
 
-Capture learn_hook_capture(uintptr_t pc, uintptr_t caller, HookShape shape) {
-  return learn_capture(pc, caller, shape, [pc] {
+Capture learn_hook_capture(uintptr_t pc, bool is_exit, uintptr_t caller, HookShape shape) {
+  return learn_capture(pc, caller, shape, [pc, is_exit] {
     const Module module = module_at(pc);
     // Another module could take this one's addresses, and would then get its captures.
     const Text all = module.is_permanent ? planned_captures(module.plan) : Text{};
     for (FieldReader in(all.data, all.size); in.left();) {
-      const uint64_t address = in.number();
-      if (const Text bytes = in.text(); address == pc - module.bias) return bytes;
+      const uint64_t key = in.number();
+      if (const Text bytes = in.text(); key == 2 * (pc - module.bias) + is_exit) return bytes;
     }
     return Text{};
   });

@@ -31,7 +31,7 @@ void load_captures();
 extern TICKTREE_HIDDEN Memo<Capture> known_captures;
 
 // These go protected.
-Capture learn_hook_capture(uintptr_t pc, uintptr_t caller, HookShape shape);
+Capture learn_hook_capture(uintptr_t pc, bool is_exit, uintptr_t caller, HookShape shape);
 Capture learn_import_capture(const Foreign& foreign, bool is_exit, uintptr_t caller);
 
 // Fills the payload, and finishes it.

@@ -1,0 +1,132 @@
+#include "recorder/arguments/passed_places.h"
+
+#include <algorithm>
+
+#include "recorder/arguments/calling_convention.h"
+
+namespace ticktree::recorder {
+namespace {
+
+using symbolizer::Parameter;
+using symbolizer::Piece;
+using symbolizer::Prototype;
+
+bool has_suffix(const symbolizer::Function& function, std::string_view word) {
+  return function.clone_suffix.find(word) != std::string::npos;
+}
+
+Place place_by_debug_data(const Parameter& parameter) {
+  Place place;
+  std::uint64_t offset = 0;
+  for (const Piece& piece : parameter.at_entry) {
+    MaybeLocation value;
+    if (piece.kind == Piece::Kind::kRegister) value = register_value(piece.register_number);
+    if (piece.kind == Piece::Kind::kConstant) value = constant_value(piece.number);
+    if (piece.kind == Piece::Kind::kMemory) {
+      const MaybeLocation address = plus(register_value(piece.register_number), piece.number);
+      if (parameter.at_entry.size() == 1 && piece.size == parameter.type->size) return {address};
+      value = loaded_from(address, piece.size);
+    }
+    if (value) place.parts.push_back({offset, std::min<std::uint64_t>(piece.size, 8), *value});
+    offset += piece.size;
+  }
+  // A class that cannot be copied as bytes is never in a register, though its address is.
+  return parameter.type->passing == symbolizer::Type::Passing::kByValue ? place : Place();
+}
+
+enum class Agreement { kNoEvidence, kAgrees, kContradicts };
+
+Agreement compare(const Place& told, const Place& expected) {
+  if (told.address && expected.is_known())
+    return told.address == expected.address ? Agreement::kAgrees : Agreement::kContradicts;
+  Agreement agreement = Agreement::kNoEvidence;
+  for (const Place::Part& part : told.parts) {
+    if (part.value.base == format::kZeroRegister || !expected.is_known()) continue;
+    if (bits_of(part.value, 0, 8, false) == expected.inner(8 * part.offset).number(8, false) ||
+        (part.value.loads &&
+         part.value == expected.inner(8 * part.offset).number(8 * part.size, false))) {
+      agreement = Agreement::kAgrees;
+    } else {
+      return Agreement::kContradicts;
+    }
+  }
+  return agreement;
+}
+
+// clang's callers leave out an argument that the function never uses, even if others can call it.
+bool is_surely_passed(const Parameter& parameter, const Place& place, const EntrySite& site) {
+  const auto is_kept = [&site](const Location& value) {
+    return value.base == format::kRsp || site.is_kept[value.base];
+  };
+  return parameter.has_location && place.is_known() &&
+         (place.address ? is_kept(*place.address)
+                        : std::ranges::all_of(place.parts, is_kept, &Place::Part::value));
+}
+
+std::vector<Place> places_by_clang(const symbolizer::Function& function, const Prototype& prototype,
+                                   const EntrySite& site, std::vector<Place> told,
+                                   const std::vector<Place>& expected) {
+  // In a local function a parameter is in its usual place only if all before it were seen in
+  // theirs.
+  const bool may_differ = function.has_local_symbol;
+  bool is_in_step = !may_differ || !place_of_result(*prototype.result).address;
+  for (std::size_t i = 0; i < told.size() && is_in_step; ++i) {
+    const Parameter& parameter = prototype.parameters[i];
+    const bool is_whole = expected[i].address || told[i].parts.size() == expected[i].parts.size();
+    const bool is_constant = std::ranges::any_of(told[i].parts, [](const Place::Part& part) {
+      return part.value.base == format::kZeroRegister;
+    });
+    if (compare(told[i], expected[i]) == Agreement::kAgrees && is_whole && !is_constant) continue;
+    const bool is_usual = is_surely_passed(parameter, expected[i], site) &&
+                          (!may_differ || (parameter.has_home && !expected[i].address));
+    if (is_usual) told[i] = expected[i];
+    is_in_step = is_usual || !may_differ;
+  }
+  return told;
+}
+
+}  // namespace
+
+bool is_clone(const symbolizer::Function& function) {
+  return std::ranges::any_of(
+      std::array{".isra", ".constprop", ".part", ".specialized", ".argprom", ".argelim"},
+      [&](const char* word) { return has_suffix(function, word); });
+}
+
+std::vector<Place> passed_places(const symbolizer::Function& function, const Prototype& prototype,
+                                 const EntrySite& site) {
+  const std::vector<Place> expected = places_by_convention(prototype);
+  std::vector<Place> told;
+  bool is_contradicted = false;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    told.push_back(place_by_debug_data(prototype.parameters[i]));
+    is_contradicted |= compare(told[i], expected[i]) == Agreement::kContradicts;
+  }
+  if (prototype.is_by_clang && !prototype.is_optimized) return expected;
+  if (is_clone(function) || is_contradicted) return told;
+  if (prototype.is_by_clang) return places_by_clang(function, prototype, site, told, expected);
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (expected[i].is_known()) told[i] = expected[i];
+  }
+  return told;
+}
+
+Place returned_place(const symbolizer::Function& function, const Prototype& prototype,
+                     const ExitSite& site) {
+  // gcc drops a result that no caller uses from these clones, and debug data does not tell.
+  if (has_suffix(function, ".isra") || has_suffix(function, ".part") ||
+      prototype.has_own_convention)
+    return {};
+  const Place place = place_of_result(*prototype.result);
+  if (place.address && site.stores_later) return {};
+  // clang drops the unused half of a local function's result, and may move the other.
+  const auto is_set = [&site](const Place::Part& part) {
+    return site.returned[part.value.base].has_value();
+  };
+  if (prototype.is_by_clang && function.has_local_symbol &&
+      !std::ranges::all_of(place.parts, is_set))
+    return {};
+  return place;
+}
+
+}  // namespace ticktree::recorder

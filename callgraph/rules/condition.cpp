@@ -46,13 +46,13 @@ bool is_negative_integer(const Value& value) {
 Condition::Condition(std::string_view text) : text_(trimmed(text)) {
   constexpr std::array<std::string_view, 8> kRelations = {
       "==", "!=", "<=", ">=", "<", ">", "~", "="};
-  for (std::size_t at = 1; at < text_.size() && relation_.empty(); ++at) {
-    if (text_[at] == '>' && text_[at - 1] == '-') continue;  // As in request->id.
+  for (std::size_t at = 0; at < text_.size() && relation_.empty(); ++at) {
+    if (at && text_[at] == '>' && text_[at - 1] == '-') continue;  // As in request->id.
     for (const std::string_view relation : kRelations) {
       if (text_.compare(at, relation.size(), relation) != 0) continue;
       const std::string_view operand =
           trimmed(std::string_view(text_).substr(at + relation.size()));
-      if (operand.empty()) break;
+      if (!at || operand.empty()) break;
       name_ = unquoted(trimmed(std::string_view(text_).substr(0, at)));
       relation_ = relation == "=" ? "==" : relation;
       is_quoted_ = operand.size() > 1 && operand.front() == operand.back() &&

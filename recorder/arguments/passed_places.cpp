@@ -15,6 +15,24 @@ bool has_suffix(const symbolizer::Function& function, std::string_view word) {
   return function.clone_suffix.find(word) != std::string::npos;
 }
 
+// clang's debug data leaves out a class that is passed by address and never used. A C++ symbol
+// still tells how many parameters there are.
+bool lacks_parameters(const symbolizer::Function& function, const Prototype& prototype) {
+  const std::string& signature = function.signature;
+  std::ptrdiff_t count = 0;
+  int depth = 0;
+  for (std::size_t at = signature.rfind(')') + 1; at-- > function.name.size();) {
+    const char letter = signature[at];
+    depth += (letter == ')' || letter == '>' || letter == '}') -
+             (letter == '(' || letter == '<' || letter == '{');
+    const bool starts_one =
+        (depth == 1 && letter == ',') || (depth == 0 && signature[at + 1] != ')');
+    count += starts_one && signature.find_first_not_of(' ', at + 1) != signature.find("...", at);
+    if (depth == 0) break;
+  }
+  return count > std::ranges::count(prototype.parameters, false, &Parameter::is_artificial);
+}
+
 Place place_by_debug_data(const Parameter& parameter) {
   Place place;
   std::uint64_t offset = 0;
@@ -102,6 +120,7 @@ std::vector<Place> passed_places(const symbolizer::Function& function, const Pro
     told.push_back(place_by_debug_data(prototype.parameters[i]));
     is_contradicted |= compare(told[i], expected[i]) == Agreement::kContradicts;
   }
+  if (lacks_parameters(function, prototype)) return told;
   if (prototype.is_by_clang && !prototype.is_optimized) return expected;
   if (is_clone(function) || is_contradicted) return told;
   if (prototype.is_by_clang) return places_by_clang(function, prototype, site, told, expected);

@@ -138,6 +138,11 @@ void write_meanwhile(const Job& job, const callgraph::FoundCall& found, const Di
   table.write(out, job.options.terminal);
 }
 
+std::string size_text(double size) {
+  const bool is_count = size >= 0 && size < 1e18 && size == std::floor(size);
+  return is_count ? with_commas(static_cast<std::uint64_t>(size)) : number_text(size);
+}
+
 std::string clue_text(const Job& job, const callgraph::Clue& clue) {
   constexpr std::size_t kWidestValue = 60;
   const std::string name = printable(job.profile.function(clue.name).name);
@@ -145,11 +150,11 @@ std::string clue_text(const Job& job, const callgraph::Clue& clue) {
   const std::string amount = is_text ? "the length of " + name : name;
   if (clue.kind == callgraph::Clue::Kind::kGrows)
     return fmt::format("Time grows with {}: from {} at {} to {} at {}.", amount,
-                       time_text(clue.other_ns), number_text(clue.low), time_text(clue.slow_ns),
-                       number_text(clue.high));
+                       time_text(clue.other_ns), size_text(clue.low), time_text(clue.slow_ns),
+                       size_text(clue.high));
   const std::string mark = clue.kind == callgraph::Clue::Kind::kEqual
                                ? fmt::format("{} = {}", name, value_text(clue.value, kWidestValue))
-                               : fmt::format("{} at {} or more", amount, number_text(clue.high));
+                               : fmt::format("{} at {} or more", amount, size_text(clue.high));
   if (clue.slow_calls == 1)
     return fmt::format("Set apart by {}: the only such call, and the other {} typically take {}.",
                        mark, with_commas(clue.other_calls), time_text(clue.other_ns));

@@ -193,8 +193,9 @@ std::optional<Prototype> read_prototype(const Die& function, std::uint64_t addre
     const auto found = std::ranges::find(origins, abstract_form(die).offset());
     Parameter parameter = {std::string(holder_of(die, DW_AT_name).text(DW_AT_name)),
                            &types.type_of(holder_of(die, DW_AT_type))};
+    parameter.is_artificial = holder_of(die, DW_AT_artificial).has(DW_AT_artificial);
     // Of a constructor's hidden parameters, each variant has its own few.
-    if (found == origins.end() && die.has(DW_AT_artificial) && parameter.name != "this") continue;
+    if (found == origins.end() && parameter.is_artificial && parameter.name != "this") continue;
     const bool is_promoted =
         promotes && parameter.type->kind == Type::Kind::kFloat && parameter.type->size == 4;
     prototype.has_own_convention |= is_promoted;

@@ -70,6 +70,35 @@ TEST(Comparison, IsUnsureOfWhatTheCalleesHooksCouldExplain) {
               testing::ElementsAre("caller"));
 }
 
+std::string diff_text(const Requests& before, const Requests& after) {
+  std::ostringstream out;
+  report::write_diff_text(compare_requests(before, after), {}, out);
+  return out.str();
+}
+
+TEST(Comparison, TakesInliningForNoChangeOfSpeed) {
+  const Requests apart = {.callee_calls = 4};
+  for (const int calls_left : {0, 1}) {
+    const Requests inlined = {.caller_ns = 5000U - 1000 * calls_left, .callee_calls = calls_left};
+    EXPECT_THAT(diff_text(apart, inlined),
+                testing::AllOf(
+                    testing::StartsWith("No confident change.\nThe whole program shows no clear"),
+                    testing::HasSubstr("callee (inlined?)")));
+    EXPECT_THAT(confident_changes(inlined, apart), testing::IsEmpty());
+  }
+  EXPECT_THAT(confident_changes(apart, {.caller_ns = 15000, .callee_calls = 0}),
+              testing::ElementsAre("caller"));
+}
+
+TEST(Comparison, JudgesTheWholeProgram) {
+  EXPECT_THAT(diff_text({}, {.callee_ns = 2000}),
+              testing::HasSubstr("The whole program is slower"));
+  EXPECT_THAT(diff_text({.callee_calls = 4}, {}),
+              testing::AllOf(testing::StartsWith("callee is called less, or inlined"),
+                             testing::HasSubstr("The whole program is faster")));
+  EXPECT_THAT(diff_text({}, {.stall_ns = 5'000'000}), testing::HasSubstr("shows no clear change"));
+}
+
 TEST(Comparison, ShowsNoTimesThatContradictItsVerdict) {
   std::ostringstream out;
   report::write_diff_text(compare_requests({.stall_ns = 5'000'000}, {.caller_ns = 3000}), {}, out);

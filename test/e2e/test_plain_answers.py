@@ -31,6 +31,14 @@ def test_answers_name_the_function_that_matters(workspace):
     assert not workspace.report("--collect ::Store::open").rows("app::Store::open")
 
 
+def test_a_note_follows_only_the_answers_that_it_bears_on(workspace):
+    program = workspace.build("forked_request.c")
+    note = "had not returned"
+    assert note in workspace.check(f"ticktree run {program}").stderr
+    for command in ("report", "top", "tree", "callers handle", "calls", "calls --slowest handle"):
+        assert (note in workspace.check(f"ticktree {command}").stdout) == (command == "report")
+
+
 def test_a_negative_moment_is_counted_back_from_the_end(workspace):
     whole = workspace.record(workspace.build("region_classes.cpp")).json
     last = workspace.report("--from -50ms").json

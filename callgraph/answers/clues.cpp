@@ -71,11 +71,13 @@ struct Split {
   Durations others;
 
   // The slow call was picked for being slow, and so is no evidence.
-  bool sets_apart() const {
+  bool sets_apart(Nanoseconds slow_ns) const {
     if (!alike.count() || others.count() < kFewestCalls / 2) return false;
     const auto own = static_cast<double>(alike.percentile(0.5));
     const auto usual = static_cast<double>(std::max<Nanoseconds>(others.percentile(0.5), 1));
-    if (own < kClearlySlower * usual) return false;
+    // By ratio, they have to lie about half of the way to the slow call.
+    if (own < kClearlySlower * usual || 2 * own < std::sqrt(static_cast<double>(slow_ns) * usual))
+      return false;
     const Nanoseconds bar = std::llround(std::sqrt(own * usual));
     const auto share_over = [bar](const Durations& durations, double prior) {
       return (static_cast<double>(durations.count_over(bar)) + prior) /
@@ -118,9 +120,10 @@ class Evidence {
     if (const std::optional<Clue> trend = growth()) return trend;
     const bool is_outlier =
         own_size_ && *own_size_ > 0 && *own_size_ >= 10 * largest_ && counts_.size() > 1;
-    if (equal_.sets_apart() || (is_rare() && stands_alone(equal_, own_ns)))
+    if (equal_.sets_apart(own_ns) || (is_rare() && stands_alone(equal_, own_ns)))
       return clue_of(Clue::Kind::kEqual, equal_, own_ns);
-    if (own_size_ > 0.0 && (large_.sets_apart() || (is_outlier && stands_alone(large_, own_ns))))
+    if (own_size_ > 0.0 &&
+        (large_.sets_apart(own_ns) || (is_outlier && stands_alone(large_, own_ns))))
       return clue_of(Clue::Kind::kLarge, large_, own_ns);
     return std::nullopt;
   }

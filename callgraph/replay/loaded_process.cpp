@@ -76,7 +76,8 @@ LoadedProcess::LoadedProcess(const Recording& source, const Query& question, std
                                                       : "");
   }
   if (has_only_samples()) diagnostics.add(Diagnostic::kOnlySamples);
-  if (shows_data() && has_timeline(process)) diagnostics.add(Diagnostic::kHoldsData);
+  if (shows_data())
+    diagnostics.add(has_timeline(process) ? Diagnostic::kHoldsData : Diagnostic::kDataNotKept);
   if (process.is_running || header.is_snapshot) diagnostics.add(Diagnostic::kStillRecording);
 
   if (std::string names = journal.property("left_alone"); !names.empty()) {

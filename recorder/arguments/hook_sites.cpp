@@ -1,6 +1,7 @@
 #include "recorder/arguments/hook_sites.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "recorder/arguments/machine_state.h"
@@ -55,6 +56,26 @@ EntrySite entry_site(const MachineState& state, std::uint64_t return_address) {
   return site;
 }
 
+void note_stack_use(const MachineState& state, const Instruction& instruction,
+                    std::set<std::int64_t>& offsets) {
+  for (ZydisDecodedOperand operand :
+       std::span(instruction.operands).first(instruction.decoded.operand_count_visible)) {
+    if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
+    operand.mem.index = ZYDIS_REGISTER_NONE;  // Any element of an array is a use of it.
+    const MaybeLocation address = state.address_of(instruction, operand);
+    if (address && address->base == format::kRsp && !address->loads && address->addend > 0)
+      offsets.insert(address->addend);
+  }
+}
+
+// The frame is complete by the first call, and stays as it is.
+void note_later_stack_use(const MachineState& state, std::string_view rest, std::uint64_t start,
+                          std::set<std::int64_t>& offsets) {
+  for (auto next = Instruction::decode(rest, start, start); next;
+       next = Instruction::decode(rest, start, next->next))
+    note_stack_use(state, *next, offsets);
+}
+
 bool reads_stack_canary(const Instruction& instruction) {
   return (instruction.decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS) != 0;
 }
@@ -105,6 +126,7 @@ bool can_read_machine_code() { return true; }
 std::vector<EntrySite> find_entry_sites(std::string_view code, std::uint64_t start) {
   std::vector<EntrySite> sites;
   MachineState state(start);
+  std::set<std::int64_t> used_offsets;
   std::uint64_t address = start;
   for (int steps = 0; steps < kLongestPath && sites.size() < kMostEntryCalls; ++steps) {
     const std::optional<Instruction> instruction = Instruction::decode(code, start, address);
@@ -113,6 +135,7 @@ std::vector<EntrySite> find_entry_sites(std::string_view code, std::uint64_t sta
       break;
     address = instruction->next;
     if (!instruction->is(ZYDIS_CATEGORY_CALL)) {
+      note_stack_use(state, *instruction, used_offsets);
       state.execute(*instruction);
       continue;
     }
@@ -121,6 +144,9 @@ std::vector<EntrySite> find_entry_sites(std::string_view code, std::uint64_t sta
     if (!first || first->value.base != format::kReturnAddress || first->value.loads ||
         !first->value.addend)
       sites.push_back(entry_site(state, address));
+    if (sites.size() == 1)
+      note_later_stack_use(state, code.substr(address - start), address, used_offsets);
+    if (!sites.empty()) sites.back().used_offsets = used_offsets;
     if (state[format::kRsp] == Content{register_value(format::kRsp)}) break;  // It is __fentry__.
     state.pass_call();
   }
@@ -131,9 +157,9 @@ std::vector<ExitSite> find_exit_sites(std::string_view code, std::uint64_t start
   std::vector<ExitSite> sites;
   const ExitFollower follower(code, start);
   bool follows_call = false;
-  for (std::uint64_t address = start;
-       const std::optional<Instruction> instruction = Instruction::decode(code, start, address);
-       address = instruction->next) {
+  for (auto instruction = Instruction::decode(code, start, start); instruction;
+       instruction = Instruction::decode(code, start, instruction->next)) {
+    const std::uint64_t address = instruction->next - instruction->decoded.length;
     if (!std::exchange(follows_call, instruction->is(ZYDIS_CATEGORY_CALL))) continue;
     // Only __return__ comes after the epilogue, and it keeps the result in its registers.
     MachineState at_hook(address);

@@ -7,6 +7,7 @@
 
 #include <bitset>
 #include <cstdint>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct EntrySite {
   std::uint64_t return_address = 0;
   RegisterContents passed;  // What the caller put in each register, by the registers at the hook.
   std::bitset<format::kRegisterCount> is_kept;  // Beyond the hook: so the function uses it.
+  // The caller's stack that the function's code refers to, from the stack pointer at its start.
+  std::set<std::int64_t> used_offsets;
 };
 
 struct ExitSite {

@@ -44,6 +44,8 @@ class MachineState {
   void execute(const Instruction& instruction);  // Any but a call or a jump.
   void pass_call();
 
+  MaybeLocation address_of(const Instruction& instruction,
+                           const ZydisDecodedOperand& operand) const;
   const std::optional<Content>& operator[](unsigned number) const { return registers_.at(number); }
   const std::vector<Slot>& slots() const { return slots_; }
   bool has_stored() const { return has_stored_; }
@@ -54,8 +56,6 @@ class MachineState {
   bool execute_known(const Instruction& instruction);
   bool execute_arithmetic(const Instruction& instruction);
   MaybeLocation whole_register(unsigned number) const;
-  MaybeLocation address_of(const Instruction& instruction,
-                           const ZydisDecodedOperand& operand) const;
   MaybeContent read(const Instruction& instruction, const ZydisDecodedOperand& operand) const;
   void write(const Instruction& instruction, const ZydisDecodedOperand& operand,
              MaybeContent content);

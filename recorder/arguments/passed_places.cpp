@@ -1,6 +1,8 @@
 #include "recorder/arguments/passed_places.h"
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "recorder/arguments/calling_convention.h"
 
@@ -72,13 +74,40 @@ Agreement compare(const Place& told, const Place& expected) {
 }
 
 // clang's callers leave out an argument that the function never uses, even if others can call it.
-bool is_surely_passed(const Parameter& parameter, const Place& place, const EntrySite& site) {
-  const auto is_kept = [&site](const Location& value) {
-    return value.base == format::kRsp || site.is_kept[value.base];
+bool is_used(const Parameter& parameter, const Place& place, const EntrySite& site) {
+  const auto is_read = [&](const Location& value) {
+    if (value.base != format::kRsp) return site.is_kept[value.base];
+    const std::int64_t offset = value.loads ? value.offsets[0] : value.addend;
+    const auto use = site.used_offsets.lower_bound(offset);
+    return use != site.used_offsets.end() &&
+           static_cast<std::uint64_t>(*use - offset) < (value.loads ? 8 : parameter.type->size);
   };
-  return parameter.has_location && place.is_known() &&
-         (place.address ? is_kept(*place.address)
-                        : std::ranges::all_of(place.parts, is_kept, &Place::Part::value));
+  return place.is_known() &&
+         (place.address ? is_read(*place.address)
+                        : std::ranges::all_of(place.parts, is_read, &Place::Part::value));
+}
+
+// Nor do they fill an object that it never reads, though debug data may say where that is.
+bool may_be_unfilled(const Parameter& parameter, const Place& place, const EntrySite& site) {
+  const bool is_object = parameter.type->kind == symbolizer::Type::Kind::kReference ||
+                         (place.address && !parameter.type->members.empty()) ||
+                         parameter.type->passing != symbolizer::Type::Passing::kByValue;
+  return is_object && !is_used(parameter, place, site);
+}
+
+// Debug data does not tell a parameter from one that the first statement assigns to it.
+void forget_shared_registers(std::vector<Place>& places) {
+  std::array<int, format::kRegisterCount> users{};
+  const auto register_of = [](const Place::Part& part) { return part.value.base; };
+  for (const Place& place : places) {
+    std::set<unsigned> own;
+    for (const Place::Part& part : place.parts) own.insert(register_of(part));
+    for (const unsigned number : own) ++users.at(number);
+  }
+  users[format::kZeroRegister] = users[format::kRsp] = 0;
+  for (Place& place : places)
+    std::erase_if(place.parts,
+                  [&](const Place::Part& part) { return users.at(register_of(part)) > 1; });
 }
 
 std::vector<Place> places_by_clang(const symbolizer::Function& function, const Prototype& prototype,
@@ -95,7 +124,7 @@ std::vector<Place> places_by_clang(const symbolizer::Function& function, const P
       return part.value.base == format::kZeroRegister;
     });
     if (compare(told[i], expected[i]) == Agreement::kAgrees && is_whole && !is_constant) continue;
-    const bool is_usual = is_surely_passed(parameter, expected[i], site) &&
+    const bool is_usual = is_used(parameter, expected[i], site) &&
                           (!may_differ || (parameter.has_home && !expected[i].address));
     if (is_usual) told[i] = expected[i];
     is_in_step = is_usual || !may_differ;
@@ -120,12 +149,16 @@ std::vector<Place> passed_places(const symbolizer::Function& function, const Pro
     told.push_back(place_by_debug_data(prototype.parameters[i]));
     is_contradicted |= compare(told[i], expected[i]) == Agreement::kContradicts;
   }
-  if (lacks_parameters(function, prototype)) return told;
-  if (prototype.is_by_clang && !prototype.is_optimized) return expected;
-  if (is_clone(function) || is_contradicted) return told;
-  if (prototype.is_by_clang) return places_by_clang(function, prototype, site, told, expected);
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (expected[i].is_known()) told[i] = expected[i];
+  forget_shared_registers(told);
+  const bool is_complete = !lacks_parameters(function, prototype);
+  if (prototype.is_by_clang && !prototype.is_optimized) return is_complete ? expected : told;
+  const bool may_follow_abi = is_complete && !is_clone(function) && !is_contradicted;
+  if (may_follow_abi && prototype.is_by_clang)
+    told = places_by_clang(function, prototype, site, told, expected);
+  for (std::size_t i = 0; i < told.size(); ++i) {
+    if (!prototype.is_by_clang && may_follow_abi && expected[i].is_known()) told[i] = expected[i];
+    if (prototype.is_by_clang && may_be_unfilled(prototype.parameters[i], told[i], site))
+      told[i] = {};
   }
   return told;
 }

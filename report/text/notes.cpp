@@ -20,6 +20,7 @@ bool bears_on(Diagnostic note, Topic topic) {
     case Diagnostic::kUnpatchedHooks:
     case Diagnostic::kPerfRefused:
     case Diagnostic::kHoldsData:
+    case Diagnostic::kDataNotKept:
       return false;
     case Diagnostic::kModulesWithoutLines:
       return topic == Topic::kLines || topic == Topic::kFunctions || topic == Topic::kMemory;

@@ -62,6 +62,8 @@ void write_next_steps(const Profile& profile, const ViewOptions& options, std::o
   std::vector<std::string> steps = {"ticktree tree" + trace};
   if (profile.has_waits) steps.push_back("ticktree waits" + trace);
   if (is_mostly_idle(profile)) steps[0] = "ticktree tree --cpu" + trace;
+  if (profile.diagnostics.count(trace::Diagnostic::kHoldsData))
+    steps.push_back("ticktree calls -n 50" + trace);
   if (!profile.lines.empty() || !profile.hot_lines.empty())
     steps.push_back("ticktree lines" + trace);
   for (const callgraph::Row& row : profile.rows) {

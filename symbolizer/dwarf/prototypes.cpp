@@ -111,6 +111,7 @@ class EntryPlaceReader {
       if (!is_based_on_cfa_ || offset < 0 || offset > INT32_MAX) return Piece();
       return Piece{Piece::Kind::kMemory, 0, kStackPointer, offset + kReturnAddressBytes};
     }
+    if (!is_exact_) return std::nullopt;
     if (operation == DW_OP_implicit_value) {
       const std::uint64_t size = in_.uleb();
       if (size > 8) return std::nullopt;
@@ -127,12 +128,13 @@ class EntryPlaceReader {
   bool is_based_on_cfa_;
 };
 
+// A constant for the whole function is not taken: compilers give one, too, for a parameter that the
+// first statement changes.
 void locate(const Die& die, const Die& function, std::uint64_t address, Unit& unit,
             Parameter& parameter) {
   const std::uint64_t size = parameter.type->size;
   const bool is_based_on_cfa =
       function.block(DW_AT_frame_base) == std::string(1, static_cast<char>(DW_OP_call_frame_cfa));
-  parameter.has_location = die.has(DW_AT_location) || die.has(DW_AT_const_value);
   if (const auto expression = die.block(DW_AT_location)) {
     const unsigned first = Cursor(*expression).u8();
     parameter.has_home = first == DW_OP_fbreg || (first >= DW_OP_breg0 && first <= DW_OP_breg31);
@@ -140,12 +142,6 @@ void locate(const Die& die, const Die& function, std::uint64_t address, Unit& un
   } else if (const auto list = die.value(DW_AT_location)) {
     parameter.at_entry =
         EntryPlaceReader(unit.first_location_at(*list, address), true, is_based_on_cfa).read(size);
-  } else if (size <= 8 && parameter.has_location) {
-    const auto bytes = die.block(DW_AT_const_value);
-    const auto bits =
-        bytes ? Cursor(*bytes).number(static_cast<unsigned>(size)) : die.number(DW_AT_const_value);
-    if (bits)
-      parameter.at_entry = {{Piece::Kind::kConstant, size, 0, static_cast<std::int64_t>(*bits)}};
   }
 }
 
@@ -202,7 +198,9 @@ std::optional<Prototype> read_prototype(const Die& function, std::uint64_t addre
     if (found != origins.end() && !is_promoted)
       locate(own[static_cast<std::size_t>(found - origins.begin())], function, address, unit,
              parameter);
-    prototype.is_optimized |= parameter.has_location && !parameter.has_home;
+    prototype.is_optimized |=
+        found != origins.end() && !parameter.has_home &&
+        own[static_cast<std::size_t>(found - origins.begin())].has(DW_AT_location);
     prototype.parameters.push_back(std::move(parameter));
   }
   return prototype;

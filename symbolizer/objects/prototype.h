@@ -69,7 +69,6 @@ struct Parameter {
   const Type* type = nullptr;
   std::vector<Piece> at_entry;  // None if debug data does not say.
   bool is_artificial = false;   // Such as `this`.
-  bool has_location = false;    // Anywhere in the function.
   bool has_home = false;        // It has one place in memory, which the function may have to fill.
 };
 

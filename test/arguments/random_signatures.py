@@ -18,7 +18,7 @@ struct __attribute__((packed)) Packed { signed char a; long b; };
 struct Owner { long a; QUIET ~Owner() { asm volatile(""); } };
 struct Empty {};
 template <typename T> QUIET __attribute__((always_inline)) inline T hidden(T value) {
-  asm volatile("" : : "r"(&value) : "memory");
+  asm volatile("" : "+m"(value));
   return value;
 }
 volatile double sink;

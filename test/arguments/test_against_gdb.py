@@ -12,12 +12,12 @@ from random_signatures import program
 SEEDS = int(os.environ.get("TICKTREE_TEST_SEEDS", "0"))
 FUNCTIONS = 60
 # With the least share of all values that has to be known. The rest are mostly never passed.
-BUILDS = {"g++ -O2": 0.55, "clang++ -O2": 0.55, "clang++ -O0": 0.8}
-MORE_BUILDS = {"g++ -O0": 0.9, "g++ -O3 -flto -fPIC": 0.4, "g++ -Os -gdwarf-4": 0.55,
-               "g++ -O2 -finstrument-functions": 0.8, "g++ -O2 -gsplit-dwarf -fcf-protection": 0.55,
-               "clang++ -O1 -gdwarf-4 -fstack-protector-all": 0.55,
-               "clang++ -O3 -mavx2 -fno-omit-frame-pointer -gsplit-dwarf": 0.55,
-               "clang++ -Os -flto -fuse-ld=lld": 0.4}
+BUILDS = {"g++ -O2": 0.45, "clang++ -O2": 0.45, "clang++ -O0": 0.7}
+MORE_BUILDS = {"g++ -O0": 0.9, "g++ -O3 -flto -fPIC": 0.3, "g++ -Os -gdwarf-4": 0.45,
+               "g++ -O2 -finstrument-functions": 0.8, "g++ -O2 -gsplit-dwarf -fcf-protection": 0.45,
+               "clang++ -O1 -gdwarf-4 -fstack-protector-all": 0.45,
+               "clang++ -O3 -mavx2 -fno-omit-frame-pointer -gsplit-dwarf": 0.45,
+               "clang++ -Os -flto -fuse-ld=lld": 0.3}
 
 
 @pytest.mark.parametrize("seed", range(SEEDS or 1))

@@ -15,6 +15,30 @@ def recorded_calls(workspace, options=""):
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_the_slowest_call_is_shown_with_its_arguments_and_result(workspace, compiler):
+    program = workspace.build(PROGRAMS / "slow_key.cpp", "-std=c++17", f"ticktree cc {compiler}")
+    workspace.check(f"ticktree run -q --args lookup {program}")
+    assert """
+  verb = kScan
+  table = "orders"
+  key = "a key too long to be inline:617"
+  client = "client-1"
+  weight = 617.25
+  limit = -1,851
+  result = -1,084
+""" in workspace.check("ticktree why lookup").stdout
+
+
+def test_each_call_has_its_own_values_among_signals_threads_and_forks(workspace):
+    program = workspace.build(PROGRAMS / "interrupted.c")
+    workspace.check(f"ticktree run -q --args echo {program}")
+    rows = workspace.check("ticktree calls --slowest echo -n 0").stdout.replace(",", "").splitlines()
+    whole = re.compile(r'number = (\d+) digits = "\1" -> -\1$')
+    assert [row for row in rows if "(thread" in row and not whole.search(row)] == []
+    assert sum("(thread" in row for row in rows) >= 60000
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_members_and_bad_pointers_are_read_without_harm(workspace, compiler):
     program = workspace.build(PROGRAMS / "kinds.cpp", "-std=c++17", f"ticktree cc {compiler}")
     requests = ("--args 'serve(request->id, request->path, request->peer->name, request->peer->port,"
@@ -53,6 +77,16 @@ def test_data_stays_text_and_can_be_left_out(workspace):
             assert (b"secret-word" in data, b"secret-text" in data) == (is_there, is_there)
     assert workspace.check("ticktree calls shared.ticks").stdout == workspace.check(
         "ticktree calls --no-args kinds.ticks").stdout
+
+
+def test_data_that_is_left_out_is_gone_from_the_file(workspace):
+    program = workspace.build(PROGRAMS / "noise.c")
+    workspace.check(f"ticktree run -q {program}")
+    workspace.check("ticktree merge --no-args -o shared.ticks noise.ticks")
+    assert (workspace / "noise.ticks").stat().st_size > 500_000
+    assert (workspace / "shared.ticks").stat().st_size < 50_000
+    assert workspace.report("--replay shared.ticks").calls["log_noise"] == 1000
+    assert "keeps no logged text" in workspace.check(f"ticktree run --mode summary {program}").stderr
 
 
 @pytest.mark.parametrize("options", ["--mode flight --max-size 1M", "--keep-slowest fill:1",

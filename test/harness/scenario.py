@@ -7,7 +7,7 @@ from typing import Any
 from harness.profile import Profile
 
 Case = dict[str, Any]
-FIELD_TABLES = ("functions", "values", "markers", "memory_tags")
+FIELD_TABLES = ("functions", "values", "texts", "markers", "memory_tags")
 ROUNDING_NS = 100  # For each function of each thread: every path's time is rounded by itself.
 
 
@@ -32,7 +32,9 @@ def field_faults(case: Case, profile: Profile) -> Iterator[str]:
             for field, wanted in fields.items():
                 low, high = wanted if isinstance(wanted, list) else (wanted, wanted)
                 found = [row[field] for row in profile.rows(name, table) if field in row]
-                if not found or sum(found) < low or (high is not None and sum(found) > high):
+                if isinstance(wanted, str):
+                    yield from [] if found == [wanted] else [f"{name}: {field} is {found}"]
+                elif not found or sum(found) < low or (high is not None and sum(found) > high):
                     yield f"{name}: {field} is {sum(found) if found else 'missing'}, not {wanted}"
 
 

@@ -122,7 +122,9 @@
   ROW(kOnlySamples, "only_samples", kNote, \
       "{} {process has|processes have} no hooks, so this profile comes from samples and has no counts; rebuild with `ticktree cc` for those") \
   ROW(kHoldsData, "holds_data", kNote, \
-      "this holds the program's own data, as arguments or logged text; --no-args leaves that out of a report, and out of the trace that `ticktree merge` writes")
+      "this holds the program's own data, as arguments or logged text; --no-args leaves that out of a report, and out of the trace that `ticktree merge` writes") \
+  ROW(kDataNotKept, "data_not_kept", kNote, \
+      "a summary keeps no logged text or arguments; record with --mode trace, --mode flight or --keep-slowest")
 // clang-format on
 
 namespace ticktree::format {

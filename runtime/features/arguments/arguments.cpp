@@ -15,15 +15,17 @@ namespace {
 
 using format::PayloadWriter;
 
-// Whether the frame on top is the call's own. It is not if the call was dropped.
-TICKTREE_ALWAYS_INLINE bool is_on_top(const Thread& thread, const Call& call) {
-  const Frame& top = *thread.top();
+// Whether the frame on top is the call's own. It is not if the call was dropped, or if a signal
+// handler has just run and its empty stack is still the current one.
+TICKTREE_ALWAYS_INLINE bool is_on_top(State state, const Call& call) {
+  const Frame& top = *state.top();
   return top.sp == call.at.sp && top.function == call.function && top.id;
 }
 
 TICKTREE_NOINLINE void record_arguments_protected(const Call& call, const PayloadWriter& payload) {
   protect([&](Thread& thread) {
-    if (!is_on_top(thread, call) || !is_collecting(thread)) return;
+    drop_finished_handlers(thread);
+    if (!is_on_top(thread.load_state(), call) || !is_collecting(thread)) return;
     if (!thread.open_arguments)
       thread.open_arguments =
           static_cast<OpenArguments*>(os::Memory::allocate_for_good(sizeof(OpenArguments)));
@@ -36,10 +38,12 @@ TICKTREE_NOINLINE void record_arguments_protected(const Call& call, const Payloa
 
 TICKTREE_ALWAYS_INLINE void record_arguments(const Call& call, const PayloadWriter& payload) {
   Thread& thread = *this_thread;
-  if (!arch::load(gate.recording) || !thread.segment.payload || !is_on_top(thread, call) ||
-      !is_collecting(thread))
-    return;
+  if (!arch::load(gate.recording) || !thread.segment.payload) return;
   const State state = thread.load_state();
+  if (!is_on_top(state, call) || !is_collecting(thread)) [[unlikely]] {
+    if (thread.stack->interrupted) record_arguments_protected(call, payload);
+    return;
+  }
   const uint64_t chunk = thread.ring->header.start_ticks;
   if (thread.open_arguments &&
       try_commit_payload(thread, state, format::event_word(format::kArguments, thread.last_ticks),
@@ -67,11 +71,11 @@ TICKTREE_NOINLINE void record_result_generally(const Call& call, const PayloadWr
 
 TICKTREE_ALWAYS_INLINE void record_result(const Call& call, const PayloadWriter& payload) {
   Thread& thread = *this_thread;
-  if (arch::load(gate.recording) && thread.segment.payload && is_on_top(thread, call) &&
+  const State state = thread.load_state();
+  if (arch::load(gate.recording) && thread.segment.payload && is_on_top(state, call) &&
       (!is_collecting(thread) ||
-       try_commit_payload(thread, thread.load_state(),
-                          format::event_word(format::kResult, thread.last_ticks), payload)))
-      [[likely]]
+       try_commit_payload(thread, state, format::event_word(format::kResult, thread.last_ticks),
+                          payload))) [[likely]]
     return;
   record_result_generally(call, payload);
 }

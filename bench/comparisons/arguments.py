@@ -1,5 +1,5 @@
 """What --args adds to a call with two integers and a short string, and to other calls."""
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from lab import BENCH, UFTRACE_RECORD, Lab, MeasurementError, quoted
@@ -31,7 +31,7 @@ def measure(lab: Lab) -> Iterator[Row]:
             raise MeasurementError("uftrace did not record the key")
         return cost
 
-    ns = lab.interleave({
+    contenders: dict[str, Callable[[], float]] = {
         "gcc plain": partial(ticktree, "gcc", ""),
         "gcc": partial(ticktree, "gcc", "lookup"),
         "clang plain": partial(ticktree, "clang", ""),
@@ -40,13 +40,15 @@ def measure(lab: Lab) -> Iterator[Row]:
         "heap": partial(ticktree, "gcc", "lookup", "heap"),
         "shared": partial(ticktree, "gcc", "lookup", "shared"),
         "uftrace": uftrace,
-    })
+    }
+    ns = lab.interleave(contenders)
     for compiler in ("gcc", "clang"):
         yield ratio(f"a call with its arguments ({compiler}), against a plain one",
                     ns[compiler], ns[f"{compiler} plain"], "ns", must=2)
     yield ratio("the same with the string on the heap", ns["heap"], ns["gcc plain"], "ns", must=2)
     yield ratio("the same on the heap of a process with threads", ns["shared"], ns["gcc plain"],
                 "ns", aim=2)
-    yield ratio("a call with its arguments, against uftrace", ns["gcc"], ns["uftrace"], "ns", must=1)
+    yield ratio("a call with its arguments, against uftrace", ns["gcc"], ns["uftrace"], "ns",
+                must=1)
     yield ratio("a call of another function, against one without --args", ns["other"],
                 ns["gcc plain"], "ns", must=1.1, aim=1.0)

@@ -128,12 +128,22 @@ std::vector<EntrySite> find_entry_sites(std::string_view code, std::uint64_t sta
   MachineState state(start);
   std::set<std::int64_t> used_offsets;
   std::uint64_t address = start;
+  std::uint64_t optional_until = 0;  // A variadic function may jump over its saving of floats.
   for (int steps = 0; steps < kLongestPath && sites.size() < kMostEntryCalls; ++steps) {
     const std::optional<Instruction> instruction = Instruction::decode(code, start, address);
-    if (!instruction || instruction->is(ZYDIS_CATEGORY_RET) ||
-        instruction->is(ZYDIS_CATEGORY_UNCOND_BR) || instruction->is(ZYDIS_CATEGORY_COND_BR))
-      break;
+    if (!instruction || instruction->is(ZYDIS_CATEGORY_RET) || instruction->is(ZYDIS_CATEGORY_UNCOND_BR)) break;
+    const bool is_optional = address < optional_until;
     address = instruction->next;
+    if (is_optional) {
+      if (instruction->is(ZYDIS_CATEGORY_COND_BR) || instruction->is(ZYDIS_CATEGORY_CALL)) break;
+      state.forget_writes(*instruction);
+      continue;
+    }
+    if (instruction->is(ZYDIS_CATEGORY_COND_BR)) {
+      optional_until = instruction->branch_target().value_or(0);
+      if (optional_until < address) break;
+      continue;
+    }
     if (!instruction->is(ZYDIS_CATEGORY_CALL)) {
       note_stack_use(state, *instruction, used_offsets);
       state.execute(*instruction);

@@ -97,7 +97,10 @@ void MachineState::pass_call() {
 }
 
 void MachineState::execute(const Instruction& instruction) {
-  if (execute_known(instruction) || execute_arithmetic(instruction)) return;
+  if (!execute_known(instruction) && !execute_arithmetic(instruction)) forget_writes(instruction);
+}
+
+void MachineState::forget_writes(const Instruction& instruction) {
   if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_VZEROALL)
     std::fill(registers_.begin() + format::kXmm0, registers_.end(), std::nullopt);
   // Memory comes first, since a register that is written may be part of its address.

@@ -42,6 +42,7 @@ class MachineState {
   explicit MachineState(std::uint64_t origin);
 
   void execute(const Instruction& instruction);  // Any but a call or a jump.
+  void forget_writes(const Instruction& instruction);
   void pass_call();
 
   MaybeLocation address_of(const Instruction& instruction,

@@ -56,11 +56,13 @@ TICKTREE_ALWAYS_INLINE bool try_commit_payload(Thread& thread, State state, form
   const uint32_t size = payload.words();
   if (state.index() + size >= arch::load(ring.header.limit)) return false;
   format::Word* const words = ring.words + state.index();
-  if (size % 2 == 0 && !arch::swap_if(words[size], 0U, payload.word(size - 1))) return false;
-  for (uint32_t i = 2; i < size; i += 2) {
-    if (!arch::fill_pair(words + i, payload.word(i - 1), payload.word(i))) return false;
+  for (uint32_t i = 0; i < size; i += 2) {
+    const uint64_t pair = payload.pair(i / 2);
+    if (!arch::fill_pair(words + 1 + i, static_cast<format::Word>(pair),
+                         static_cast<format::Word>(pair >> 32)))
+      return false;
   }
-  return arch::fill_pair(words, first, payload.word(0)) &&
+  return arch::swap_if(words[0], 0U, first) &&
          arch::swap_if(thread.state, state.bits, state.after(1 + size, 0).bits);
 }
 

@@ -28,10 +28,12 @@ INTEGERS = {"signed char": (-128, 127), "unsigned char": (0, 255), "short": (-2*
             "unsigned short": (0, 2**16 - 1), "int": (-2**31 + 1, 2**31 - 1),
             "unsigned": (0, 2**32 - 1), "long": (-2**63 + 1, 2**63 - 1),
             "unsigned long": (0, 2**64 - 1)}
-STRUCTS = {"Pair": {"a": "int", "b": "float"}, "Point": dict.fromkeys("xyz", "float"),
-           "Mixed": {"a": "double", "b": "long"}, "Large": {"a": "long", "b": "double", "c": "short"},
-           "Bits": {"a": "3 bits", "b": "9 bits", "c": "bool"},
-           "Packed": {"a": "signed char", "b": "long"}, "Owner": {"a": "long"}, "Empty": {}}
+STRUCTS: dict[str, dict[str, str]] = {
+    "Pair": {"a": "int", "b": "float"}, "Point": dict.fromkeys("xyz", "float"),
+    "Mixed": {"a": "double", "b": "long"},
+    "Large": {"a": "long", "b": "double", "c": "short"},
+    "Bits": {"a": "3 bits", "b": "9 bits", "c": "bool"},
+    "Packed": {"a": "signed char", "b": "long"}, "Owner": {"a": "long"}, "Empty": {}}
 TEXTS = ["const char*", "std::string", "const std::string&", "std::string_view"]
 RESULTS = [*INTEGERS, "bool", "float", "double", "Verb", "Sign", "const char*", "std::string",
            "std::string_view", "Pair", "Point", "Mixed", "Large", "Owner", "void"]
@@ -109,4 +111,5 @@ def program(seed: int, count: int) -> str:
     chance = random.Random(seed)
     functions = [function(f"probe{index}", chance) for index in range(count)]
     calls = "\n  ".join(one.call for one in functions)
-    return "\n".join([PRELUDE, *(one.definition for one in functions), f"int main() {{\n  {calls}\n}}\n"])
+    definitions = "\n".join(one.definition for one in functions)
+    return f"{PRELUDE}\n{definitions}\nint main() {{\n  {calls}\n}}\n"

@@ -14,7 +14,8 @@ FUNCTIONS = 60
 # With the least share of all values that has to be known. The rest are mostly never passed.
 BUILDS = {"g++ -O2": 0.45, "clang++ -O2": 0.45, "clang++ -O0": 0.7}
 MORE_BUILDS = {"g++ -O0": 0.9, "g++ -O3 -flto -fPIC": 0.3, "g++ -Os -gdwarf-4": 0.45,
-               "g++ -O2 -finstrument-functions": 0.8, "g++ -O2 -gsplit-dwarf -fcf-protection": 0.45,
+               "g++ -O2 -finstrument-functions": 0.8,
+               "g++ -O2 -gsplit-dwarf -fcf-protection": 0.45,
                "clang++ -O1 -gdwarf-4 -fstack-protector-all": 0.45,
                "clang++ -O3 -mavx2 -fno-omit-frame-pointer -gsplit-dwarf": 0.45,
                "clang++ -Os -flto -fuse-ld=lld": 0.3}
@@ -24,7 +25,8 @@ MORE_BUILDS = {"g++ -O0": 0.9, "g++ -O3 -flto -fPIC": 0.3, "g++ -Os -gdwarf-4": 
 def test_random_signatures_read_as_in_gdb(workspace, seed):
     (workspace / "main.cpp").write_text(program(seed, FUNCTIONS))
     workspace.add(Path(__file__).parent / "programs" / "read_with_gdb.py")
-    workspace.check("g++ -std=c++17 -g -w main.cpp -o plain && gdb -batch -nx -x read_with_gdb.py plain")
+    workspace.check("g++ -std=c++17 -g -w main.cpp -o plain")
+    workspace.check("gdb -batch -nx -x read_with_gdb.py plain")
     expected = json.loads((workspace / "gdb.json").read_text())
     assert len(expected) == FUNCTIONS
     faults = []
@@ -37,8 +39,9 @@ def test_random_signatures_read_as_in_gdb(workspace, seed):
             values = call.get("arguments", {}) | call.get("results", {})
             values.pop("this", None)
             known += len(values)
-            faults += [f"{build}: {call['name']}: {name} is {value!r}, not {expected[call['name']].get(name)!r}"
-                       for name, value in values.items() if value != expected[call["name"]].get(name)]
+            truth = expected[call["name"]]
+            faults += [f"{build}: {call['name']}: {name} is {value!r}, not {truth.get(name)!r}"
+                       for name, value in values.items() if value != truth.get(name)]
         share = known / sum(map(len, expected.values()))
         print(f"{build}: {known} values known, {share:.0%}")
         if share < least_share:

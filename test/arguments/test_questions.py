@@ -12,7 +12,8 @@ def record(workspace):
 
 
 def groups(table):
-    return {value: calls for calls, value in re.findall(r"^ +[\d.]+ +\S+ \w+ +([\d,]+)  .*s  (.*)$", table, re.M)}
+    rows = re.findall(r"^ +[\d.]+ +\S+ \w+ +([\d,]+)  .*s  (.*)$", table, re.M)
+    return {value: calls for calls, value in rows}
 
 
 def test_calls_are_grouped_filtered_and_counted(workspace):
@@ -23,7 +24,8 @@ def test_calls_are_grouped_filtered_and_counted(workspace):
     assert groups(ask("calls --slowest tiny --by sql")) == {'"items"': "3,000", '"users"': "1"}
     assert groups(ask("calls --slowest Frame --by level")) == {'"cave"': "1", '"yard"': "19"}
     for conditions, count in {"'id < 10'": 10, "'id > 190'": 9, "'table != users'": 100,
-                              "'table ~ *ers'": 104, "'table == \"orders\"' --where 'id >= 57'": 3}.items():
+                              "'table ~ *ers'": 104,
+                              "'table == \"orders\"' --where 'id >= 57'": 3}.items():
         assert f"get: {count} timed calls with" in ask(f"calls --slowest get --where {conditions}")
         assert ask(f"calls --where {conditions}").count("get(") == count
     over = ask("calls --slowest Frame --over 290ms")

@@ -32,7 +32,8 @@ def test_the_slowest_call_is_shown_with_its_arguments_and_result(workspace, comp
 def test_each_call_has_its_own_values_among_signals_threads_and_forks(workspace):
     program = workspace.build(PROGRAMS / "interrupted.c")
     workspace.check(f"ticktree run -q --args echo {program}")
-    rows = workspace.check("ticktree calls --slowest echo -n 0").stdout.replace(",", "").splitlines()
+    table = workspace.check("ticktree calls --slowest echo -n 0").stdout
+    rows = table.replace(",", "").splitlines()
     whole = re.compile(r'number = (\d+) digits = "\1" -> -\1$')
     assert [row for row in rows if "(thread" in row and not whole.search(row)] == []
     assert sum("(thread" in row for row in rows) >= 60000
@@ -41,11 +42,12 @@ def test_each_call_has_its_own_values_among_signals_threads_and_forks(workspace)
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_members_and_bad_pointers_are_read_without_harm(workspace, compiler):
     program = workspace.build(PROGRAMS / "kinds.cpp", "-std=c++17", f"ticktree cc {compiler}")
-    requests = ("--args 'serve(request->id, request->path, request->peer->name, request->peer->port,"
-                " word = request->words[1]: text)' --args show --args survive --args fail"
-                " --args 'store(bytes: text[size], size)'")
+    requests = ("--args 'serve(request->id, request->path, request->peer->name,"
+                " request->peer->port, word = request->words[1]: text)'"
+                " --args show --args survive --args fail --args 'store(bytes: text[size], size)'")
     for threads in ("", "threads"):
-        assert workspace.check(f"ticktree run -q {requests} {program} {threads}").stdout == "33 -7\n"
+        result = workspace.check(f"ticktree run -q {requests} {program} {threads}")
+        assert result.stdout == "33 -7\n"
         main, served, empty, *shown, stored, survived, failed = recorded_calls(workspace)
         assert (main["texts"], main["unknown"]) == ({"logged": "secret-text"}, ["wild"])
         assert served["arguments"] == {
@@ -56,16 +58,18 @@ def test_members_and_bad_pointers_are_read_without_harm(workspace, compiler):
             None, "?", "?", "?", "?", "xxx", "x" * 512, '\x1b[2J"</script>\n\ufffd']
         assert [index for index, call in enumerate(shown) if "cut" in call] == [5, 6]
         assert stored["arguments"] == {"bytes": "xxxx", "size": 4}
-        assert survived["results"] == {"result": -7}
+        assert (survived["arguments"], survived["results"]) == ({"code": 7}, {"result": -7})
         assert failed["arguments"] == {"code": 7} and "results" not in failed
 
 
 def test_data_stays_text_and_can_be_left_out(workspace):
     program = workspace.build(PROGRAMS / "kinds.cpp", "-std=c++17")
-    said = workspace.check(f"ticktree run --args show --args 'serve(request->words[1]: text)' {program}")
+    requests = "--args show --args 'serve(request->words[1]: text)'"
+    said = workspace.check(f"ticktree run {requests} {program}")
     assert "holds the program's own data" in said.stderr
-    for command in ("calls", "calls --last 30", "calls --slowest show", "calls --slowest show --by text",
-                    "why show --where 'which == 7'", "calls --slowest show --where which=7 --call 1"):
+    for command in ("calls", "calls --last 30", "calls --slowest show",
+                    "calls --slowest show --by text", "why show --where 'which == 7'",
+                    "calls --slowest show --where which=7 --call 1"):
         text = workspace.check(f"ticktree {command}").stdout
         assert "\x1b" not in text and r'"\x1b[2J\"</script>\n\xff"' in text, command
     workspace.check("ticktree merge --no-args -o shared.ticks kinds.ticks")
@@ -86,7 +90,8 @@ def test_data_that_is_left_out_is_gone_from_the_file(workspace):
     assert (workspace / "noise.ticks").stat().st_size > 500_000
     assert (workspace / "shared.ticks").stat().st_size < 50_000
     assert workspace.report("--replay shared.ticks").calls["log_noise"] == 1000
-    assert "keeps no logged text" in workspace.check(f"ticktree run --mode summary {program}").stderr
+    summary = workspace.check(f"ticktree run --mode summary {program}")
+    assert "keeps no logged text" in summary.stderr
 
 
 @pytest.mark.parametrize("options", ["--mode flight --max-size 1M", "--keep-slowest fill:1",
@@ -99,8 +104,9 @@ def test_a_call_that_outlasts_its_events_keeps_its_arguments(workspace, options)
 
 def test_a_function_with_arguments_is_never_muted(workspace):
     program = workspace.build(PROGRAMS / "queries.c")
-    assert workspace.record(f"{program} 500000", "--adaptive").rows("tiny")[0]["muted"]
-    assert "muted" not in workspace.record(f"{program} 500000", "--adaptive --args tiny").rows("tiny")[0]
+    for options, is_muted in (("--adaptive", True), ("--adaptive --args tiny", False)):
+        profile = workspace.record(f"{program} 500000", options)
+        assert ("muted" in profile.function("tiny")) == is_muted
 
 
 def test_the_typed_form_needs_no_debug_data(workspace):
@@ -112,14 +118,16 @@ def test_the_typed_form_needs_no_debug_data(workspace):
 
 
 def test_a_stock_programs_statements_are_recorded(workspace):
-    workspace.check("ticktree run -q --imports sqlite3_prepare_v2 --args 'sqlite3_prepare_v2(_, sql: text)'"
-                    " sqlite3 :memory: 'select count(*)'")
-    assert 'sqlite3_prepare_v2(sql = "select count(*)");' in workspace.check("ticktree calls").stdout
+    workspace.check("ticktree run -q --imports sqlite3_prepare_v2"
+                    " --args 'sqlite3_prepare_v2(_, sql: text)' sqlite3 :memory: 'select count(*)'")
+    calls = workspace.check("ticktree calls").stdout
+    assert 'sqlite3_prepare_v2(sql = "select count(*)");' in calls
 
 
 def test_a_handle_gives_each_step_its_statement(workspace):
     program = workspace.build(PROGRAMS / "statements.c", "-lsqlite3", "gcc")
-    workspace.check("ticktree run -q --imports 'sqlite3_*' --args 'sqlite3_step(stmt: pointer) -> int'"
+    workspace.check("ticktree run -q --imports 'sqlite3_*'"
+                    " --args 'sqlite3_step(stmt: pointer) -> int'"
                     f" --args 'sqlite3_prepare_v2(_, sql: text, _, stmt: handle)' {program}")
     table = workspace.check("ticktree calls --slowest sqlite3_step --by sql").stdout
     steps = {sql: int(calls) for calls, sql in re.findall(r's +(\d+)  .*?"(.*)"$', table, re.M)}

@@ -1,8 +1,8 @@
 // The program's own data in an event: a call's arguments, its result, or a logged text. It is a run
 // of bytes, of which each field word after the event holds 28 bits.
 //
-//   payload = LEB128 id, item...      the id of a kLayout record, or for a text the site of its
-//   name item    = 0                       unknown; so are all items past the end
+//   payload = LEB128 id, item...      a kLayout record's id, or for a text its name's site
+//   item    = 0                       unknown; so are all items past the end
 //           | 1 + n, n bytes          a number, zigzagged
 //           | 10                      a null pointer in place of a text
 //           | 16 + 4 * cut + size / 256, size % 256, the text
@@ -41,11 +41,11 @@ class PayloadWriter {
 
   TICKTREE_HOT_INLINE void number(uint64_t value) {
     const uint64_t bits = zigzag(static_cast<int64_t>(value));
-    size_t size = 0;
-    for (uint64_t rest = bits; rest; rest >>= 8) ++size;
-    bytes_[size_] = static_cast<uint8_t>(kNumberItem + size);
-    store(bytes_ + size_ + 1, bits);
-    size_ += 1 + size;
+    const size_t size = bytes_in(bits);
+    const size_t at = size_;
+    bytes_[at] = static_cast<uint8_t>(kNumberItem + size);
+    store(bytes_ + at + 1, bits);
+    size_ = at + 1 + size;
   }
 
   // A text is copied to `text_place()`, and then ended. Eight bytes past its room may be written.
@@ -55,18 +55,24 @@ class PayloadWriter {
     return size_ >= kEnd ? 0 : kEnd - size_ < kMaxLoggedBytes ? kEnd - size_ : kMaxLoggedBytes;
   }
   TICKTREE_HOT_INLINE void end_text(size_t size, bool is_cut) {
-    bytes_[size_] = static_cast<uint8_t>((is_cut ? kCutTextItem : kTextItem) + (size >> 8));
-    bytes_[size_ + 1] = static_cast<uint8_t>(size);
-    size_ += 2 + size;
+    const size_t at = size_;
+    bytes_[at] = static_cast<uint8_t>((is_cut ? kCutTextItem : kTextItem) + (size >> 8));
+    bytes_[at + 1] = static_cast<uint8_t>(size);
+    size_ = at + 2 + size;
   }
 
   // After the last item. It also keeps what lay behind a text out of the trace.
   TICKTREE_HOT_INLINE void finish() { store(bytes_ + size_, 0); }
 
-  TICKTREE_HOT_INLINE uint32_t words() const { return static_cast<uint32_t>(size_ * 2 + 6) / 7; }
-  TICKTREE_HOT_INLINE Word word(uint32_t index) const {
-    return kFieldTag | (load_unaligned<Word>(bytes_ + index * 7 / 2) >> index % 2 * 4 & 0xFFFFFFF);
+  // Words come in pairs, each of which holds seven bytes. The first is in the low half.
+  TICKTREE_HOT_INLINE uint32_t pairs() const { return static_cast<uint32_t>(size_ + 6) / 7; }
+  TICKTREE_HOT_INLINE uint32_t words() const { return 2 * pairs(); }
+  TICKTREE_HOT_INLINE uint64_t pair(size_t index) const {
+    constexpr uint64_t kMask = 0xFFFFFFF;
+    const auto bits = load_unaligned<uint64_t>(bytes_ + 7 * index);
+    return (uint64_t{kFieldTag} << 32 | kFieldTag) | (bits & kMask) | (bits << 4 & kMask << 32);
   }
+  Word word(uint32_t index) const { return static_cast<Word>(pair(index / 2) >> index % 2 * 32); }
 
   // Compilers make one instruction of this.
   static TICKTREE_HOT_INLINE void store(uint8_t* place, uint64_t value) {
@@ -78,6 +84,16 @@ class PayloadWriter {
   }
 
  private:
+  static TICKTREE_HOT_INLINE size_t bytes_in(uint64_t bits) {
+#ifdef __GNUC__
+    return static_cast<size_t>(71 - __builtin_clzll(bits | 1)) / 8;
+#else
+    size_t size = 1;
+    while (bits >>= 8) ++size;
+    return size;
+#endif
+  }
+
   size_t size_ = 0;
   uint8_t bytes_[kMaxEventPayloadBytes + 16];
 };
@@ -100,7 +116,8 @@ class PayloadReader {
   explicit PayloadReader(PayloadWords words) {
     uint64_t pending = 0;
     unsigned bits = 0;
-    for (const Word* word = words.begin; word != words.end && size_ < kMaxEventPayloadBytes; ++word) {
+    for (const Word* word = words.begin; word != words.end && size_ < kMaxEventPayloadBytes;
+         ++word) {
       pending |= uint64_t{*word & 0xFFFFFFF} << bits;
       for (bits += 28; bits >= 8; bits -= 8, pending >>= 8)
         bytes_[size_++] = static_cast<char>(pending);

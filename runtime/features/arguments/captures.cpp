@@ -27,15 +27,30 @@ uint32_t last_layout_id;
 Text planned_imports;
 
 // Readings are never moved or released, since hooks use them without a lock.
-Reading* allocate_readings(size_t count) {
+QuickReading* allocate_readings(size_t count) {
   constexpr size_t kPerBlock = 512;
-  static Reading* block;
+  static QuickReading* block;
   static size_t left;
   if (left < count) {
-    block = static_cast<Reading*>(os::Memory::allocate_for_good(kPerBlock * sizeof(Reading)));
+    block =
+        static_cast<QuickReading*>(os::Memory::allocate_for_good(kPerBlock * sizeof(QuickReading)));
     left = block ? kPerBlock : 0;
   }
   return left < count ? nullptr : block + (left -= count);
+}
+
+QuickReading with_shortcut(const Reading& reading) {
+  const Location& value = reading.value;
+  QuickReading quick = {QuickReading::kNone, value.base, static_cast<uint8_t>(64 - value.bits),
+                        reading};
+  if (value.loads || value.addend || value.shift) return quick;
+  if (reading.kind == Reading::kNumber)
+    quick.shortcut = value.is_signed ? QuickReading::kSigned : QuickReading::kUnsigned;
+  if (reading.kind == Reading::kCString && value.bits == 64 &&
+      reading.size.base == format::kZeroRegister && !reading.size.loads &&
+      reading.size.addend == -1)
+    quick.shortcut = QuickReading::kCString;
+  return quick;
 }
 
 Capture decode_capture(Text bytes) {
@@ -43,9 +58,9 @@ Capture decode_capture(Text bytes) {
   const uint32_t index = in.number32();
   const uint32_t count = in.number32();
   if (!count || count > format::kMaxItems || index >= planned_layouts.size()) return {};
-  Reading* const readings = allocate_readings(count);
+  QuickReading* const readings = allocate_readings(count);
   if (!readings) return {};
-  for (uint32_t i = 0; i < count; ++i) readings[i] = Reading::decode(in);
+  for (uint32_t i = 0; i < count; ++i) readings[i] = with_shortcut(Reading::decode(in));
   PlannedLayout& layout = planned_layouts[index];
   if (!layout.id) {
     JournalRecord record(format::RecordType::kLayout);
@@ -144,27 +159,22 @@ Capture learn_import_capture(const Foreign& foreign, bool is_exit, uintptr_t cal
   });
 }
 
-void read_values(const Capture& capture, const SavedRegisters& registers, HostMemory& memory,
-                 format::PayloadWriter& out) {
-  for (const Reading* reading = capture.readings; reading != capture.readings + capture.count;
-       ++reading) {
-    uint64_t value = 0;
-    uint64_t size = 0;
-    if (reading->kind == Reading::kUnknown || !evaluate(reading->value, registers, memory, value)) {
-      out.tag(format::kUnknownItem);
-    } else if (reading->kind == Reading::kNumber) {
-      out.number(value);
-    } else if (reading->kind == Reading::kLibcxxString) {
-      add_libcxx_string(value, memory, out);
-    } else if (const bool has_size = evaluate(reading->size, registers, memory, size);
-               has_size && reading->kind == Reading::kCString) {
-      memory.add_c_string(value, size, out);
-    } else {
-      has_size ? memory.add_counted_text(value, size, out) : out.tag(format::kUnknownItem);
-    }
+void read_any_value(const Reading& reading, const SavedRegisters& registers, HostMemory& memory,
+                    format::PayloadWriter& out) {
+  uint64_t value = 0;
+  uint64_t size = 0;
+  if (reading.kind == Reading::kUnknown || !evaluate(reading.value, registers, memory, value)) {
+    out.tag(format::kUnknownItem);
+  } else if (reading.kind == Reading::kNumber) {
+    out.number(value);
+  } else if (reading.kind == Reading::kLibcxxString) {
+    add_libcxx_string(value, memory, out);
+  } else if (const bool has_size = evaluate(reading.size, registers, memory, size);
+             has_size && reading.kind == Reading::kCString) {
+    memory.add_c_string(value, size, out);
+  } else {
+    has_size ? memory.add_counted_text(value, size, out) : out.tag(format::kUnknownItem);
   }
-  out.finish();
-  memory.record_time_taken();
 }
 
 }  // namespace ticktree::runtime

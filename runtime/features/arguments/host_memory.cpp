@@ -10,15 +10,11 @@ using format::PayloadWriter;
 
 // Returns how many bytes came before the first zero. It may copy up to seven more.
 TICKTREE_ALWAYS_INLINE size_t copy_until_zero(uint8_t* to, const uint8_t* from, size_t size) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
   size_t done = 0;
   for (; done + 8 <= size; done += 8) {
     const auto word = load_unaligned<uint64_t>(from + done);
     PayloadWriter::store(to + done, word);
-    const uint64_t zeros = (word - kOnes) & ~word & kOnes << 7;
-    // Sums a one for each byte below the lowest zero.
-    if (zeros)
-      return done + static_cast<size_t>((((zeros ^ (zeros - 1)) >> 8) & kOnes) * kOnes >> 56);
+    if (const size_t before = bytes_before_zero(word); before < 8) return done + before;
   }
   for (; done < size && (to[done] = from[done]); ++done) {
   }

@@ -31,6 +31,20 @@ size_t stable_heap_bytes(uintptr_t address);
 // For bytes within one page: `address` itself, or `copy` once it holds them, or null.
 const uint8_t* fetch_through_system(uintptr_t address, size_t size, uint8_t* copy);
 
+// 8 if it has none.
+TICKTREE_ALWAYS_INLINE size_t bytes_before_zero(uint64_t word) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const uint64_t zeros = (word - kOnes) & ~word & kOnes << 7;
+  if (!zeros) return 8;
+#ifdef __GNUC__
+  return static_cast<size_t>(__builtin_ctzll(zeros)) / 8;
+#else
+  size_t count = 0;
+  while (!(zeros >> 8 * count & 0x80)) ++count;
+  return count;
+#endif
+}
+
 class HostMemory {
  public:
   // `sp` is the program's stack pointer.
@@ -58,6 +72,25 @@ class HostMemory {
   // These add one item. A C string ends at a zero, or after `size` bytes.
   void add_c_string(uintptr_t address, uint64_t size, format::PayloadWriter& out);
   void add_counted_text(uintptr_t address, uint64_t size, format::PayloadWriter& out);
+
+  // `add_c_string` for the common case. False if it has added nothing.
+  TICKTREE_ALWAYS_INLINE bool try_add_short_string(uintptr_t address,
+                                                   format::PayloadWriter& out) const {
+    constexpr size_t kShort = 64;
+    const size_t stable = stable_bytes(address);
+    if (out.text_room() < kShort) return false;
+    uint8_t* const place = out.text_place();
+    for (size_t done = 0; done < kShort && done + 8 <= stable; done += 8) {
+      const auto word =
+          format::load_unaligned<uint64_t>(reinterpret_cast<const uint8_t*>(address) + done);
+      format::PayloadWriter::store(place + done, word);
+      if (const size_t before = bytes_before_zero(word); before < 8) {
+        out.end_text(done + before, false);
+        return true;
+      }
+    }
+    return false;
+  }
 
   // After the last read, and before the thread's next event.
   TICKTREE_ALWAYS_INLINE void record_time_taken() const {

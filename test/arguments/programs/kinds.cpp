@@ -3,6 +3,7 @@
 #include <ticktree.h>
 
 #include <cerrno>
+#include <cstdarg>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -34,7 +35,11 @@ STEP int fail(int code) {
   if (code) throw std::runtime_error("failed");
   return static_cast<int>(sink);
 }
-STEP int survive(int code) {
+STEP int survive(int code, ...) {
+  va_list rest;
+  va_start(rest, code);
+  sink = static_cast<long>(va_arg(rest, double));
+  va_end(rest);
   try {
     return fail(code);
   } catch (const std::exception&) {
@@ -73,5 +78,5 @@ int main(int argc, char**) {
   TICKTREE_TEXT("logged", "secret-text");
   TICKTREE_TEXT("wild", texts[4]);
   const int error = errno;
-  std::printf("%d %d\n", error, survive(7 + argc / 9));
+  std::printf("%d %d\n", error, survive(7 + argc / 9, 0.5));
 }

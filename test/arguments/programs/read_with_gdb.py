@@ -1,11 +1,11 @@
-"""For gdb: writes gdb.json, with the arguments and result of each probe of an unoptimised program."""
+"""For gdb: writes gdb.json, with the arguments and result of each probe in a program."""
 import json
 import re
 
 import gdb  # type: ignore
 
 
-def add(values, name, value):
+def add(values: dict[str, object], name: str, value: gdb.Value) -> None:
     kind = value.type.strip_typedefs()
     if kind.code == gdb.TYPE_CODE_REF:
         add(values, name, value.referenced_value())
@@ -21,10 +21,11 @@ def add(values, name, value):
     elif kind.code == gdb.TYPE_CODE_ENUM:
         values[name] = str(value).split("::")[-1]
     else:
-        values[name] = {gdb.TYPE_CODE_FLT: float, gdb.TYPE_CODE_BOOL: bool}.get(kind.code, int)(value)
+        convert = {gdb.TYPE_CODE_FLT: float, gdb.TYPE_CODE_BOOL: bool}.get(kind.code, int)
+        values[name] = convert(value)
 
 
-calls = {}
+calls: dict[str, dict[str, object]] = {}
 with open("main.cpp") as source:
     for probe in set(re.findall(r"\bprobe\d+", source.read())):
         gdb.Breakpoint(probe, internal=True)
@@ -41,7 +42,8 @@ while gdb.selected_inferior().pid:
     if result_type.code != gdb.TYPE_CODE_VOID:
         # gdb 13 looks in the registers for a small class that is returned in memory.
         is_in_memory = str(result_type) == "Owner"
-        add(values, "result", gdb.parse_and_eval("*(Owner*)$rax") if is_in_memory else finish.return_value)
+        result = gdb.parse_and_eval("*(Owner*)$rax") if is_in_memory else finish.return_value
+        add(values, "result", result)
     gdb.execute("continue", to_string=True)
 with open("gdb.json", "w") as out:
     json.dump(calls, out)

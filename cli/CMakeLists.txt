@@ -1,7 +1,8 @@
 add_executable(ticktree_cli
   main.cpp commands.cpp manual.cpp
-  common/command.cpp common/console.cpp common/output_file.cpp common/reading.cpp
-  common/shared_options.cpp
+  common/command.cpp common/console.cpp common/interrupts.cpp common/output_file.cpp
+  common/reading.cpp common/shared_options.cpp common/summary.cpp
+  attach.cpp live.cpp
   advise.cpp callers.cpp calls.cpp cc.cpp check.cpp control.cpp diff.cpp doctor.cpp leaks.cpp
   lines.cpp memory.cpp report.cpp run.cpp seal.cpp top.cpp tree.cpp waits.cpp why.cpp)
 ticktree_configure_target(ticktree_cli)

@@ -19,6 +19,8 @@ class Cc : public Command {
   void declare(Options& options) override {
     options.flag("--every-function", every_function_,
                  "Also time functions that get inlined, at a far higher cost");
+    options.flag("--standby", is_standby_,
+                 "Make the program record nothing until `ticktree attach`, unless it is told to");
     options.list("--lines", "FILE", line_files_,
                  "Also time each line of this source file or glob; see `ticktree lines`");
   }
@@ -26,12 +28,14 @@ class Cc : public Command {
   int run() override {
     using toolchain::Instrumentation;
     platform::replace_process(toolchain::compiler_command(
-        toolchain::with_line_hooks(rest, line_files_), recorder::installation(),
+        toolchain::with_line_hooks(is_standby_ ? toolchain::with_standby(rest) : rest, line_files_),
+        recorder::installation(),
         every_function_ ? Instrumentation::kEveryFunction : Instrumentation::kAfterInlining));
   }
 
  private:
   bool every_function_ = false;
+  bool is_standby_ = false;
   std::vector<std::string> line_files_;
 };
 

@@ -7,9 +7,9 @@
 #include "callgraph/replay/loaded_process.h"
 #include "cli/common/console.h"
 #include "cli/common/shared_options.h"
+#include "recorder/attach/target.h"
 #include "recorder/launch/traces.h"
 #include "recorder/resolve/resolver.h"
-#include "trace/live.h"
 
 namespace ticktree::cli {
 namespace {
@@ -77,7 +77,7 @@ class Switch : public ControlCommand {
         pauses_(pauses) {}
 
   int run() override {
-    for (const fs::path& path : traces()) trace::set_paused(path, pauses_);
+    recorder::set_paused(static_cast<std::uint32_t>(pid_), pauses_);
     return 0;
   }
 

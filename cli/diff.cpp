@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iostream>
 
@@ -6,6 +8,7 @@
 #include "cli/common/output_file.h"
 #include "cli/common/reading.h"
 #include "report/html/page.h"
+#include "report/style/units.h"
 #include "report/text/diff.h"
 #include "trace/error.h"
 
@@ -53,6 +56,7 @@ class Diff : public Command {
       throw Error("diff takes BEFORE AFTER, or several a side with the word vs between them.",
                   Error::kWrongUsage);
     const std::string format = format_.empty() ? format_of(output_) : format_;
+    if (traces_.size() == 2 && show_stretch(format)) return 0;
     const std::vector<callgraph::Profile> before = reader_.profile_each({traces_.begin(), middle});
     const std::vector<callgraph::Profile> after = reader_.profile_each({middle, traces_.end()});
     const callgraph::Comparison comparison = callgraph::compare(before, after);
@@ -67,6 +71,41 @@ class Diff : public Command {
   }
 
  private:
+  // Of two snapshots of one run, the later holds the earlier, so nothing in it has become slower.
+  bool show_stretch(const std::string& format) {
+    if (reader_.has_window()) return false;
+    const bool is_reversed = !is_stretch(traces_[0], traces_[1]);
+    if (is_reversed && !is_stretch(traces_[1], traces_[0])) return false;
+    const std::string& earlier = traces_[is_reversed];
+    const std::string& later = traces_[!is_reversed];
+    const std::string advice = fmt::format("Every command that reads a trace takes --since {} {}.",
+                                           report::shell_word(earlier), report::shell_word(later));
+    if (format != "text") {
+      tell(
+          "these are two snapshots of one run, so what has grown is only the stretch between "
+          "them. " +
+          advice);
+      return false;
+    }
+    Reading reading = reader_.open({later});
+    ReaderOptions::start_after(earlier, reading);
+    const callgraph::Profile profile = reading.profile();
+    if (output_.empty()) view_.terminal = standard_output();
+    write_output(output_, [&](std::ostream& out) {
+      out << "These are two snapshots of one run. This is the stretch between them.\n";
+      report::write_headline(profile, view_, out);
+      report::write_first_top(profile, view_, out);
+      report::write_diagnostics(profile.diagnostics, view_.terminal, out);
+      out << '\n' << report::printable(advice) << '\n';
+    });
+    return true;
+  }
+
+  bool is_stretch(const std::string& earlier, const std::string& later) const {
+    Reading reading = reader_.open({later});
+    return ReaderOptions::start_after(earlier, reading);
+  }
+
   void write_page(const callgraph::Profile& before, const std::string& after,
                   std::ostream& out) const {
     Reading reading = reader_.open({after});

@@ -3,24 +3,16 @@
 
 #include <fmt/format.h>
 
-#include <iostream>
-#include <sstream>
-
-#include "callgraph/aggregate/build_profile.h"
 #include "cli/common/console.h"
 #include "cli/common/shared_options.h"
+#include "cli/common/summary.h"
 #include "platform/environment.h"
 #include "report/style/units.h"
-#include "report/text/memory.h"
-#include "report/text/view.h"
-#include "report/text/waits.h"
 
 namespace ticktree::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t kSummaryRows = 12;
 
 class Run : public Command {
  public:
@@ -43,6 +35,7 @@ class Run : public Command {
   int run() override {
     request_.command = rest;
     request_.options.complete(tell);
+    if (request_.options.records_nothing()) recorder::run_unrecorded(request_, tell);
     recorder::Run run(request_, tell, progress_bar("Sealing"));
     const platform::Outcome& outcome = run.launch();
     if (!outcome.signal.empty())
@@ -60,9 +53,7 @@ class Run : public Command {
     const fs::path& trace = run.folder().trace;
     const std::string raw = report::shell_word(recorder::RawFolder::of(trace).string());
     try {
-      run.seal([&](callgraph::Recording& sealed) {
-        print_summary(callgraph::build_profile(sealed, {}), trace);
-      });
+      run.seal([&](callgraph::Recording& sealed) { print_summary(sealed, trace, is_quiet_); });
       if (run.is_outlived())
         tell(fmt::format(
             "a process is still running, and goes on recording in {0}.\nRead that folder at any "
@@ -73,30 +64,6 @@ class Run : public Command {
       if (run.folder().has_traces())
         tell(fmt::format("the raw trace is kept: read or seal {}.", raw));
     }
-  }
-
-  void print_summary(const callgraph::Profile& profile, const fs::path& trace) const {
-    report::ViewOptions view = {.terminal = standard_error(), .limit = kSummaryRows};
-    if (trace.has_parent_path() || trace.extension() != ".ticks") view.trace_name = trace.string();
-    // In one piece, since other ranks may be printing too. Of a job, only the first says it all.
-    std::ostringstream out;
-    const bool is_brief = is_quiet_ || recorder::job_rank().value_or("0") != "0";
-    if (!is_brief) {
-      report::write_headline(profile, view, out << '\n');
-      if (!profile.rows.empty() || !profile.heap) report::write_first_top(profile, view, out);
-      report::write_waits_summary(profile, view, out);
-      report::write_memory_summary(profile, view, out);
-    }
-    report::write_diagnostics(is_brief ? profile.diagnostics.losses() : profile.diagnostics,
-                              view.terminal, out);
-    if (!is_quiet_)
-      out << fmt::format("\nSaved {} ({}).", report::printable(trace.string()),
-                         report::bytes_text(fs::file_size(trace)));
-    if (!is_brief && profile.rows.empty() && profile.heap)
-      out << '\n';
-    else if (!is_brief)
-      report::write_next_steps(profile, view, out);
-    std::cerr << out.str() + (is_brief && !is_quiet_ ? "\n" : "");
   }
 
   recorder::RunRequest request_;

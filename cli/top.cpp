@@ -2,6 +2,7 @@
 
 #include "callgraph/model/sorting.h"
 #include "cli/common/reading.h"
+#include "cli/live.h"
 
 namespace ticktree::cli {
 namespace {
@@ -11,7 +12,8 @@ class Top : public ViewCommand {
   Top()
       : ViewCommand("top", "Statistics per function",
                     "  ticktree top\n"
-                    "  ticktree top --sort p99 --wide --thread 'worker-*' app.ticks",
+                    "  ticktree top --sort p99 --wide --thread 'worker-*' app.ticks\n"
+                    "  ticktree top --live $(pidof server)",
                     {.limit = 30}) {}
 
   void declare_own(Options& options) override {
@@ -21,6 +23,14 @@ class Top : public ViewCommand {
     options.flag("--wide", view.is_wide,
                  "Also show min, mean, max, and totals of memory and waits");
     declare_by_thread(options, "table");
+    options.flag("--live", is_live_,
+                 "Redraw the last few seconds of a running program, given by its PID");
+  }
+
+  int run() override {
+    if (!is_live_) return ViewCommand::run();
+    show_live(reader, reader.view(view));
+    return 0;
   }
 
   int show(Reading& reading) override {
@@ -30,6 +40,9 @@ class Top : public ViewCommand {
                           report::write_spread(profile, view, std::cout);
                         });
   }
+
+ private:
+  bool is_live_ = false;
 };
 
 }  // namespace

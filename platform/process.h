@@ -29,6 +29,8 @@ struct Launch {
   std::function<void()> on_failed_injection;
 };
 
+[[noreturn]] void replace_process(const Launch& launch);
+
 struct Outcome {
   std::uint32_t pid = 0;
   int status = 0;                // 128 + signal, if one ended it.

@@ -1,11 +1,12 @@
-# The work of `run`, `seal` and `doctor`: options, the plan, the launch, names and sealing.
+# The work of `run`, `attach`, `seal` and `doctor`: options, the plan, the launch, names and sealing.
 
 ticktree_offline_library(ticktree_recorder
   options/argument_request.cpp options/recording_options.cpp target/diagnosis.cpp
   arguments/calling_convention.cpp arguments/capture_planner.cpp arguments/items.cpp
   arguments/locations.cpp arguments/passed_places.cpp
   plan/planner.cpp resolve/resolver.cpp
-  launch/installation.cpp launch/raw_folder.cpp launch/run.cpp launch/traces.cpp
+  launch/installation.cpp launch/preparation.cpp launch/raw_folder.cpp launch/run.cpp
+  launch/traces.cpp attach/attachment.cpp attach/live_profile.cpp attach/target.cpp
   doctor/checks.cpp
   USES ticktree_callgraph ticktree_symbolizer ticktree_toolchain)
 target_compile_definitions(ticktree_recorder PRIVATE

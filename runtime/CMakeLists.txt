@@ -7,15 +7,15 @@ set(sources
   sites/facts.cpp sites/modules.cpp sites/plan.cpp sites/site_table.cpp sites/sites.cpp
   stream/counters.cpp stream/drain.cpp stream/event.cpp stream/open_arguments.cpp
   stream/slowest.cpp stream/stream.cpp stream/summary.cpp stream/threads.cpp
-  stack/call_chain.cpp stack/pause.cpp stack/repair.cpp stack/stacks.cpp
+  stack/call_chain.cpp stack/open_calls.cpp stack/pause.cpp stack/repair.cpp stack/stacks.cpp
   hooks/calibration.cpp hooks/dispatch.cpp hooks/hooks.cpp hooks/patches.cpp hooks/patching.cpp
-  hooks/protected.cpp hooks/slow_path.cpp
+  hooks/protected.cpp hooks/silence.cpp hooks/slow_path.cpp
   features/adaptive/markup_hosts.cpp features/adaptive/muting.cpp features/adaptive/review.cpp
   features/arguments/host_memory.cpp
   features/heap/events.cpp features/heap/tags.cpp
   features/markup/float_value.cpp features/markup/markup.cpp features/markup/text.cpp
   features/snapshot/snapshot.cpp
-  lifecycle/features.cpp lifecycle/process.cpp lifecycle/variables.cpp)
+  lifecycle/features.cpp lifecycle/process.cpp lifecycle/recording.cpp lifecycle/variables.cpp)
 
 if(TICKTREE_CHECKED)
   add_compile_definitions(TICKTREE_CHECKED)
@@ -28,7 +28,7 @@ endif()
 
 list(APPEND sources
   os/linux/code.cpp os/linux/file.cpp os/linux/loader.cpp os/linux/memory.cpp os/linux/process.cpp
-  os/linux/unwind_table.cpp features/arguments/host_memory_linux.cpp)
+  os/linux/unwind_table.cpp features/arguments/host_memory_linux.cpp output/flight_children.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(assembly arch/aarch64.S)
   set(first_glibc GLIBC_2.17)
@@ -48,7 +48,10 @@ if(TICKTREE_HAS_GLIBC AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND sources arch/x86_64_import.S features/foreign/foreign.cpp features/lines/blocks.cpp
     features/waits/off_cpu.cpp
     features/sampling/places.cpp features/sampling/samples.cpp features/sampling/linux/sampler.cpp
-    features/sampling/linux/signal.cpp features/sampling/linux/sources.cpp)
+    features/sampling/linux/signal.cpp features/sampling/linux/sources.cpp
+    features/sampling/linux/interrupted_wait.cpp
+    features/standby/greeting.cpp features/standby/request.cpp features/standby/silent_pause.cpp
+    lifecycle/standby.cpp)
   set(stand_ins features/sampling/linux/stand_ins.cpp)
   add_compile_definitions(TICKTREE_HAS_FOREIGN_CALLS TICKTREE_HAS_SAMPLING)
 endif()

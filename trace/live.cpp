@@ -46,4 +46,10 @@ void set_paused(const std::filesystem::path& path, bool paused) {
   }
 }
 
+bool is_silent(const std::filesystem::path& path) {
+  std::uint32_t flag = 0;
+  InputFile(path).read(kHeaderOffset + offsetof(ProcessHeader, is_silent), &flag, sizeof flag);
+  return flag;
+}
+
 }  // namespace ticktree::trace

@@ -21,4 +21,7 @@ class Hold {
 // Throws if the file cannot be written.
 void set_paused(const std::filesystem::path& path, bool paused);
 
+// Whether its hooks are silent, so that it has to be told of the end of its pause.
+bool is_silent(const std::filesystem::path& path);
+
 }  // namespace ticktree::trace

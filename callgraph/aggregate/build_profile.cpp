@@ -27,18 +27,42 @@ struct CommonFacts {
   std::vector<Rules::Rule> rules;
 };
 
+void subtract_earlier(const LoadedProcess& earlier, std::uint32_t stream_id, StreamTree& tree) {
+  const std::vector<trace::Stream>& streams = earlier.process.streams;
+  const auto same = std::ranges::find(streams, stream_id, &trace::Stream::id);
+  if (same == streams.end() || !tree.cursor.has_started) return;
+  StreamTree old(earlier, static_cast<std::uint32_t>(same - streams.begin()), [] {});
+  tree.subtract(old);
+}
+
+// The process as the query's earlier snapshot has it, if that is to be taken away.
+std::optional<LoadedProcess> load_earlier(const LoadedProcess& loaded, const Query& whole) {
+  if (!loaded.subtracts()) return std::nullopt;
+  Recording& earlier = *loaded.query.earlier;
+  for (std::uint32_t index = 0; index < earlier.processes.size(); ++index) {
+    if (is_same_process(earlier.processes[index], loaded.process))
+      return LoadedProcess::with_names(earlier, whole, index);
+  }
+  return std::nullopt;
+}
+
 // Trees are built in parallel and taken in order, so that the result is always the same.
 void build_stream_trees(const LoadedProcess& loaded, WorkCounter& work,
                         const std::function<void(const StreamTree&)>& take) {
   std::mutex mutex;
   std::condition_variable turn;
   std::size_t next = 0;
+  Query whole = loaded.query;
+  whole.from_ns.reset();
+  whole.threads.clear();
+  const std::optional<LoadedProcess> earlier = load_earlier(loaded, whole);
   in_parallel(loaded.process.streams.size(), [&](std::size_t stream) {
     std::optional<StreamTree> tree;
     std::exception_ptr failure;
     try {
       tree.emplace(loaded, static_cast<std::uint32_t>(stream), [&work] { work.count_chunk(); });
       tree->close();
+      if (earlier) subtract_earlier(*earlier, loaded.process.streams[stream].id, *tree);
     } catch (...) {
       failure = std::current_exception();
     }
@@ -78,7 +102,8 @@ CommonFacts visit_stream_trees(
     Recording& recording, const Query& query,
     const std::function<void(const LoadedProcess&, const StreamTree&)>& take,
     const std::function<void(const LoadedProcess&)>& end_process) {
-  if (query.has_window() && !std::ranges::all_of(recording.processes, has_timeline))
+  if ((query.earlier ? query.to_ns.has_value() : query.has_window()) &&
+      !std::ranges::all_of(recording.processes, has_timeline))
     throw Error("a summary has no timeline for --from and --to to cut. Record with --mode trace.");
   CommonFacts common = {.diagnostics = recording.damage, .rules = query.rules.rules()};
   std::set<std::string> recorded_rules;

@@ -127,6 +127,10 @@ class LoadedProcess {
   std::optional<TickRange> window() const {
     return query.has_window() ? std::optional(TickRange{from_ticks(), to_ticks()}) : std::nullopt;
   }
+  // Whether its trees are whole ones less the query's earlier snapshot, and not cut by the window.
+  bool subtracts() const {
+    return query.earlier && !query.to_ns && info.mode != format::Mode::kFlight;
+  }
   // When calls that never returned are taken to end.
   std::uint64_t end_ticks() const;
   format::CostModel cost_model() const { return {process.header.hook_cost, query.is_raw}; }

@@ -121,4 +121,22 @@ Nanoseconds find_moment(Recording& recording, const std::string& text, Nanosecon
                   text, advice.empty() ? "" : " ", advice));
 }
 
+bool is_earlier_snapshot(Recording& earlier, Recording& later) {
+  const auto is_in_later = [&later](const trace::Process& process) {
+    return std::ranges::any_of(later.processes, [&](const trace::Process& other) {
+      return is_same_process(process, other);
+    });
+  };
+  const auto end = [](Recording& recording) {
+    return recording.origin_unix_ns + end_of(recording);
+  };
+  return std::ranges::any_of(earlier.processes, is_in_later) && end(earlier) < end(later);
+}
+
+void start_after(std::shared_ptr<Recording> earlier, const Recording& later, Query& query) {
+  earlier->origin_unix_ns = later.origin_unix_ns;
+  query.from_ns = end_of(*earlier) + 1;
+  query.earlier = std::move(earlier);
+}
+
 }  // namespace ticktree::callgraph

@@ -16,4 +16,10 @@ std::optional<Nanoseconds> parse_duration(std::string_view text);
 // Throws if there is none.
 Nanoseconds find_moment(Recording& recording, const std::string& text, Nanoseconds not_before);
 
+// Whether the two hold one run, and the first less of it.
+bool is_earlier_snapshot(Recording& earlier, Recording& later);
+
+// Limits the query to what came after the earlier snapshot.
+void start_after(std::shared_ptr<Recording> earlier, const Recording& later, Query& query);
+
 }  // namespace ticktree::callgraph

@@ -70,6 +70,10 @@ Recording::Recording(const std::vector<std::filesystem::path>& paths, Resolver r
   }
 }
 
+bool is_same_process(const trace::Process& left, const trace::Process& right) {
+  return key_of(left) == key_of(right) && left.header.started_unix_ns;
+}
+
 bool Recording::has_timeline() const {
   return std::ranges::any_of(processes, callgraph::has_timeline);
 }

@@ -26,6 +26,8 @@ using Resolver = std::function<trace::SymbolTable(const trace::Process&, const t
 // Told of work as it is done, from any thread.
 using Progress = std::function<void(std::uint64_t done, std::uint64_t total)>;
 
+class Recording;
+
 struct Query {
   Rules rules;
   bool folds_standard_library = true;
@@ -38,6 +40,9 @@ struct Query {
   unsigned region_levels = 0;    // Roll regions up to this many levels of class; 0 for all.
   std::optional<Nanoseconds> from_ns;
   std::optional<Nanoseconds> to_ns;
+  // An earlier snapshot of the same run, which ends at `from_ns`. Its totals are taken away, which
+  // also works for a summary and for the counts of muted functions.
+  std::shared_ptr<Recording> earlier;
   std::vector<std::string> threads;    // Ids or globs of names; all if empty.
   std::vector<std::string> processes;  // Pids, globs of programs, or "rank:N"; all if empty.
 
@@ -58,6 +63,8 @@ class Recording {
 
   bool has_timeline() const;  // False if there is nothing but summaries.
 };
+
+bool is_same_process(const trace::Process& left, const trace::Process& right);
 
 // Reports progress over some passes through every chunk of events.
 class WorkCounter {

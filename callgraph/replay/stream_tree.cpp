@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "callgraph/replay/threads.h"
+#include "trace/format/difference.h"
 #include "trace/format/totals.h"
 
 namespace ticktree::callgraph {
@@ -31,7 +32,7 @@ bool has_all_events(const trace::Stream& stream, std::uint32_t first, std::uint3
 StreamTree::StreamTree(const LoadedProcess& process, std::uint32_t number,
                        const std::function<void()>& on_chunk)
     : builder({&process}, process.process.header.hook_cost, process.query.is_raw, kMostNodes),
-      cursor(builder, process.window()),
+      cursor(builder, process.subtracts() ? std::nullopt : process.window()),
       thread(identify_thread(process, number)),
       process_(process) {
   if (!process.selects(thread)) return;
@@ -39,7 +40,7 @@ StreamTree::StreamTree(const LoadedProcess& process, std::uint32_t number,
   const trace::Stream& stream = process.process.streams[number];
 
   std::optional<trace::Bytes> totals;
-  if (!query.has_window())
+  if (!cursor.has_window())
     totals = trace::ChunkReader(process.process.path).read_parts(stream.totals);
   const std::uint32_t first = totals ? header_of(*totals).first_sequence : 0;
   const std::uint32_t end = totals ? stream.totals[0].header.sequence : 0;
@@ -48,7 +49,7 @@ StreamTree::StreamTree(const LoadedProcess& process, std::uint32_t number,
   if (prefers_events && has_all_events(stream, first, end)) totals.reset();
 
   StreamReader reader(process.process, number);
-  reader.seek(process.from_ticks());
+  reader.seek(cursor.has_window() ? process.from_ticks() : 0);
   if (reader.position()) first_sequence_ = stream.events.front().header.sequence;
   cursor.gaps = reader.gaps_passed();
   while (!reader.at_end() && !cursor.is_past_window()) {
@@ -107,6 +108,15 @@ trace::Bytes StreamTree::save() const {
   header.save(out);
   builder.save(out);
   return bytes;
+}
+
+void StreamTree::subtract(StreamTree& earlier) {
+  if (!earlier.builder.prepare(earlier.process_.site_count(), earlier.cursor.decoder.depth))
+    throw std::bad_alloc();
+  earlier.cursor.run_out(earlier.process_.end_ticks());
+  earlier.cursor.unwind(format::kSuspend);  // Those calls have no duration yet.
+  if (!builder.subtract(earlier.builder)) throw std::bad_alloc();
+  thread.begin_ns = std::min(thread.begin_ns, thread.end_ns);
 }
 
 void StreamTree::close() {

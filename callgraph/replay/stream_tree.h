@@ -34,6 +34,9 @@ class StreamTree {
   trace::Bytes save() const;
   // Ends the calls that are still open, and completes `thread` and `diagnostics`.
   void close();
+  // After `close`: takes away what the same stream held in an earlier snapshot, which is not
+  // closed.
+  void subtract(StreamTree& earlier);
 
   format::TreeBuilder<TreeHost> builder;
   WindowedCursor<format::TreeBuilder<TreeHost>> cursor;

@@ -25,6 +25,8 @@ void ReaderOptions::declare(Options& options) {
   options.text("--from", "MOMENT", from_,
                "Start at a marker (NAME, or NAME#3) or a time (1.5s; -5s from the end)");
   options.text("--to", "MOMENT", to_, "Stop at a marker or a time");
+  options.text("--since", "SNAPSHOT", since_,
+               "Start where an earlier snapshot of the same run ends");
   options.list("--thread", "NAME", query_.threads, "Only threads of this name, glob or id");
   options.list("--process", "NAME", query_.processes, "Only this program, glob, pid or rank:N");
   options.flag("--no-fold", no_fold_,
@@ -46,12 +48,35 @@ void ReaderOptions::declare_traces(Options& options) {
   options.list("TRACE", "TRACE", traces, "Traces to merge; by default the newest *.ticks here");
 }
 
-Reading ReaderOptions::open(const std::vector<std::string>& paths) const {
-  const std::vector<fs::path> files = recorder::find_traces(paths, tell);
-  Reading reading = {{files, recorder::make_resolver(search_), progress_bar("Reading")}, query_};
-  callgraph::Query& query = reading.query;
+callgraph::Query ReaderOptions::plain_query() const {
+  callgraph::Query query = query_;
   query.folds_standard_library = !no_fold_;
   query.region_levels = static_cast<unsigned>(region_levels_);
+  return query;
+}
+
+bool ReaderOptions::start_after(const std::string& snapshot, Reading& reading) {
+  auto earlier = std::make_shared<callgraph::Recording>(recorder::find_traces({snapshot}, tell),
+                                                        reading.recording.resolve);
+  if (!callgraph::is_earlier_snapshot(*earlier, reading.recording)) return false;
+  callgraph::start_after(std::move(earlier), reading.recording, reading.query);
+  return true;
+}
+
+Reading ReaderOptions::open(const std::vector<std::string>& paths) const {
+  const std::vector<fs::path> files = recorder::find_traces(paths, tell);
+  Reading reading = {{files, recorder::make_resolver(search_), progress_bar("Reading")},
+                     plain_query()};
+  callgraph::Query& query = reading.query;
+  if (!since_.empty()) {
+    if (!from_.empty())
+      throw Error("--since and --from both say where to start. Give one.", Error::kWrongUsage);
+    if (!start_after(since_, reading))
+      throw Error(
+          fmt::format("{} is not an earlier snapshot of the run in {}. To compare two runs, use "
+                      "`ticktree diff`.",
+                      since_, files[0].string()));
+  }
   if (!from_.empty()) query.from_ns = callgraph::find_moment(reading.recording, from_, 0);
   const bool is_one_marker = from_ == to_ || from_.starts_with(to_ + "#");
   if (!to_.empty())
@@ -101,13 +126,13 @@ void declare_conditions(Options& options, std::vector<std::string>& conditions) 
 
 void ViewCommand::declare(Options& options) {
   declare_own(options);
-  reader_.declare(options);
-  reader_.declare_traces(options);
+  reader.declare(options);
+  reader.declare_traces(options);
 }
 
 int ViewCommand::run() {
-  Reading reading = reader_.open();
-  view = reader_.view(view);
+  Reading reading = reader.open();
+  view = reader.view(view);
   return show(reading);
 }
 

@@ -34,6 +34,13 @@ class ReaderOptions {
   Reading open() const { return open(traces); }
   Reading open(const std::vector<std::string>& paths) const;
 
+  // Limits the reading to what came after a snapshot. False if that is no earlier one of its run.
+  static bool start_after(const std::string& snapshot, Reading& reading);
+
+  callgraph::Query plain_query() const;  // With no window.
+  bool has_window() const { return !from_.empty() || !to_.empty() || !since_.empty(); }
+  const symbolizer::SearchPaths& search() const { return search_; }
+
   // Each trace by itself, as one of several runs. What is missing from any goes to the standard
   // error.
   std::vector<callgraph::Profile> profile_each(const std::vector<std::string>& paths) const;
@@ -50,6 +57,7 @@ class ReaderOptions {
   std::size_t region_levels_ = 0;
   std::string from_;
   std::string to_;
+  std::string since_;
 };
 
 void declare_conditions(Options& options, std::vector<std::string>& conditions);  // --where
@@ -63,7 +71,7 @@ class ViewCommand : public Command {
         view(std::move(defaults)) {}
 
   void declare(Options& options) final;
-  int run() final;
+  int run() override;
 
  protected:
   virtual void declare_own(Options& options) = 0;
@@ -78,9 +86,9 @@ class ViewCommand : public Command {
                    const std::function<void(const callgraph::Profile&)>& write) const;
 
   report::ViewOptions view;
+  ReaderOptions reader;
 
  private:
-  ReaderOptions reader_;
   bool by_thread_ = false;
 };
 

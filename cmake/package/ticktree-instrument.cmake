@@ -1,6 +1,6 @@
 # What find_package(ticktree) and FetchContent give to a user's project:
 #
-#   ticktree_instrument(TARGET [EVERY_FUNCTION] [LINES SOURCE...])
+#   ticktree_instrument(TARGET [EVERY_FUNCTION] [STANDBY] [LINES SOURCE...])
 #                        compiles TARGET with hooks and links the runtime
 #   ticktree::ticktree   the header and the runtime, without hooks
 #   ticktree::heap       the same, and follows malloc and operator new
@@ -187,10 +187,10 @@ function(_ticktree_time_lines target source)
 endfunction()
 
 function(ticktree_instrument target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EVERY_FUNCTION" "" "LINES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EVERY_FUNCTION;STANDBY" "" "LINES")
   if(arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "ticktree_instrument(TARGET [EVERY_FUNCTION] [LINES SOURCE...]) does not "
-                        "take '${arg_UNPARSED_ARGUMENTS}'. Call it once for each target.")
+    message(FATAL_ERROR "ticktree_instrument(TARGET [EVERY_FUNCTION] [STANDBY] [LINES SOURCE...]) "
+                        "does not take '${arg_UNPARSED_ARGUMENTS}'. Call it once for each target.")
   endif()
   if(NOT TARGET ${target})
     message(FATAL_ERROR "ticktree_instrument: there is no target '${target}' yet. "
@@ -210,6 +210,14 @@ function(ticktree_instrument target)
   endif()
   # Not target_link_libraries, whose plain and keyword forms cannot be mixed on one target.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ticktree::ticktree)
+
+  if(arg_STANDBY)
+    if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$")
+      message(FATAL_ERROR "ticktree_instrument: STANDBY needs x86-64 Linux, as `attach` does.")
+    endif()
+    _ticktree_hook_table()
+    target_link_options(${target} ${link_scope} "LINKER:--undefined=${standby_symbol}")
+  endif()
 
   list(LENGTH arg_LINES line_files)
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _ticktree_add_hooks [[${target}]]

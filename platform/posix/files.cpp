@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <map>
 #include <set>
+
+#include "platform/running.h"
 
 namespace ticktree::platform {
 namespace {
@@ -26,20 +27,6 @@ void add_mapped_files(std::uint32_t pid, std::string_view magic, std::set<fs::pa
       std::ifstream(line.substr(path), std::ios::binary).read(start.data(), std::ssize(start));
     if (start == magic) files.insert(line.substr(path));
   }
-}
-
-std::multimap<std::uint32_t, std::uint32_t> children_by_parent() {
-  std::multimap<std::uint32_t, std::uint32_t> children;
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator("/proc", error)) {
-    const auto pid =
-        static_cast<std::uint32_t>(std::strtoul(entry.path().filename().c_str(), nullptr, 10));
-    std::string status;
-    if (!pid || !std::getline(std::ifstream(entry.path() / "stat"), status)) continue;
-    const std::size_t parent = status.rfind(')') + 4;  // Past the name and the state.
-    if (parent < status.size()) children.emplace(std::strtoul(&status[parent], nullptr, 10), pid);
-  }
-  return children;
 }
 
 }  // namespace
@@ -61,15 +48,8 @@ std::vector<fs::path> expand_wildcards(const std::vector<std::string>& patterns)
 }
 
 std::vector<fs::path> files_mapped_by(std::uint32_t pid, std::string_view magic) {
-  const auto children = children_by_parent();
   std::set<fs::path> files;
-  for (std::vector<std::uint32_t> pending = {pid}; !pending.empty();) {
-    const std::uint32_t next = pending.back();
-    pending.pop_back();
-    add_mapped_files(next, magic, files);
-    for (auto [entry, end] = children.equal_range(next); entry != end; ++entry)
-      pending.push_back(entry->second);
-  }
+  for (const std::uint32_t member : family_of(pid)) add_mapped_files(member, magic, files);
   return {files.begin(), files.end()};
 }
 

@@ -62,6 +62,11 @@ Variables variables_with_preloads(const Launch& launch) {
   return variables;
 }
 
+void set_variables(const Variables& variables) {
+  for (const auto& [name, value] : variables)
+    value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
+}
+
 // Not posix_spawn, which cannot ignore SIGCHLD again, nor run a script that has no "#!".
 pid_t start(const Launch& launch, const SignalRelay& relay) {
   const Variables variables = variables_with_preloads(launch);
@@ -70,8 +75,7 @@ pid_t start(const Launch& launch, const SignalRelay& relay) {
   const pid_t child = fork();
   int error = errno;
   if (child == 0) {
-    for (const auto& [name, value] : variables)
-      value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
+    set_variables(variables);
     relay.restore();
     error = execute(launch.command);
     _exit(write(failure[1], &error, sizeof error) > 0 ? 127 : 126);
@@ -112,6 +116,11 @@ std::optional<std::string> output_of(const Command& command) {
 }
 
 void replace_process(const Command& command) { throw start_failure(command[0], execute(command)); }
+
+void replace_process(const Launch& launch) {
+  set_variables(variables_with_preloads(launch));
+  replace_process(launch.command);
+}
 
 Outcome run_and_wait(const Launch& launch) {
   SignalRelay relay;

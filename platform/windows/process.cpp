@@ -132,6 +132,8 @@ std::optional<std::string> output_of(const Command& command) {
 
 void replace_process(const Command& command) { std::exit(run_and_wait({command}).status); }
 
+void replace_process(const Launch& launch) { std::exit(run_and_wait(launch).status); }
+
 Outcome run_and_wait(const Launch& launch) {
   const std::string& name = launch.command[0];
   const fs::path program = find_program(name);

@@ -10,6 +10,7 @@
 #include "platform/files.h"
 #include "trace/error.h"
 #include "trace/file.h"
+#include "trace/format/attachment.h"
 #include "trace/os.h"
 
 namespace ticktree::recorder {
@@ -47,10 +48,17 @@ std::optional<RawFolder> RawFolder::claim(const fs::path& trace) {
   return folder;
 }
 
-void RawFolder::remove(const fs::path& folder) {
+void RawFolder::empty(const fs::path& folder) {
   std::error_code ignored;
   for (const fs::path& file : trace::raw_files_in(folder)) fs::remove(file, ignored);
-  for (const char* name : {"usage", "rules", "plan", "hooks"}) fs::remove(folder / name, ignored);
+  for (const char* name :
+       {"usage", "rules", "plan", "hooks", "children", format::kAttachedFile, format::kAnswerFile})
+    fs::remove(folder / name, ignored);
+}
+
+void RawFolder::remove(const fs::path& folder) {
+  empty(folder);
+  std::error_code ignored;
   fs::remove(folder, ignored);
 }
 

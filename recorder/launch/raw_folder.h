@@ -17,7 +17,9 @@ class RawFolder {
   // Nothing if another run, or a daemon that outlived one, is using it. Throws if it cannot be
   // made or opened.
   static std::optional<RawFolder> claim(const std::filesystem::path& trace);
-  // Removes what Ticktree put there, and the folder if nothing else is left.
+  // Removes what Ticktree put there.
+  static void empty(const std::filesystem::path& folder);
+  // The same, and the folder if nothing else is left.
   static void remove(const std::filesystem::path& folder);
 
   bool has_traces() const;

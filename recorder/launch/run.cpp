@@ -9,7 +9,7 @@
 #include "callgraph/rules/config_text.h"
 #include "platform/environment.h"
 #include "recorder/launch/installation.h"
-#include "recorder/plan/planner.h"
+#include "recorder/launch/preparation.h"
 #include "recorder/resolve/resolver.h"
 #include "recorder/target/diagnosis.h"
 #include "trace/error.h"
@@ -24,13 +24,6 @@ using format::RecordingOption;
 // The imports library comes last, and so is searched first: RTLD_NEXT from there finds all others.
 constexpr std::array kPreloadOrder = {RecordingOption::kWaits, RecordingOption::kHeap,
                                       RecordingOption::kImports};
-
-// "app.ticks" with "7" gives "app.7.ticks".
-fs::path tagged(const fs::path& trace, const std::string& tag) {
-  std::string name = trace.string();
-  if (name.ends_with(".ticks")) name.resize(name.size() - 6);
-  return fmt::format("{}.{}.ticks", name, tag);
-}
 
 bool needs_more_than_the_core(const RecordingOptions& options) {
   return std::ranges::any_of(kPreloadOrder, [&](auto library) { return options.needs(library); });
@@ -58,6 +51,23 @@ std::optional<std::string> job_rank() {
   return std::nullopt;
 }
 
+void run_unrecorded(const RunRequest& request, const Notify& notify) {
+  const RecordingOptions& options = request.options;
+  const bool is_standby = options.value("--mode") == "standby";
+  platform::Launch launch = {request.command, {{format::kRawFolderVariable, ""}}};
+  for (const format::OptionName kept :
+       {format::OptionName("--mode"), format::OptionName("--adaptive-exact")})
+    launch.variables[kept->variable] = options.value(kept);
+  for (const RecordingOption& option : format::kRecordingOptions) {
+    if (is_standby && !launch.variables.contains(option.variable) &&
+        !options.variables()[option.variable].empty())
+      notify(fmt::format("{} does nothing on standby. Give it to `ticktree attach`.", option.name));
+  }
+  if (takes_our_runtime(platform::find_program(request.command[0])))
+    launch.preloads = {runtime_library()};
+  platform::replace_process(launch);
+}
+
 Run::Run(RunRequest request, Notify notify, callgraph::Progress sealing_progress)
     : request_(std::move(request)),
       notify_(std::move(notify)),
@@ -68,52 +78,20 @@ Run::Run(RunRequest request, Notify notify, callgraph::Progress sealing_progress
         "--memory, --leaks, --waits, --imports and --exports cannot see into a static program. "
         "Link it dynamically.",
         Error::kWrongUsage);
-  folder_ = claim_folder();
-  if (folder_.has_traces()) recover_earlier_run();
-  for (const fs::path& stale : trace::raw_files_in(folder_.path)) fs::remove(stale);
-}
-
-RawFolder Run::claim_folder() const {
-  constexpr std::uint32_t kMostNames = 10000;
-  const fs::path trace = trace_name(request_);
-  if (std::optional<RawFolder> folder = RawFolder::claim(trace)) return *folder;
-  for (std::uint32_t tried = 0; tried < kMostNames; ++tried) {
-    const fs::path other = tagged(trace, std::to_string(trace::own_process_id() + tried));
-    if (std::optional<RawFolder> folder =
-            fs::exists(other) ? std::nullopt : RawFolder::claim(other)) {
-      notify_(fmt::format("another run is using {}; writing {}.", trace.string(), other.string()));
-      return *folder;
-    }
-  }
-  throw Error(
-      fmt::format("{} and the names after it are in use. Choose another with -o.", trace.string()));
-}
-
-// What an interrupted run or a daemon left becomes the trace that this run then keeps as .old.
-void Run::recover_earlier_run() const {
-  notify_(fmt::format("sealing what an earlier run left in {}.",
-                      RawFolder::of(folder_.trace).string()));
-  callgraph::Recording left({folder_.path}, make_resolver(request_.search), progress_);
-  callgraph::seal(left, folder_.trace, {.keeps_old = true});
+  folder_ = claim_trace(trace_name(request_), request_.search, notify_, progress_);
 }
 
 platform::Launch Run::prepare() const {
   const RecordingOptions& options = request_.options;
-  platform::Launch launch = {request_.command, options.variables(), {runtime_library()}};
-  launch.variables[format::kOutputVariable] = fs::absolute(folder_.trace).string();
-  launch.variables[format::kRawFolderVariable] = folder_.path.string();
-  if (!options.rules.empty())
-    launch.variables[format::variable_of("--rules")] =
-        folder_.add_file("rules", options.rules.text()).string();
   const fs::path program = platform::find_program(request_.command[0]);
-  if (!program.empty() && options.needs_plan())
-    launch.variables[format::kPlanVariable] =
-        folder_.add_file("plan", make_plan(options, program, request_.search, notify_)).string();
-  try {
-    folder_.add_file("usage", std::string(sizeof(std::uint64_t), '\0'));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-    // On a full disk the program still runs, and each process keeps to the size limit alone.
-  }
+  const std::vector<fs::path> modules =
+      !program.empty() && options.needs_plan() ? modules_of(program) : std::vector<fs::path>();
+  platform::Launch launch = {
+      request_.command,
+      prepare_variables(options, folder_, folder_.path, modules, request_.search, notify_),
+      {runtime_library()}};
+  launch.variables[format::kLauncherVariable] =
+      options.is_set("--no-children") ? std::to_string(trace::own_process_id()) : "";
   for (const RecordingOption::Library library : kPreloadOrder) {
     if (options.needs(library) && !platform::kIsWindows)
       launch.preloads.push_back(runtime_library(library));

@@ -28,6 +28,9 @@ struct RunRequest {
 // This process's rank in an MPI or Slurm job, if it is part of one.
 std::optional<std::string> job_rank();
 
+// For --mode off and standby: becomes the program, so that `attach` can be given this process's id.
+[[noreturn]] void run_unrecorded(const RunRequest& request, const Notify& notify);
+
 class Run {
  public:
   // The options must be complete. Throws if the program cannot be recorded as asked.
@@ -44,8 +47,6 @@ class Run {
   bool is_outlived() const { return is_outlived_; }  // By a process that goes on recording.
 
  private:
-  RawFolder claim_folder() const;
-  void recover_earlier_run() const;
   platform::Launch prepare() const;
   void set_earlier_trace_aside();
   void explain_empty_folder() const;

@@ -45,15 +45,19 @@ std::vector<fs::path> find_traces(const std::vector<std::string>& names, const N
   return paths;
 }
 
-std::vector<fs::path> traces_of_process(std::uint32_t pid) {
+std::vector<fs::path> recorded_by(std::uint32_t pid) {
   const std::string_view magic(reinterpret_cast<const char*>(&format::kMagic),
                                sizeof format::kMagic);
-  std::vector<fs::path> found = platform::files_mapped_by(pid, magic);
+  return platform::files_mapped_by(pid, magic);
+}
+
+std::vector<fs::path> traces_of_process(std::uint32_t pid) {
+  std::vector<fs::path> found = recorded_by(pid);
   if (found.empty())
-    throw Error(
-        fmt::format("process {} is not recording. It may have ended, be another user's, or have "
-                    "made no instrumented call yet.",
-                    pid));
+    throw Error(fmt::format(
+        "process {} is not recording. It may have ended, be another user's, be on standby, or have "
+        "made no instrumented call yet.",
+        pid));
   return found;
 }
 

@@ -19,7 +19,9 @@ std::filesystem::path newest_trace();
 std::vector<std::filesystem::path> find_traces(const std::vector<std::string>& names,
                                                const Notify& notify);
 
-// The raw traces that a process and its descendants are writing. Throws if there is none.
+// The raw traces that a process and its descendants are writing.
+std::vector<std::filesystem::path> recorded_by(std::uint32_t pid);
+// The same, but it throws if there is none.
 std::vector<std::filesystem::path> traces_of_process(std::uint32_t pid);
 
 // Seals a raw trace in place, or a run's raw folder into its trace. Returns the sealed trace.

@@ -31,6 +31,12 @@ constexpr bool kCanTimeLibraryCalls = true;
 constexpr bool kCanTimeLibraryCalls = false;
 #endif
 
+#if defined(__linux__) && defined(__x86_64__)
+constexpr bool kCanAttach = true;
+#else
+constexpr bool kCanAttach = false;
+#endif
+
 template <typename... Values>
 [[noreturn]] void refuse(fmt::format_string<Values...> message, Values&&... values) {
   throw Error(fmt::format(message, std::forward<Values>(values)...), Error::kWrongUsage);
@@ -143,7 +149,14 @@ void RecordingOptions::refuse_what_this_system_lacks() const {
 
 void RecordingOptions::complete(const Notify& notify) {
   read_environment(notify);
+  check();
+}
+
+void RecordingOptions::check() {
   refuse_what_this_system_lacks();
+  if (value("--mode") == "standby" && !kCanAttach)
+    refuse("--mode standby needs x86-64 Linux, as `attach` does. Use --mode off, or --paused.");
+  if (records_nothing()) return;
   if (rules.text().size() > Rules::kMaxBytes)
     refuse("the rules are larger than 96 KiB. Use globs to shorten them.");
   const std::string size = value("--max-size");
@@ -173,6 +186,26 @@ void RecordingOptions::complete(const Notify& notify) {
         "--leaks needs every allocation and free, which --mode {} does not keep. Use --default off "
         "to leave out the calls.",
         mode);
+}
+
+void RecordingOptions::complete_for_attach(const Notify& notify) {
+  if (records_nothing())
+    refuse("--mode {} is for starting a program, and not for `attach`.", value("--mode"));
+  // The variable that put the program on standby may be set here too.
+  read_environment(notify);
+  if (records_nothing()) values_.erase(format::variable_of("--mode"));
+  check();
+  for (const RecordingOption& option : kRecordingOptions) {
+    if (option.library != RecordingOption::kCore && !value_of(option).empty())
+      refuse(
+          "{0} needs a library that is loaded as the program starts, which `attach` cannot add. "
+          "Use `ticktree run {0}`.",
+          option.name);
+  }
+  if (is_set("--snapshot-signal"))
+    refuse(
+        "--snapshot-signal would change how the program takes that signal. Use `ticktree snapshot "
+        "PID`.");
 }
 
 std::map<std::string, std::string> RecordingOptions::variables() const {

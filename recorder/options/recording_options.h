@@ -24,11 +24,14 @@ class RecordingOptions {
   void set(const format::RecordingOption& option, const std::string& value);
   // Fills in from the environment, and refuses what cannot work together or on this system.
   void complete(const Notify& notify);
+  // The same for `attach`, which also refuses what needs the program started for it.
+  void complete_for_attach(const Notify& notify);
 
   // Empty if it is not set; "1" for a flag that is.
   std::string value(format::OptionName name) const { return value_of(*name); }
   bool is_set(format::OptionName name) const { return !value(name).empty(); }
   bool needs_plan() const { return !rules.empty() || slowest || !arguments.empty(); }
+  bool records_nothing() const { return value("--mode") == "off" || value("--mode") == "standby"; }
   bool needs(format::RecordingOption::Library library) const;
 
   // Every variable of the table, and the plan's. An empty value removes one: so it is with the
@@ -43,6 +46,7 @@ class RecordingOptions {
  private:
   std::string value_of(const format::RecordingOption& option) const;
   void read_environment(const Notify& notify);
+  void check();
   void read_slowest();
   void read_arguments();
   void refuse_what_this_system_lacks() const;

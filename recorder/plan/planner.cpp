@@ -131,11 +131,11 @@ class Planner {
 
 }  // namespace
 
-std::string make_plan(const RecordingOptions& options, const fs::path& program,
+std::string make_plan(const RecordingOptions& options, const std::vector<fs::path>& modules,
                       const symbolizer::SearchPaths& search, const Notify& notify) {
   Planner planner(options, search);
   bool may_have_regions = false;
-  for (const fs::path& path : modules_of(program)) {
+  for (const fs::path& path : modules) {
     const symbolizer::Linkage linkage(path.string());
     if (calls_hooks(linkage)) planner.add_module(path);
     may_have_regions |= calls_markup(linkage);

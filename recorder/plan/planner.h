@@ -3,15 +3,17 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "recorder/options/recording_options.h"
 #include "symbolizer/module.h"
 
 namespace ticktree::recorder {
 
-// Covers the program and the instrumented libraries that it needs. Throws if --keep-slowest or
-// --args names nothing in them.
-std::string make_plan(const RecordingOptions& options, const std::filesystem::path& program,
+// Covers those of a program's files that are instrumented. Throws if --keep-slowest or --args names
+// nothing in them.
+std::string make_plan(const RecordingOptions& options,
+                      const std::vector<std::filesystem::path>& modules,
                       const symbolizer::SearchPaths& search, const Notify& notify);
 
 }  // namespace ticktree::recorder

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "callgraph/model/interval.h"
 #include "callgraph/model/sorting.h"
@@ -147,6 +148,43 @@ void write_first_top(const Profile& profile, ViewOptions options, std::ostream& 
         percent_text(real(profile.total().blocked), real(profile.total().time)) + "%");
   }
   write_top(profile, options, out);
+}
+
+void write_live_top(const Profile& profile, callgraph::Nanoseconds length_ns, ViewOptions options,
+                    std::ostream& out) {
+  const bool knows_running = callgraph::metric_sorted_by("running")->is_measured(profile);
+  if (options.sort == "self" && knows_running) options.sort = "running";
+  const auto per_second = [length_ns](std::uint64_t count) {
+    return static_cast<std::uint64_t>(std::llround(real(count) * 1e9 / real(length_ns)));
+  };
+  const auto share = [&](const callgraph::Costs& costs) {
+    return fmt::format("{:.1f}",
+                       100 * real(knows_running ? costs.running() : costs.time) / real(length_ns));
+  };
+  std::uint64_t calls = 0;
+  for (const Row& row : profile.rows) calls += row.calls;
+  out << options.terminal.bold(printable(profile.processes.at(0).program))
+      << fmt::format(", the last {}: {} calls a second", time_text(length_ns),
+                     with_commas(per_second(calls)))
+      << (knows_running ? fmt::format(", {}% of a processor.\n\n", share(profile.total()))
+                        : ". With no samples yet, waiting counts too.\n\n");
+
+  const std::vector<const Row*> rows = chosen_rows(profile, options);
+  std::vector<std::vector<std::string>> numbers;
+  for (const Row* row : rows) {
+    const auto percentile = [&](double part) {
+      if (!row->durations.count()) return std::string("-");
+      return (callgraph::has_rough_durations(profile, *row) ? "~" : "") +
+             time_text(row->durations.percentile(part));
+    };
+    numbers.push_back({share(row->self), share(row->total),
+                       calls_text(profile, row->function, per_second(row->calls)), percentile(0.5),
+                       percentile(0.99)});
+  }
+  write_rows(profile, rows,
+             {{knows_running ? "running%" : "self%"}, {"total%"}, {"calls/s"}, {"p50"}, {"p99"}},
+             std::move(numbers), options.terminal, out);
+  write_diagnostics(profile.diagnostics.losses(), options.terminal, out);
 }
 
 void write_spread(const Profile& profile, const ViewOptions& options, std::ostream& out) {

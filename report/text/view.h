@@ -24,6 +24,9 @@ void write_next_steps(const callgraph::Profile& profile, const ViewOptions& opti
 void write_top(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
 // For a first screen: by running time, if the threads mostly waited.
 void write_first_top(const callgraph::Profile& profile, ViewOptions options, std::ostream& out);
+// One screen of top --live, for a profile of the last `length_ns`.
+void write_live_top(const callgraph::Profile& profile, callgraph::Nanoseconds length_ns,
+                    ViewOptions options, std::ostream& out);
 void write_spread(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
 void write_tree(const callgraph::Profile& profile, const ViewOptions& options, std::ostream& out);
 void write_callers(const callgraph::Profile& profile, const std::string& function,

@@ -51,7 +51,7 @@ uint64_t hash_of(Values... values) {
   return format::checksum(words, sizeof words);
 }
 
-// From a well-mixed 64-bit key. A new value is zero; none is ever removed.
+// From a well-mixed 64-bit key. A new value is zero; none is removed but by `clear`.
 template <typename Value>
 class Map {
  public:
@@ -68,6 +68,18 @@ class Map {
   const Value* find(uint64_t key) const {
     const Entry* const entry = entries_.size() ? &probe(entries_, key | 1) : nullptr;
     return entry && entry->key ? &entry->value : nullptr;
+  }
+
+  template <typename Visit>
+  void for_each(Visit visit) {
+    for (Entry& entry : entries_) {
+      if (entry.key) visit(entry.value);
+    }
+  }
+
+  void clear() {
+    entries_.release();
+    used_ = 0;
   }
 
  private:

@@ -31,6 +31,12 @@ class Memo {
     arch::store(entry.key, key);
   }
 
+  // Keeps its memory.
+  void clear() {
+    for (size_t i = 0; used_ && i < size_of(table_); ++i) arch::store(entries_of(table_)[i].key, 0);
+    used_ = 0;
+  }
+
  private:
   struct Entry {
     uint64_t key;

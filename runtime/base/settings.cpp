@@ -3,11 +3,29 @@
 #include "runtime/os/text.h"
 
 namespace ticktree::runtime {
+namespace {
+
+Text given;
+
+}  // namespace
+
+const char* value_among(Text entries, const char* variable) {
+  const Text name = text_of(variable);
+  for (size_t at = 0; at < entries.size;) {
+    const Text entry = text_of(entries.data + at, entries.size - at);
+    if (entry.size > name.size && starts_with(entry, name) && entry.data[name.size] == '=')
+      return entry.data + name.size + 1;
+    at += entry.size + 1;
+  }
+  return nullptr;
+}
 
 Settings settings;
 
+void use_variables(Text entries) { given = entries; }
+
 const char* setting(const char* name) {
-  const char* value = os::environment(name);
+  const char* value = given.data ? value_among(given, name) : os::environment(name);
   return value && *value ? value : nullptr;
 }
 

@@ -1,4 +1,4 @@
-// What the user chose through the TICKTREE_* variables. Nothing changes it after load.
+// What the user chose through the TICKTREE_* variables. Only `attach` changes it after load.
 #pragma once
 
 #include "runtime/os/os.h"
@@ -21,7 +21,10 @@ struct Settings {
   bool starts_paused;
   bool has_rules;
   bool mutes;
-  bool patches;
+  bool may_patch;
+  bool patches;  // The hooks of muted functions.
+  bool skips_children;
+  bool is_attached;
   bool follows_waits;
   Sampler sampler;
   const format::SampleEvent* sample_event;  // Null if none is wanted.
@@ -29,6 +32,11 @@ struct Settings {
 };
 
 extern TICKTREE_HIDDEN Settings settings;
+
+// From now on variables come from these NAME=VALUE entries, each ending in a zero, and not from the
+// environment. They have to stay readable.
+void use_variables(format::Text entries);
+const char* value_among(format::Text entries, const char* variable);  // Null if it has none.
 
 // A variable's value, or null if it is unset or empty.
 const char* setting(const char* name);

@@ -3,6 +3,8 @@
 namespace ticktree::runtime {
 
 Gate gate;
+uint32_t silence;
+uint32_t wakings;
 bool is_exiting;
 format::ProcessHeader unmapped_header;
 format::ProcessHeader* process = &unmapped_header;

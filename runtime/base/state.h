@@ -15,8 +15,12 @@ struct alignas(arch::kPageBytes) Gate {
   uint32_t counter_hooks;  // The fast path may run: we record, and by the cycle counter.
   uint32_t recording;
   uint32_t started;
+  alignas(64) uint32_t protected_threads;  // See Presence.
   // In the order in which they may be taken.
-  alignas(64) uint32_t start_lock;
+  uint32_t attach_lock;
+  uint32_t start_lock;
+  uint32_t waking_lock;
+  uint32_t greeting_lock;
   uint32_t calibration_lock;
   uint32_t threads_lock;
   uint32_t samplers_lock;
@@ -31,6 +35,30 @@ struct alignas(arch::kPageBytes) Gate {
 };
 
 extern TICKTREE_HIDDEN Gate gate;
+
+// While one of these lives, the recording does not stop. It has to be made before `is_dormant` is
+// asked, and with signals blocked.
+struct Presence {
+  Presence() { arch::fetch_add(gate.protected_threads, 1); }
+  Presence(const Presence&) = delete;
+  Presence& operator=(const Presence&) = delete;
+  ~Presence() { arch::fetch_add(gate.protected_threads, -1); }
+};
+
+// Silent hooks return at once, keep no shadow stack, and patch themselves away. A forked child
+// inherits this, as it does the patches.
+enum Silence : uint32_t {
+  kNotSilent,
+  kSilentPause,
+  kStandby,  // No trace is open, until `ticktree attach`.
+  kOff,      // No trace is open, for good.
+};
+extern TICKTREE_HIDDEN uint32_t silence;
+TICKTREE_ALWAYS_INLINE bool is_dormant() { return arch::load(silence) >= kStandby; }
+
+// How often a silence has ended. Each time, every shadow stack is out of date.
+extern TICKTREE_HIDDEN uint32_t wakings;
+
 // Lives in the trace file, or is `unmapped_header` where that cannot be mapped.
 extern TICKTREE_HIDDEN format::ProcessHeader* process;
 extern TICKTREE_HIDDEN format::ProcessHeader unmapped_header;

@@ -8,6 +8,7 @@
 namespace ticktree::runtime {
 
 struct Call;
+struct EntryHook;
 struct Thread;
 
 namespace upcall {
@@ -23,6 +24,17 @@ uint64_t before_protection(const Thread& thread);
 
 // Opens the trace, unless that has happened in this process.
 void start_recording(HookShape shape);
+
+// Ends a silent pause, if there is one. The thread has to `follow_waking` afterwards.
+void wake();
+// When the last silence ended, if the calling thread lived then and has not asked before. Or 0.
+uint64_t claim_waking();
+
+EntryHook find_entry_hook(uintptr_t code_start);  // By reading the function's code.
+
+// With no Presence: the recording may stop here.
+void after_protection();
+void on_request(uint64_t token);  // See trace/format/attachment.h.
 
 void on_stream_open(Thread& thread);  // For a new thread, or the survivor of a fork.
 void on_protection_begin(Thread& thread, uint64_t before);

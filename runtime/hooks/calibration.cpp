@@ -142,6 +142,7 @@ void calibrate(HookShape shape) {
     scratch_ring = static_cast<format::Ring*>(os::Memory::allocate(sizeof(format::Ring)));
   if (!scratch_ring) return;
   calibrated_shape = shape;
+  if (!arch::load(gate.started)) probe_site = nullptr;
   sums[0] = sums[1] = sums[2] = samples = quickest = 0;
   add_sample(Bench(shape).measure(kRounds));
 }

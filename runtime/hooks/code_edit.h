@@ -6,8 +6,11 @@
 
 namespace ticktree::runtime {
 
-// Whether the address is one of our hooks. Defined beside them.
-bool is_hook(uintptr_t address);
+enum class HookKind { kNone, kEntry, kBareEntry, kExit };
+
+// Which of our hooks the address is. Defined beside them.
+HookKind kind_of_hook(uintptr_t address);
+inline bool is_hook(uintptr_t address) { return kind_of_hook(address) != HookKind::kNone; }
 
 // An instruction that calls a hook, or jumps to one, directly or through the PLT or GOT.
 struct HookCall {
@@ -31,6 +34,7 @@ constexpr bool kCanPatch = true;
 uintptr_t hook_behind(uintptr_t address);
 
 HookCall hook_call_before(uintptr_t return_address);
+HookCall hook_call_at(uintptr_t start, uintptr_t limit);
 HookCall hook_jump_at(uintptr_t start, uintptr_t limit);
 
 CodeEdit skip_edit(const HookCall& call);
@@ -42,6 +46,7 @@ CodeEdit redirect_edit(const HookCall& call, uintptr_t target);
 constexpr bool kCanPatch = false;
 
 inline HookCall hook_call_before(uintptr_t /*return_address*/) { return {}; }
+inline HookCall hook_call_at(uintptr_t /*start*/, uintptr_t /*limit*/) { return {}; }
 inline HookCall hook_jump_at(uintptr_t /*start*/, uintptr_t /*limit*/) { return {}; }
 inline CodeEdit skip_edit(const HookCall& /*call*/) { return {}; }
 inline CodeEdit redirect_edit(const HookCall& /*call*/, uintptr_t /*target*/) { return {}; }

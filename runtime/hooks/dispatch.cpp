@@ -2,6 +2,7 @@
 
 #include "runtime/hooks/patching.h"
 #include "runtime/hooks/protected.h"
+#include "runtime/hooks/silence.h"
 #include "runtime/hooks/slow_path.h"
 #include "runtime/stack/call_chain.h"
 #include "runtime/stream/counters.h"
@@ -93,6 +94,11 @@ bool try_leave(Thread& thread, const Call& call, bool is_tail) {
                     Event(thread, thread.is_paused ? 0 : read_clock(), format::kExit), -1);
 }
 
+// True now and then, so that the thread goes protected, where it may fall silent.
+bool has_long_been_paused(Thread& thread) {
+  return thread.is_paused && ++thread.paused_hooks % kPausedHooksPerLook == 0;
+}
+
 HookShape shape_of(uintptr_t function) {
   return function ? HookShape::kArguments : HookShape::kBare;
 }
@@ -100,6 +106,7 @@ HookShape shape_of(uintptr_t function) {
 TICKTREE_NOINLINE void leave_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t function,
                                        bool is_tail) {
   if (is_too_early()) return;
+  if (arch::load(silence)) return pass_silently(pc, is_tail ? function : 0);
   const Call call = {{pc, sp, fp}, kExitKey, function};
   Thread* const thread = this_thread;
   if (get_in_order(thread) && try_leave(*thread, call, is_tail)) return;
@@ -116,10 +123,11 @@ bool is_under(const Thread& thread, const Frame* top, const Site& site, const Ca
 }
 
 void enter_generally(uintptr_t pc, uintptr_t sp, uintptr_t fp, uintptr_t key, uintptr_t function) {
+  if (arch::load(silence)) return pass_silently(pc, 0);
   if (is_too_early()) return;
   const Call call = {{pc, sp, fp}, key, function};
   Thread* const thread = this_thread;
-  if (get_in_order(thread) && try_enter(*thread, call)) return;
+  if (get_in_order(thread) && !has_long_been_paused(*thread) && try_enter(*thread, call)) return;
   protect(shape_of(function), [&call](Thread& owner) { enter_with_repair(owner, call); });
 }
 

@@ -6,6 +6,7 @@
 using ticktree::arch::Registers;
 using ticktree::runtime::enter_generally;
 using ticktree::runtime::enter_quickly;
+using ticktree::runtime::HookKind;
 using ticktree::runtime::HookShape;
 using ticktree::runtime::leave_quickly;
 using ticktree::runtime::leave_unmatched;
@@ -77,11 +78,16 @@ TICKTREE_HIDDEN void ticktree_enter_portable_stub();
 TICKTREE_HIDDEN void ticktree_leave_portable_stub();
 }
 
-bool ticktree::runtime::is_hook(uintptr_t address) {
+HookKind ticktree::runtime::kind_of_hook(uintptr_t address) {
   const auto is = [address](auto* hook) { return address == reinterpret_cast<uintptr_t>(hook); };
-  return is(ticktree_enter_portable_stub) || is(ticktree_leave_portable_stub) ||
-         is(ticktree_enter_bare_stub) || is(ticktree_leave_bare_stub);
+  if (is(ticktree_enter_bare_stub)) return HookKind::kBareEntry;
+  if (is(ticktree_enter_portable_stub)) return HookKind::kEntry;
+  return is(ticktree_leave_bare_stub) ||
+                 is(ticktree_leave_portable_stub)
+             ? HookKind::kExit
+             : HookKind::kNone;
 }
 #else
-bool ticktree::runtime::is_hook(uintptr_t /*address*/) { return false; }  // Nothing is patched.
+// Nothing is patched.
+HookKind ticktree::runtime::kind_of_hook(uintptr_t /*address*/) { return HookKind::kNone; }
 #endif

@@ -125,6 +125,32 @@ Outcome patch_entry(const Site& site, const Call& call) {
              : Outcome::kNever;
 }
 
+// When `attach` leaves, no thread may be running such a module, to keep it loaded meanwhile.
+bool can_be_undone(const Site& site) {
+  return !settings.is_attached || !(site.flags & kUnloadable);
+}
+
+// For a function that rules leave out where it is hot.
+void guard_by_rules(Site& site) {
+  arch::store(site.flags, site.flags & ~kWarming);
+  const HookCall entry = can_be_undone(site) && settings.has_rules && (site.flags & kOpensFrame)
+                             ? hook_call_before(site.pc)
+                             : HookCall{};
+  if (!entry.start) return;
+  const auto guard = [&site](const HookCall& call) {
+    redirect(site, call,
+             [&call] { return make_rule_guard(call, learn_rule(call.start + call.size).rule); });
+  };
+  guard(entry);
+  os::CodeRange code = {};
+  os::frame_rule(site.pc, code);
+  for (uintptr_t at = code.start; at < code.end; ++at) {
+    const HookCall jump = hook_jump_at(at, code.end);
+    const HookCall call = jump.start ? jump : hook_call_at(at, code.end);
+    if (kind_of_hook(call.hook) == HookKind::kExit) guard(call);
+  }
+}
+
 // Returns the start of that code, if any exit in it was patched.
 uintptr_t restore_exits_around(uintptr_t pc) {
   const uintptr_t code_start = learn_rule(pc).function;
@@ -139,10 +165,10 @@ uintptr_t restore_exits_around(uintptr_t pc) {
 void streamline(Site& site, const Call& call, bool is_tail) {
   const Lock lock(gate.sites_lock);
   arch::store(site.hits, 0);
-  if (!(site.flags & kDropped)) return;
+  if (!(site.flags & kDropped)) return guard_by_rules(site);
   if (site.flags & kCountedBySite) assign_counter(site);
   // The wrapper of an import calls the hooks from our own code.
-  const bool may_patch = settings.patches && !foreign_of(call.function);
+  const bool may_patch = settings.patches && !foreign_of(call.function) && can_be_undone(site);
   const Outcome outcome = !may_patch             ? Outcome::kNever
                           : call.key == kExitKey ? patch_exit(site, call, is_tail)
                                                  : patch_entry(site, call);
@@ -158,6 +184,13 @@ void restore_function(uint32_t first, uintptr_t running) {
   unmute_function(first);
   undo_patches(running, [first](const Patch& patch) { return patch.function == first; });
   refresh_sites();
+}
+
+void restore_all_functions() {
+  const Lock lock(gate.sites_lock);
+  undo_patches(0, [](const Patch& /*patch*/) { return true; });
+  first_calls.release();
+  has_patched_shared_exits = false;
 }
 
 void restore_inlined_exits(const Call& call) {

@@ -1,5 +1,6 @@
 // Makes the hot sites of muted and hidden functions cheap. A muted entry gets a counter, and then a
-// stub that increments it; every other call of a hook is skipped. Protected.
+// stub that increments it; every other call of a hook is skipped. The hooks of a function that
+// rules often leave out get guards. Protected.
 //
 // A thread only patches code that it is running, which therefore cannot be unloaded under it. Any
 // subset of sites may be patched: an exit with no entry is ignored, and an entry with no exit is
@@ -27,6 +28,8 @@ void streamline(Site& site, const Call& call, bool is_tail);
 // Has a muted function timed again. The caller is running the code at `running`. Under the sites
 // lock.
 void restore_function(uint32_t first, uintptr_t running);
+
+void restore_all_functions();  // Of the modules that cannot be unloaded.
 
 // Compilers let several inlined functions share an exit. So when a function turns up that is not
 // dropped, the exits around it are put back until it has shown which are its own.

@@ -27,16 +27,23 @@ bool open_thread(Thread& thread) {
   return open_stacks(thread, is_reused) && open_stream(thread, began);
 }
 
-void run_job(void* argument) {
-  const Job& job = *static_cast<const Job*>(argument);
+// False if the thread cannot be recorded.
+bool do_job(const Job& job) {
   Thread& thread = *job.thread;
-  // libc may call the host's instrumented allocator on our behalf.
-  this_thread = &ignored_thread;
-  upcall::start_recording(job.shape);
-  if (!arch::load(gate.recording)) return;
+  const Presence presence;
+  if (!is_dormant()) upcall::start_recording(job.shape);
+  if (is_dormant()) {
+    if (job.is_new) os::watch_this_thread();
+    return true;
+  }
+  if (!arch::load(gate.recording)) return false;
+  if (!arch::load(process->paused)) upcall::wake();
   thread.now = job.began > thread.last_ticks ? job.began : thread.last_ticks;
-  if ((job.is_new || !thread.segment.payload) && !open_thread(thread))
-    return count(Diagnostic::kLostThreads);
+  follow_waking(thread, job.is_new);
+  if ((job.is_new || !thread.segment.payload) && !open_thread(thread)) {
+    count(Diagnostic::kLostThreads);
+    return false;
+  }
   if constexpr (os::kMarksHandledFaults) thread.ring->header.aborted = 0;
   give_up_if_stolen(thread);
   upcall::on_protection_begin(thread, job.before);
@@ -44,7 +51,16 @@ void run_job(void* argument) {
   job.work(thread, job.context);
   upcall::on_protection_end(thread);
   leave_protection(thread);
-  this_thread = &thread;
+  return true;
+}
+
+void run_job(void* argument) {
+  const Job& job = *static_cast<const Job*>(argument);
+  // libc may call the host's instrumented allocator on our behalf.
+  this_thread = &ignored_thread;
+  const bool is_recorded = do_job(job);
+  upcall::after_protection();
+  if (is_recorded) this_thread = job.thread;
 }
 
 // A new thread has no stack of ours yet, so this much runs on the host's.
@@ -66,6 +82,7 @@ void run_protected(HookShape shape, void (*work)(Thread&, const void*), const vo
   // Null while the loader is still relocating, when an instrumented ifunc resolver may run.
   if (!thread || thread == &ignored_thread) return;
   if (thread->is_calibrating) return work(*thread, context);
+  if (is_dormant()) return;
   Job job = {shape, work, context, thread, arch::load(gate.recording) ? read_clock() : 0, false};
   job.before = upcall::before_protection(*thread);
   if (thread == &unknown_thread) {

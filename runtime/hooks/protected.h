@@ -6,7 +6,7 @@
 namespace ticktree::runtime {
 
 // Starts the process and the thread if need be, and has the thread catch up with pauses and forks.
-// Does nothing for an ignored thread.
+// Does nothing for an ignored thread, or in a process that is off or on standby.
 void run_protected(HookShape shape, void (*work)(Thread&, const void*), const void* context);
 
 template <typename Work>

@@ -38,7 +38,7 @@ void enter_with_repair(Thread& thread, const Call& call) {
   if (thread.is_calibrating) return learn_probe(thread, call);
   const bool is_new = !find_site(call.at.pc, call.key, call.function);
   Site& site =
-      learn_site(call, {SiteRequest::kEntry, {}, {}, thread.top()->cfa}, thread.overflow_site);
+      learn_site(call, {SiteRequest::kOfEntry, {}, {}, thread.top()->cfa}, thread.overflow_site);
   const bool is_placed = repair_for_entry(thread, call, site);
   if (is_new && (site.flags & (kWatched | kDropped)) == kWatched) restore_inlined_exits(call);
   if (is_new && is_placed && settings.mutes) note_inlined_parent(thread, site);

@@ -17,6 +17,17 @@ uintptr_t add_counting_stub(uintptr_t stub, const HookCall& call, const Site& si
 // For an exit that may still have to end a frame: it returns at once unless that frame is on top.
 uintptr_t make_exit_guard(const HookCall& call, const FrameRule& rule);
 
+// For a hook of a function that no rule names: it returns at once where collection is off.
+uintptr_t make_rule_guard(const HookCall& call, const FrameRule& rule);
+
+// A stub that returns at once while the gates are closed, as they are now, and otherwise goes on to
+// the call's hook. It serves any number of calls, for good.
+uintptr_t make_gate(const HookCall& call);
+size_t set_gates(bool are_open);  // Returns how many could not be changed.
+
+// Once no call leads to a stub but for the gates.
+void forget_stubs();
+
 // Stubs stop counting the sites that are no longer kCountedBySite.
 void retire_stubs_of_host(uint32_t host);
 
@@ -32,6 +43,10 @@ inline uintptr_t add_counting_stub(uintptr_t /*stub*/, const HookCall& /*call*/,
   return 0;
 }
 inline uintptr_t make_exit_guard(const HookCall& /*call*/, const FrameRule& /*rule*/) { return 0; }
+inline uintptr_t make_rule_guard(const HookCall& /*call*/, const FrameRule& /*rule*/) { return 0; }
+inline uintptr_t make_gate(const HookCall& /*call*/) { return 0; }
+inline size_t set_gates(bool /*are_open*/) { return 0; }
+inline void forget_stubs() {}
 inline void retire_stubs_of_host(uint32_t /*host*/) {}
 inline void arm_stubs() {}
 

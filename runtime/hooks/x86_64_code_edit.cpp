@@ -50,6 +50,12 @@ HookCall hook_call_before(uintptr_t return_address) {
   return is_indirect ? if_hook(return_address - 6, 6, false) : HookCall{};
 }
 
+HookCall hook_call_at(uintptr_t start, uintptr_t limit) {
+  if (start + 5 <= limit && read_code<uint8_t>(start) == 0xE8) return if_hook(start, 5, false);
+  return start + 6 <= limit && read_code<uint16_t>(start) == 0x15FF ? if_hook(start, 6, false)
+                                                                    : HookCall{};
+}
+
 HookCall hook_jump_at(uintptr_t start, uintptr_t limit) {
   if (start + 5 <= limit && read_code<uint8_t>(start) == 0xE9) return if_hook(start, 5, true);
   return start + 6 <= limit && read_code<uint16_t>(start) == 0x25FF ? if_hook(start, 6, true)

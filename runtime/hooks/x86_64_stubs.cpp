@@ -26,16 +26,28 @@ namespace {
 constexpr size_t kCellBytes = 64;  // A cache line, so that a jump in it can be changed at once.
 constexpr size_t kCells = 8192;
 constexpr size_t kMostHooks = 4;
+constexpr size_t kFirstStubCell = 2;
+constexpr size_t kLargestStubCells = 2;
 
 // Cells near some modules, and after them a key for each.
 struct Area {
   uintptr_t start;
   size_t used;
-  uintptr_t hooks[kMostHooks];  // The first cell holds a jump to each, 16 bytes apart.
+  uint32_t filled_in;  // The value of `wakings` when its last cell was taken.
+  // The first cell holds a jump to each hook, 16 bytes apart, and the second a gate.
+  uintptr_t hooks[kMostHooks];
+  uintptr_t gated_hooks[kMostHooks];
 
   uintptr_t* key_of(uintptr_t cell) const {
     return reinterpret_cast<uintptr_t*>(start + kCells * kCellBytes) + (cell - start) / kCellBytes;
   }
+  bool is_full() const { return used + kLargestStubCells > kCells; }
+  uintptr_t take(size_t cell_count) {
+    filled_in = wakings;
+    used += cell_count;
+    return start + (used - cell_count) * kCellBytes;
+  }
+  uintptr_t gate(size_t index) const { return start + kCellBytes + 16 * index; }
   bool holds(uintptr_t address) const { return address - start < kCells * kCellBytes; }
 };
 
@@ -77,16 +89,22 @@ class Assembler {
 
  private:
   uintptr_t address_;
-  uint8_t code_[kCellBytes];
+  uint8_t code_[kLargestStubCells * kCellBytes];
   uint8_t size_ = 0;
 };
 
-enum Condition : uint8_t { kBelow = 0x82, kAboveOrEqual = 0x83, kEqual = 0x84, kAbove = 0x87 };
+enum Condition : uint8_t {
+  kBelow = 0x82,
+  kAboveOrEqual = 0x83,
+  kEqual = 0x84,
+  kNotEqual = 0x85,
+  kAbove = 0x87
+};
 
 Area* area_for(uintptr_t address) {
   constexpr uintptr_t kReach = 0x7F000000;
   for (Area& area : areas) {
-    if (area.used < kCells && area.start - address + kReach < 2 * kReach) return &area;
+    if (!area.is_full() && area.start - address + kReach < 2 * kReach) return &area;
   }
   constexpr size_t kMostAreas = 16;  // Each costs the host two mappings.
   os::LoadedModule module;
@@ -95,7 +113,7 @@ Area* area_for(uintptr_t address) {
   const uintptr_t start =
       os::allocate_code_near(module, kCells * kCellBytes, kCells * sizeof(uintptr_t));
   DebugLog() << "stubs for the code at " << Hex{module.start} << " lie at " << Hex{start};
-  return start && areas.push({start, 1, {}}) ? areas.end() - 1 : nullptr;
+  return start && areas.push({start, kFirstStubCell, 0, {}, {}}) ? areas.end() - 1 : nullptr;
 }
 
 // The hook itself may be out of a 32-bit jump's reach.
@@ -132,6 +150,40 @@ bool write_cell(Cell& cell, const Site& site, bool is_root, uintptr_t hook) {
   return code.write();
 }
 
+//   lea   cfa(%rsp or %rbp), %r10     the frame that the hook is called for
+//   mov   %fs:this_thread, %r11
+//   cmp   low(%r11), %r10             is it on the stack that the shadow stack is of,
+//   jb    hook
+//   mov   state(%r11), %r11           and beneath the top frame?
+//   shr   $22, %r11
+//   shl   $6, %r11
+//   cmp   cfa(%r11), %r10
+//   jae   hook
+//
+// `finish` may add to that, with the top frame in r11. The stub then returns.
+template <typename Finish>
+uintptr_t make_guard(const HookCall& call, const FrameRule& rule, size_t cell_count,
+                     const Finish& finish) {
+  static_assert(State::kPositionBits == 22 && sizeof(Frame) == 64 && offsetof(Thread, state) == 0);
+  Area* const area =
+      call.is_jump || rule.kind == FrameRule::kExact ? area_for(call.start) : nullptr;
+  const uintptr_t hook = area ? jump_to_hook(*area, call.hook) : 0;
+  if (!hook) return 0;
+  const uintptr_t stub = area->take(cell_count);
+  Assembler code(stub);
+  if (!call.is_jump && rule.from_fp) {
+    code.put(0x4C, 0x8D, 0x95).put32(rule.cfa_offset);
+  } else {
+    code.put(0x4C, 0x8D, 0x94, 0x24)
+        .put32(sizeof(uintptr_t) + (call.is_jump ? 0 : rule.cfa_offset));
+  }
+  code.load_thread().put(0x4D, 0x3B, 0x53, offsetof(Thread, low)).put(0x0F, kBelow).relative(hook);
+  code.put(0x4D, 0x8B, 0x1B).put(0x49, 0xC1, 0xEB, 22).put(0x49, 0xC1, 0xE3, 6);
+  code.put(0x4D, 0x3B, 0x53, offsetof(Frame, cfa)).put(0x0F, kAboveOrEqual).relative(hook);
+  finish(code, hook);
+  return code.put(0xC3).write() ? stub : 0;
+}
+
 }  // namespace
 
 uintptr_t add_counting_stub(uintptr_t stub, const HookCall& call, const Site& site) {
@@ -145,7 +197,7 @@ uintptr_t add_counting_stub(uintptr_t stub, const HookCall& call, const Site& si
   Area* const area = area_for(call.start);
   const uintptr_t hook = area ? jump_to_hook(*area, call.hook) : 0;
   if (!hook || (stub && (!parent || !area->holds(stub)))) return 0;
-  const uintptr_t code = area->start + area->used++ * kCellBytes;
+  const uintptr_t code = area->take(1);
   Cell cell = {code, area->key_of(code), key, site.id, 0, {}};
   *cell.key_place = key;
   if (!write_cell(cell, site, !stub, hook) || !cells.push(cell)) return 0;
@@ -161,37 +213,58 @@ uintptr_t add_counting_stub(uintptr_t stub, const HookCall& call, const Site& si
   return Assembler(jump_end - 4).relative(code).write() ? stub : 0;
 }
 
-//   lea   cfa(%rsp or %rbp), %r10     the frame that is ending
-//   mov   %fs:this_thread, %r11
-//   cmp   low(%r11), %r10             is it on the stack that the shadow stack is of,
-//   jb    hook
-//   mov   state(%r11), %r11           and beneath the top frame?
-//   shr   $22, %r11
-//   shl   $6, %r11
-//   cmp   cfa(%r11), %r10
-//   jae   hook
-//   ret
 uintptr_t make_exit_guard(const HookCall& call, const FrameRule& rule) {
-  static_assert(State::kPositionBits == 22 && sizeof(Frame) == 64 && offsetof(Thread, state) == 0);
-  Area* const area =
-      call.is_jump || rule.kind == FrameRule::kExact ? area_for(call.start) : nullptr;
-  const uintptr_t hook = area ? jump_to_hook(*area, call.hook) : 0;
-  if (!hook) return 0;
-  const uintptr_t stub = area->start + area->used++ * kCellBytes;
-  Assembler code(stub);
-  if (!call.is_jump && rule.from_fp) {
-    code.put(0x4C, 0x8D, 0x95).put32(rule.cfa_offset);
-  } else {
-    code.put(0x4C, 0x8D, 0x94, 0x24)
-        .put32(sizeof(uintptr_t) + (call.is_jump ? 0 : rule.cfa_offset));
+  return make_guard(call, rule, 1, [](Assembler& /*code*/, uintptr_t /*hook*/) {});
+}
+
+//   testb $kPlain, ignores(%r11)      is collection off beneath the top frame,
+//   je    hook
+//   mov   slot(%r11), %r10            and, for an entry, is that frame intact?
+//   mov   (%r10), %r10
+//   cmp   return_address(%r11), %r10
+//   jne   hook
+uintptr_t make_rule_guard(const HookCall& call, const FrameRule& rule) {
+  return make_guard(call, rule, 2, [&call](Assembler& code, uintptr_t hook) {
+    code.put(0x41, 0xF6, 0x43, offsetof(Frame, ignores), kPlain).put(0x0F, kEqual).relative(hook);
+    if (kind_of_hook(call.hook) == HookKind::kExit) return;
+    code.put(0x4D, 0x8B, 0x53, offsetof(Frame, slot)).put(0x4D, 0x8B, 0x12);
+    code.put(0x4D, 0x3B, 0x53, offsetof(Frame, return_address)).put(0x0F, kNotEqual).relative(hook);
+  });
+}
+
+// Open, a gate is `jmp *2(%rip)` with the hook's address after it. Closed, its first byte is `ret`.
+uintptr_t make_gate(const HookCall& call) {
+  Area* const area = area_for(call.start);
+  for (size_t i = 0; area && i < kMostHooks; ++i) {
+    if (!area->gated_hooks[i] && Assembler(area->gate(i))
+                                     .put(0xC3, 0x25)
+                                     .put32(2)
+                                     .put(0, 0)
+                                     .put32(call.hook)
+                                     .put32(call.hook >> 32)
+                                     .write())
+      area->gated_hooks[i] = call.hook;
+    if (area->gated_hooks[i] == call.hook) return area->gate(i);
   }
-  code.load_thread().put(0x4D, 0x3B, 0x53, offsetof(Thread, low)).put(0x0F, kBelow).relative(hook);
-  code.put(0x4D, 0x8B, 0x1B).put(0x49, 0xC1, 0xEB, 22).put(0x49, 0xC1, 0xE3, 6);
-  code.put(0x4D, 0x3B, 0x53, offsetof(Frame, cfa))
-      .put(0x0F, kAboveOrEqual)
-      .relative(hook)
-      .put(0xC3);
-  return code.write() ? stub : 0;
+  return 0;
+}
+
+size_t set_gates(bool are_open) {
+  size_t failed = 0;
+  for (const Area& area : areas) {
+    for (size_t i = 0; i < kMostHooks && area.gated_hooks[i]; ++i)
+      failed += !Assembler(area.gate(i)).put(are_open ? 0xFF : 0xC3).write();
+  }
+  return failed;
+}
+
+void forget_stubs() {
+  cells.release();
+  roots.clear();
+  // A thread may have stalled in a stub, so cells are written again only after a whole recording.
+  for (Area& area : areas) {
+    if (area.is_full() && area.filled_in != wakings) area.used = kFirstStubCell;
+  }
 }
 
 void retire_stubs_of_host(uint32_t host) {

@@ -5,9 +5,11 @@
 #include "runtime/features/adaptive/muting.h"
 #include "runtime/features/adaptive/review.h"
 #include "runtime/features/sampling/sampling.h"
+#include "runtime/features/standby/silent_pause.h"
 #include "runtime/features/waits/off_cpu.h"
 #include "runtime/hooks/calibration.h"
 #include "runtime/hooks/patching.h"
+#include "runtime/hooks/silence.h"
 
 namespace ticktree::runtime {
 
@@ -22,6 +24,7 @@ uint64_t upcall::before_protection(const Thread& thread) {
 }
 
 void upcall::on_stream_open(Thread& thread) {
+  restart_review(thread);
   open_cpu_watch(thread);
   start_sampling_thread();
 }
@@ -32,6 +35,9 @@ void upcall::on_protection_begin(Thread& thread, uint64_t before) {
 
 void upcall::on_protection_end(Thread& thread) {
   if (thread.cpu_watch.is_on) restart_cpu_watch(thread);
+#ifdef TICKTREE_HAS_SAMPLING
+  if (thread.is_paused) consider_silence(thread);
+#endif
 }
 
 void upcall::on_ring_start(Thread& thread) {
@@ -51,5 +57,16 @@ void upcall::on_new_markup(Thread& thread, const Call& call, bool is_region) {
 }
 
 void upcall::on_missed_exit(uintptr_t function) { note_missed_exit_of(function); }
+
+EntryHook upcall::find_entry_hook(uintptr_t code_start) {
+  return runtime::find_entry_hook(code_start);
+}
+
+#ifndef TICKTREE_HAS_SAMPLING
+// With no signal to be woken by, the hooks only ever fall silent for good.
+void upcall::wake() {}
+uint64_t upcall::claim_waking() { return 0; }
+void upcall::after_protection() {}
+#endif
 
 }  // namespace ticktree::runtime

@@ -1,22 +1,17 @@
-// The start of recording, forks, and the end of threads and of the process.
-#include "runtime/base/debug_log.h"
+// The moments of a process's life: its load, its first hook, forks, and the end of threads and of
+// itself.
 #include "runtime/base/settings.h"
 #include "runtime/base/upcalls.h"
 #include "runtime/features/sampling/sampling.h"
-#include "runtime/hooks/calibration.h"
 #include "runtime/hooks/protected.h"
-#include "runtime/hooks/stubs.h"
-#include "runtime/lifecycle/variables.h"
+#include "runtime/hooks/silence.h"
+#include "runtime/lifecycle/recording.h"
+#include "runtime/lifecycle/standby.h"
 #include "runtime/os/text.h"
+#include "runtime/output/flight_children.h"
 #include "runtime/output/journal.h"
-#include "runtime/output/slots.h"
 #include "runtime/output/storage.h"
-#include "runtime/sites/plan.h"
-#include "runtime/sites/sites.h"
 #include "runtime/stack/stacks.h"
-#include "runtime/stream/counters.h"
-#include "runtime/stream/drain.h"
-#include "runtime/stream/slowest.h"
 #include "runtime/stream/stream.h"
 #include "runtime/stream/summary.h"
 #include "runtime/stream/threads.h"
@@ -24,103 +19,68 @@
 namespace ticktree::runtime {
 namespace {
 
-bool is_loaded;
-bool has_recorded;  // In this process or one that it was forked from.
-bool has_bare_hooks;
+uint32_t loaded_in;  // The process's id.
 
-void load_once() {
-  if (is_loaded) return;
-  is_loaded = true;
-  os::watch_process(&gate, sizeof gate);
-  read_settings();
-  if (settings.mutes) make_room_for_counters();
-  prepare_sampling();
+void turn_off() {
+  arch::store(silence, kOff);
+  begin_skipping();
 }
 
-void begin_header() {
-  const format::ProcessHeader* const parent = has_recorded ? process : nullptr;
-  const bool counter_is_unfit =
-      !parent && !settings.wants_os_clock && !settings.wants_counter && !os::counter_is_fit();
-  const format::Clock clock = parent ? parent->clock
-                              : settings.wants_os_clock || counter_is_unfit
-                                  ? format::Clock::kOs
-                                  : format::Clock::kCounter;
-  const format::HookCost cost = parent ? parent->hook_cost : format::HookCost{};
-  const uint32_t paused = parent ? parent->paused : 0;
-  // A child goes on with its parent's first pair, for a longer base line.
-  const format::ClockPair started = parent ? parent->started : format::ClockPair{};
-  const uint64_t started_unix_ns = parent ? parent->started_unix_ns : 0;
+void go_on_standby() {
+  arch::store(silence, kStandby);
+#ifndef _WIN32
+  if (os::is_privileged()) return turn_off();
+#endif
+  const char* const obstacle = enter_standby();
+  if (!obstacle) return begin_skipping();
+  char line[256];
+  TextBuilder(line) << "ticktree: there is no standby, since " << obstacle
+                    << ". Nothing is recorded.\n";
+  os::warn(line);
+  turn_off();
+}
 
-  process = &unmapped_header;
-  arch::zero_bytes(process, sizeof *process);
-  process->pid = os::process_id();
-  process->parent_pid = os::parent_process_id();
-  process->mode = settings.mode;
-  process->clock = clock;
-  process->keeps_slowest = plan_slowest_count();
-  process->hook_cost = cost;
-  process->paused = paused;
-  process->started = parent ? started : read_clock_pair();
-  process->started_unix_ns = parent ? started_unix_ns : os::unix_ns();
-  if (parent) process->forked_ticks = read_clock();
-  if (counter_is_unfit) flag(Diagnostic::kOsClock);
-  if (!parent) count(Diagnostic::kBadSetting, settings.rejected);
+void load_once() {
+  if (loaded_in) return;
+  loaded_in = os::process_id();
+  os::watch_process(&gate, sizeof gate);
+  const Silence wanted = prepare_recording();
+  if (wanted == kOff) turn_off();
+  if (wanted == kStandby) go_on_standby();
+}
+
+// False for a child that --no-children or the end of `attach` has taken out.
+bool stays_recorded() {
+  if (settings.is_attached) return !has_parents_recording() || keep_attachment();
+  if (!settings.skips_children || (!has_parents_recording() && loaded_in == os::process_id()))
+    return true;
+  disown_threads();
+  close_storage(false);
+  forget_journal();
+  turn_off();
+  return false;
 }
 
 void note_exit() {
   arch::store(is_exiting, true);
-  process->latest = read_clock_pair();
-  process->exit_ticks = process->latest.ticks;
   journal_property("exited", text_of("yes"));  // Sealing gives the others an `exit_ticks` too.
-  flush_journal();
-  for (Thread* thread = first_thread(); thread; thread = thread->next) {
-    if (!thread->segment.payload) continue;
-    if (!thread->is_ending) refresh_name(*thread);
-    const bool is_own = thread->ring->header.thread_id == os::thread_id();
-    if (!thread->segment.is_mapped() && !is_own) rescue_ring(*thread);
-  }
-  flush_process_header();
-  for (uint32_t i = 0; i < static_cast<uint32_t>(Diagnostic::kCount); ++i) {
-    if (process->counters[i])
-      DebugLog() << "diagnostic " << i << " counted " << process->counters[i];
-  }
-  DebugLog() << "exiting with " << site_count() << " sites and " << storage_size() << " bytes";
+  if (settings.is_attached) end_attachment();
+  finish_trace();
 }
 
 }  // namespace
 
 void upcall::start_recording(HookShape shape) {
-  // An allocation or a tag may come before the first hook, and says nothing of the hooks' shape.
-  const bool is_new_shape = shape == HookShape::kBare && !arch::load(has_bare_hooks) &&
-                            !arch::exchange(has_bare_hooks, true);
-  if (is_new_shape && arch::load(gate.started)) calibrate(shape);
-  if (arch::load(gate.started)) return;
-  const Lock lock(gate.start_lock);
-  if (gate.started) return;
-  load_once();
-  if (!open_sites()) return;
-  prepare_stand_ins();
-  if (has_recorded) disown_threads();
-  begin_header();
-  open_storage(has_recorded);
-  open_slots();
-  open_drain();
-  open_slowest();
-  open_journal();
-  arm_stubs();
-  open_sampling(has_recorded);
-  arch::store(gate.recording, 1);
-  arch::store(gate.counter_hooks, process->clock == format::Clock::kCounter);
-  if (!has_recorded) {
-    calibrate(shape);
-    process->paused = settings.starts_paused;
+  if (!arch::load(gate.started)) {
+    const Lock lock(gate.start_lock);
+    load_once();
+    if (!gate.started) {
+      if (is_dormant() || !stays_recorded() || !open_trace()) return;
+      if (settings.is_attached && !has_parents_recording()) begin_attachment();
+      open_gate(shape);
+    }
   }
-  process->latest = read_clock_pair();
-  has_recorded = true;
-  arch::store(gate.started, 1);
-  DebugLog() << "recording in mode " << static_cast<uint32_t>(settings.mode) << " by clock "
-             << static_cast<uint32_t>(process->clock) << "; a call's hooks cost "
-             << (process->hook_cost.inside + process->hook_cost.outside) / 256 << " ticks";
+  note_hook_shape(shape);
 }
 
 void upcall::on_load() {
@@ -139,7 +99,12 @@ void upcall::on_load() {
 void upcall::on_exit() {
   if (!arch::load(gate.started)) return;
   if (this_thread == &unknown_thread)
-    return os::call_protected([](void*) { note_exit(); }, nullptr, nullptr);
+    return os::call_protected(
+        [](void*) {
+          const Presence presence;
+          if (!is_dormant()) note_exit();
+        },
+        nullptr, nullptr);
   protect([](Thread& thread) {
     arch::store(is_exiting, true);
     stop_sampling_thread(&thread);
@@ -160,22 +125,34 @@ void upcall::on_fork_child() {
 }
 
 void upcall::on_thread_exit() {
-  if (this_thread == &unknown_thread || !arch::load(gate.started))
-    return os::call_protected([](void*) { stop_sampling_thread(nullptr); }, nullptr, nullptr);
-  protect([](Thread& thread) {
-    stop_sampling_thread(&thread);
-    emit_counts(thread);
-    pop_all_frames(thread);
-    refresh_name(thread);
-    retire_thread(thread);
-  });
+  bool is_retired = false;
+  if (this_thread != &unknown_thread && arch::load(gate.started)) {
+    protect([&is_retired](Thread& thread) {
+      stop_sampling_thread(&thread);
+      emit_counts(thread);
+      pop_all_frames(thread);
+      refresh_name(thread);
+      retire_thread(thread);
+      is_retired = true;
+    });
+  }
+  if (is_retired) return;
+  os::call_protected(
+      [](void* /*unused*/) {
+        stop_sampling_thread(nullptr);
+        Thread* const thread = this_thread;
+        if (thread != &unknown_thread && thread != &ignored_thread && arch::load(wakings))
+          retire_thread(*thread);
+      },
+      nullptr, nullptr);
 }
 
 void upcall::on_crash() {
   Thread& thread = *this_thread;
   // The child of a vfork has its parent's rings.
-  if (!arch::load(gate.recording) || !thread.segment.payload || process->pid != os::process_id())
-    return;
+  if (!arch::load(gate.recording) || process->pid != os::process_id()) return;
+  note_flight_crash();
+  if (!thread.segment.payload) return;
   refresh_name(thread);
   thread.ring->header.aborted = 1;
 }

@@ -15,8 +15,19 @@ extern "C" __attribute__((weak, visibility("default"))) const char ticktree_wait
 extern "C" __attribute__((weak, visibility("default"))) const char ticktree_imports_library_[];
 #endif
 
+#ifndef _WIN32
+// Linked into a module by `ticktree cc --standby`.
+extern "C" __attribute__((weak, visibility("default"))) const char ticktree_standby_default_[];
+#endif
+
 namespace ticktree::runtime {
 namespace {
+
+#ifdef _WIN32
+constexpr bool is_built_for_standby() { return false; }
+#else
+bool is_built_for_standby() { return ticktree_standby_default_; }
+#endif
 
 using format::variable_of;
 
@@ -153,6 +164,7 @@ void carry_rules() {
     } else {
       reject(variable_of("--rules"), "it must name a readable file of at most 96K");
     }
+    release_file(rules);
   }
   const uint32_t rejected = settings.rejected;
   choose("--default");
@@ -173,26 +185,49 @@ void describe_process() {
   }
 }
 
+// Under a launcher, that is every process but the one that it started.
+bool is_unwanted_child() {
+  const char* const launcher =
+      settings.skips_children ? setting(format::kLauncherVariable) : nullptr;
+  char parent[16];
+  TextBuilder(parent) << os::parent_process_id();
+  return launcher && !(text_of(launcher) == text_of(parent));
+}
+
+// The choices of --mode that follow those of format::Mode.
+constexpr size_t kOffMode = 3;
+constexpr size_t kStandbyMode = 4;
+
+size_t read_mode() {
+  const bool is_default = !setting(variable_of("--mode")) && !settings.raw_folder[0];
+  return is_default && is_built_for_standby() ? kStandbyMode : choose("--mode");
+}
+
 }  // namespace
 
-void read_settings() {
+Silence read_settings() {
   read_paths();
   DebugLog() << "loaded into " << os::program_name();
-  settings.mode = static_cast<format::Mode>(choose("--mode"));
+  const bool keeps_code = is_on(variable_of("--adaptive-exact"));
+  settings.may_patch = kCanPatch && !keeps_code;
+  settings.skips_children = is_on(variable_of("--no-children"));
+  const size_t mode = read_mode();
+  if (mode == kOffMode || is_unwanted_child()) return kOff;
+  if (mode == kStandbyMode) return kStandby;
+  settings.mode = static_cast<format::Mode>(mode);
   read_max_size();
   const size_t clock = choose("--clock");
   settings.wants_counter = clock == 1;
   settings.wants_os_clock = clock == 2;
   settings.starts_paused = is_on(variable_of("--paused"));
-  const bool keeps_counts = is_on(variable_of("--adaptive-exact"));
-  settings.mutes = is_on(variable_of("--adaptive")) || keeps_counts;
-  settings.patches = settings.mutes && !keeps_counts && kCanPatch;
+  settings.mutes = is_on(variable_of("--adaptive")) || keeps_code;
+  settings.patches = settings.mutes && settings.may_patch;
   const char* signal = setting(variable_of("--snapshot-signal"));
   if (signal && !os::call_on_signal(signal, [](int) { take_snapshot(nullptr); }))
     reject(variable_of("--snapshot-signal"), kSignalAdvice);
 
   const char* plan = setting(format::kPlanVariable);
-  if (plan) load_plan(plan);
+  load_plan(plan);
   if (plan) {
     journal_property("keep_slowest", text_of(setting(variable_of("--keep-slowest"))));
   } else if (setting(variable_of("--keep-slowest"))) {
@@ -209,6 +244,7 @@ void read_settings() {
   read_sampling();
   carry_rules();
   describe_process();
+  return kNotSilent;
 }
 
 }  // namespace ticktree::runtime

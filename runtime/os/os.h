@@ -61,6 +61,11 @@ class Patience {
 // A static program runs its ifunc resolvers before it has any. Anywhere.
 bool has_thread_storage();
 
+bool is_privileged();  // Set-uid, or the like.
+
+// Zeroed pages that forked children share with their parent, or null.
+void* allocate_shared(size_t bytes);
+
 struct Patience {
   void give_up_if_hopeless() {}
 };
@@ -141,6 +146,8 @@ class File {
   uint64_t size();
   void cut(uint64_t size);  // Never into a part that is mapped.
   bool is_in_use();         // By a process that created it.
+  void end_use();           // Even if forked children still have it open.
+  const char* path() const { return path_; }
 
  private:
   intptr_t handle();
@@ -155,6 +162,8 @@ class File {
 
 void unmap(void* block, size_t size);
 void make_private(void* block, size_t size);  // Swaps a mapping for zeros that go nowhere.
+// Moves a mapping onto another of the same size, and returns where it is now.
+void* move_mapping(void* block, void* onto, size_t size);
 bool rename_file(const char* from, const char* to);
 void remove_file(const char* path);
 
@@ -193,6 +202,7 @@ FrameRule frame_rule(uintptr_t return_address, CodeRange& function);
 // Other threads may be running the code. Up to 8 bytes within one cache line change at once. False
 // if the system does not allow that.
 bool write_code(uintptr_t address, const void* bytes, size_t size);
+bool set_code_writable(uintptr_t address, bool is_writable);  // Its page, for many changes at once.
 // Zeroed pages for `write_code`, followed by as many of data, which a forked child gets as zeros.
 // They lie within reach of a 32-bit displacement from all of the module. 0 if there is no room.
 uintptr_t allocate_code_near(const LoadedModule& module, size_t code_bytes, size_t data_bytes);

@@ -27,12 +27,21 @@ void write_out_segment() {
   if (append_chunk(chunk, true)) segment_used = 0;
 }
 
+void leave_segment() {
+  const LiveSegment left = segment;
+  segment = {};
+  if (!left.payload) return;
+  void* const start = static_cast<format::ChunkHeader*>(left.payload) - 1;
+  (left.is_mapped() ? os::unmap : os::Memory::release)(start, format::kSegmentBytes);
+}
+
 bool make_room(size_t size) {
   if (segment.payload && segment_used + size <= kSegmentPayload) return true;
   if (segment.payload && !segment.is_mapped()) {
     write_out_segment();
     return !segment_used;
   }
+  leave_segment();
   segment = create_segment(format::ChunkType::kJournal);
   segment_used = 0;
   return segment.payload;
@@ -84,8 +93,16 @@ void open_journal() {
   const Lock lock(gate.journal_lock);
   is_open = true;
   published = 0;
-  segment = {};
+  leave_segment();
   publish();
+}
+
+void forget_journal() {
+  const Lock lock(gate.journal_lock);
+  is_open = false;
+  leave_segment();
+  records.release();
+  complete = published = 0;
 }
 
 void flush_journal() {

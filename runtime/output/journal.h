@@ -34,6 +34,7 @@ void journal_property(const char* name, format::Text value);
 
 // Starts over in a new file.
 void open_journal();
+void forget_journal();  // Every record, and the file.
 
 // Where the journal could not be mapped, writes out what is new.
 void flush_journal();

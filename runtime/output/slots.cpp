@@ -21,6 +21,7 @@ uint64_t newest_free;
 size_t free_count;
 size_t being_overwritten;
 uint64_t appended_chunks;
+bool flight_may_grow;
 uint32_t own_holds;  // Apart from the header's, which readers change with no lock.
 
 bool is_flight() { return settings.mode == format::Mode::kFlight; }
@@ -62,6 +63,12 @@ void add_free(uint64_t count) {
   }
 }
 
+uint64_t take_flight_slot(size_t keep_free) {
+  const uint64_t fresh = flight_may_grow ? held(reserve_segments(1, false)) : 0;
+  flight_may_grow = fresh;
+  return fresh ? fresh : pop_free(keep_free);
+}
+
 void wait_for_copies() {
   constexpr unsigned kAboutASecond = 4000;
   for (unsigned attempt = 0; arch::load(process->holds) || arch::load(own_holds); ++attempt) {
@@ -72,13 +79,16 @@ void wait_for_copies() {
 
 }  // namespace
 
-void open_slots() {
+void open_slots(bool is_child) {
   own_holds = 0;
-  slots = {};
+  slots = {};  // A fork may have caught another thread changing it.
   free_count = being_overwritten = 0;
   appended_chunks = 0;
-  if (is_flight()) add_free(settings.max_size / kSegmentBytes - 1);
+  flight_may_grow = is_flight() && is_child;
+  if (is_flight()) add_free(is_child ? 1 : settings.max_size / kSegmentBytes - 1);
 }
+
+void close_slots() { slots.clear(); }
 
 void keep_spare_slots() {
   constexpr size_t kFewest = 8;
@@ -107,7 +117,7 @@ uint64_t take_slot_for_good() {
   if (is_flight() || process->stopped_ticks) wait_for_copies();
   const Lock lock(gate.slots_lock);
   // Elsewhere a free slot may be a spare, or hold a summary's last moments.
-  uint64_t slot = is_flight() ? pop_free(1) : reserve_segments(1, false);
+  uint64_t slot = is_flight() ? take_flight_slot(1) : reserve_segments(1, false);
   if (!slot && !is_flight()) slot = pop_free(2);
   return slot ? slot : reserve_segments(1, true);
 }
@@ -141,7 +151,7 @@ bool overwrite_oldest_slot(const format::ChunkHeader& chunk) {
       os::back_off(attempt);
     }
     const Lock lock(gate.slots_lock);
-    slot = pop_free(0);
+    slot = take_flight_slot(0);
     if (!slot && (!being_overwritten || os::others_were_killed())) return false;
     being_overwritten += slot != 0;
   }

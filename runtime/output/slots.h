@@ -7,8 +7,10 @@
 
 namespace ticktree::runtime {
 
-// Starts with no slots, or in flight mode with all that there will be.
-void open_slots();
+// Starts with no slots, or in flight mode with all that there will be. A child's flight recording
+// takes them as it needs them, since most children are brief.
+void open_slots(bool is_child);
+void close_slots();
 
 // Sets space aside as the trace grows, to carry on in once the disk or the limit is reached.
 void keep_spare_slots();

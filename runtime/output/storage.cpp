@@ -22,6 +22,8 @@ os::File file;
 bool is_ready;
 bool is_child;
 bool has_warned;
+bool has_failed;
+void* closed_header;  // Where the last trace's was mapped.
 format::ProcessHeader* mapped_header;
 format::ProcessHeader* ancestors_header;  // The nearest that forks have left mapped here.
 bool is_counted_unrecorded;
@@ -87,7 +89,8 @@ void share_usage() {
 }
 
 void warn_once() {
-  if (has_warned) return;
+  arch::store(has_failed, true);
+  if (has_warned || settings.is_attached) return;
   has_warned = true;
   char line[os::kMaxPath + 256];
   TextBuilder(line) << "ticktree: cannot write a trace to "
@@ -157,6 +160,7 @@ void allocate_ahead(uint64_t offset) {
 // Gives back what a failed write claimed, so that a smaller one can still fit.
 bool settle(uint64_t offset, uint64_t size, bool written) {
   const Lock lock(gate.file_lock);
+  if (!written) arch::store(has_failed, true);
   if (written && process->written_size < offset + size) process->written_size = offset + size;
   if (!written && end == offset + size) {
     file.cut(offset);
@@ -187,7 +191,11 @@ void open_storage(bool is_forked_child) {
   is_ready = is_counted_unrecorded = false;
   own_usage = allocated_up_to = 0;
   if (!usage) share_usage();
-  void* const start = ensure_file() ? file.map(0, sizeof(FileStart)) : nullptr;
+  void* start = ensure_file() ? file.map(0, sizeof(FileStart)) : nullptr;
+  if (start && closed_header) {
+    start = os::move_mapping(start, closed_header, sizeof(FileStart));
+    closed_header = nullptr;
+  }
   mapped_header = start ? &static_cast<FileStart*>(start)->process : nullptr;
   if (mapped_header) process = mapped_header;
   inherited.close();
@@ -196,6 +204,26 @@ void open_storage(bool is_forked_child) {
                  : is_ready    ? "open, but not mapped"
                                : "not writable");
 }
+
+void close_storage(bool is_own) {
+  arch::store(process, &unmapped_header);
+  const auto start_of = [](format::ProcessHeader* header) {
+    return reinterpret_cast<char*>(header) - offsetof(FileStart, process);
+  };
+  // A hook may still be about to read the header.
+  if (mapped_header) os::make_private(closed_header = start_of(mapped_header), sizeof(FileStart));
+  if (ancestors_header) os::make_private(start_of(ancestors_header), sizeof(FileStart));
+  if (usage && usage != &own_usage) os::unmap(usage, sizeof *usage);
+  mapped_header = ancestors_header = nullptr;
+  usage = nullptr;
+  if (is_own) file.end_use();
+  file.close();
+  is_ready = has_failed = false;
+}
+
+bool has_storage_failed() { return arch::load(has_failed); }
+
+const char* storage_path() { return file.path(); }
 
 void* map_segment(uint64_t offset, const ChunkHeader& chunk) {
   // Writing it all has the file system find room now, and not by a SIGBUS later.
@@ -214,7 +242,9 @@ bool append_chunk(const ChunkHeader& chunk, bool is_essential) {
 }
 
 bool write_chunk_at(uint64_t offset, const ChunkHeader& chunk) {
-  return file.write(offset, &chunk, sizeof chunk + chunk.size);
+  const bool is_written = file.write(offset, &chunk, sizeof chunk + chunk.size);
+  if (!is_written) arch::store(has_failed, true);
+  return is_written;
 }
 
 uint64_t reserve_segments(uint32_t count, bool is_essential) {

@@ -9,6 +9,11 @@ namespace ticktree::runtime {
 
 // Creates the file, and moves `process` into it. A forked child leaves its parent's file here.
 void open_storage(bool is_forked_child);
+// `is_own` is false in a forked child that has opened no file of its own.
+void close_storage(bool is_own);
+
+bool has_storage_failed();   // At any write. Reaching the size limit is no failure.
+const char* storage_path();  // Empty if there is no file.
 
 // Writes a whole segment, which starts with `chunk`, and maps it. Null if either fails.
 void* map_segment(uint64_t offset, const format::ChunkHeader& chunk);

@@ -23,7 +23,7 @@ void note_if_indirect(Site& site) {
   if (!has_muted || !(site.flags & kEntry) || site.id < format::kFirstRealSite) return;
   const uint32_t host = site_facts[site.id].host;
   if (host &&
-      !function_has(host, SiteFacts::kWasMuted | SiteFacts::kHidden | SiteFacts::kHasMutedBody))
+      !function_has(host, SiteFacts::kWasMuted | SiteFacts::kIsHidden | SiteFacts::kHasMutedBody))
     return;
   // A frame that a jump has left may lie just where the muted caller's would.
   arch::store(site.parent_distance, kNoDistance);
@@ -37,6 +37,11 @@ SiteFactsTable site_facts;
 uint32_t site_count() { return arch::load(next_id); }
 
 bool open_site_facts() { return make_room_for(0); }
+
+void forget_site_facts() {
+  arch::store(next_id, format::kFirstRealSite);
+  has_muted = false;
+}
 
 uint32_t add_site(format::Site site, format::Text name, uint16_t marks) {
   if (!make_room_for(next_id)) {
@@ -59,15 +64,15 @@ uint32_t add_site(format::Site site, format::Text name, uint16_t marks) {
 void derive_flags(Site& site) {
   if (site.id < format::kFirstRealSite) return;
   note_if_indirect(site);
-  const uint16_t dropped = function_has(site.id, SiteFacts::kHidden) ? kHidden
+  const uint16_t dropped = function_has(site.id, SiteFacts::kIsHidden) ? kHidden
                            : is_muted(site.id)                       ? kMuted
                                                                      : 0;
   uint16_t flags = site.flags & ~(kDropped | kCountedBySite);
-  if (!dropped) flags &= ~kWarming;
+  if (!dropped && !(flags & kPlain)) flags &= ~kWarming;
   if (dropped && !(site.flags & kDropped) && settings.mutes) flags |= kWarming;
   const uint32_t host = site_facts[site.id].host;
   if (dropped == kMuted && (flags & kEntry) && host &&
-      !function_has(host, SiteFacts::kHidden | SiteFacts::kHasRegions))
+      !function_has(host, SiteFacts::kIsHidden | SiteFacts::kHasRegions))
     flags |= kCountedBySite;
   arch::store(site.counter, flags & kCountedBySite ? site_facts[site.id].counter : 0);
   arch::store(site.flags, flags | dropped);
@@ -75,13 +80,13 @@ void derive_flags(Site& site) {
 
 bool mute_function(uint32_t first) {
   if (first < format::kFirstRealSite ||
-      function_has(first, SiteFacts::kMuted | SiteFacts::kHidden | SiteFacts::kExempt))
+      function_has(first, SiteFacts::kIsMuted | SiteFacts::kIsHidden | SiteFacts::kExempt))
     return false;
-  site_facts[first].marks |= SiteFacts::kMuted | SiteFacts::kWasMuted;
+  site_facts[first].marks |= SiteFacts::kIsMuted | SiteFacts::kWasMuted;
   return has_muted = true;
 }
 
-void unmute_function(uint32_t first) { site_facts[first].marks &= ~SiteFacts::kMuted; }
+void unmute_function(uint32_t first) { site_facts[first].marks &= ~SiteFacts::kIsMuted; }
 
 void refresh_sites() {
   for (const Site& site : site_entries()) {

@@ -12,11 +12,11 @@ namespace ticktree::runtime {
 struct SiteFacts {
   enum Mark : uint16_t {
     kKeepsSlowest = 1,
-    kIndirect = 2,  // See format::Site.
+    kIsIndirect = 2,  // See format::Site.
     // The rest are marks on a function's first site.
-    kMuted = 8,
-    kWasMuted = 4,  // Even once it is timed again, calls from before may be open with no frame.
-    kHidden = 16,
+    kIsMuted = 4,
+    kWasMuted = 8,  // Even once it is timed again, calls from before may be open with no frame.
+    kIsHidden = 16,
     kExempt = 32,         // Never muted: a rule names it, or it is a region or wait, or has markup.
     kHasRegions = 64,     // So what its code calls is not always directly beneath it.
     kHasMutedBody = 128,  // A function that is inlined into it is, or was, muted.
@@ -43,7 +43,7 @@ inline uint32_t first_site_of(uint32_t id) {
 inline bool function_has(uint32_t id, uint16_t marks) {
   return site_facts[first_site_of(id)].marks & marks;
 }
-inline bool is_muted(uint32_t id) { return function_has(id, SiteFacts::kMuted); }
+inline bool is_muted(uint32_t id) { return function_has(id, SiteFacts::kIsMuted); }
 
 // Ids below this are valid, and what they stand for never changes.
 uint32_t site_count();
@@ -51,6 +51,7 @@ uint32_t site_count();
 // The rest is protected, and under the sites lock.
 
 bool open_site_facts();
+void forget_site_facts();
 
 // Gives the site an id, and writes it to the journal. kUnknownSite past the limit.
 uint32_t add_site(format::Site site, format::Text name, uint16_t marks);

@@ -63,6 +63,12 @@ Module module_at(uintptr_t address) {
   return *known;
 }
 
+void forget_modules() {
+  loaded.release();
+  by_fingerprint.clear();
+  last_id = 0;
+}
+
 void note_hooks_at(uintptr_t address) {
   for (Module& module : loaded) module.has_hooks |= module.holds(address);
 }

@@ -23,6 +23,8 @@ struct Module {
 // forgotten. Protected, and under the sites lock.
 Module module_at(uintptr_t address);
 
+void forget_modules();
+
 void note_hooks_at(uintptr_t address);
 
 format::CodeAddress code_address(uintptr_t address);

@@ -7,6 +7,7 @@
 namespace ticktree::runtime {
 namespace {
 
+Text whole_plan;
 bool starts_off;
 uint32_t slowest_count;
 Text patterns_onward;
@@ -26,11 +27,17 @@ Text load_file(const char* path) {
   auto* data = static_cast<char*>(os::Memory::allocate(size + 1));
   const bool whole = data && file.read(0, data, size) == size;
   file.close();
+  if (!whole) release_file({data, size});
   return whole ? Text{data, size} : Text{};
 }
 
+void release_file(Text file) {
+  if (file.data) os::Memory::release(const_cast<char*>(file.data), file.size + 1);
+}
+
 void load_plan(const char* path) {
-  const Text plan = load_file(path);
+  release_file(whole_plan);
+  const Text plan = whole_plan = path ? load_file(path) : Text{};
   format::FieldReader in(plan.data, plan.size);
   starts_off = in.number();
   slowest_count = in.number32();

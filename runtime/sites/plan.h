@@ -6,10 +6,11 @@
 
 namespace ticktree::runtime {
 
-// A whole file, kept for good. Its data is null if it cannot be read.
+// A whole file, and a zero after it. Its data is null if it cannot be read.
 format::Text load_file(const char* path);
+void release_file(format::Text file);
 
-void load_plan(const char* path);
+void load_plan(const char* path);  // In place of the one before. Null for none.
 
 bool plan_starts_off();
 uint32_t plan_slowest_count();

@@ -64,6 +64,15 @@ void forget_sites(uintptr_t start, uintptr_t end) {
   }
 }
 
+void empty_site_table() {
+  if (!site_table) return;
+  for (Site& site : site_entries()) {
+    arch::store(site.pc, 0);
+    site.id = site.flags = 0;
+  }
+  used_entries = 0;
+}
+
 SiteEntries site_entries() {
   return {entries_of(site_table), entries_of(site_table) + size_of(site_table)};
 }

@@ -31,6 +31,7 @@ enum SiteFlag : uint16_t {
   kEntry = 1024,     // Of a function, an import or a wait.
   kIndirect = 2048,  // Its caller may be muted, so each call is unwound to the frame on top.
   kCountedBySite = 4096,  // Muted, and only ever called by one function: its calls need no path.
+  kWasOpen = 8192,        // Of a frame alone: it was entered while the hooks were silent.
 };
 
 constexpr uint16_t kDropped = kMuted | kHidden;
@@ -83,6 +84,8 @@ Site& insert_site(const Site& site, Site& overflow);
 
 // Drops the sites that lie in this code, or are called from it.
 void forget_sites(uintptr_t start, uintptr_t end);
+
+void empty_site_table();
 
 // Every entry of the table, used or not.
 struct SiteEntries {

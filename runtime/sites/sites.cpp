@@ -26,8 +26,8 @@ uint16_t marks_of(const format::Site& site, uint32_t effect) {
   const bool may_be_muted =
       (site.kind == SiteKind::kFunction || site.kind == SiteKind::kImport) && !effect;
   return (effect & format::kKeepsSlowest ? SiteFacts::kKeepsSlowest : 0) |
-         (site.is_indirect ? SiteFacts::kIndirect : 0) |
-         (effect == format::kHides ? SiteFacts::kHidden
+         (site.is_indirect ? SiteFacts::kIsIndirect : 0) |
+         (effect == format::kHides ? SiteFacts::kIsHidden
           : may_be_muted           ? 0
                                    : SiteFacts::kExempt);
 }
@@ -165,6 +165,9 @@ void describe_entry(const Call& call, uintptr_t open_cfa, uintptr_t code_start, 
   note_hook_user(call);
   note_hooks_at(call.at.pc);
   if (settings.patches && !opens_frame) site.flags |= kWatched;
+  // Where it is often left out, it gets guards.
+  if (settings.may_patch && settings.has_rules && opens_frame && (site.flags & kPlain))
+    site.flags |= kWarming;
 }
 
 void describe_name(const Call& call, const SiteRequest& request, Site& site) {
@@ -186,6 +189,17 @@ Site locate(const Call& call, os::CodeRange& code) {
 
 bool open_sites() { return open_site_facts() && open_site_table(); }
 
+void forget_all_sites() {
+  const Lock lock(gate.sites_lock);
+  empty_site_table();
+  forget_site_facts();
+  forget_modules();
+  ids.clear();
+  known_functions.clear();
+  functions_by_code.clear();
+  hook_users.clear();
+}
+
 Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow) {
   Site* known = find_site(call.at.pc, call.key, call.function);
   if (known &&
@@ -197,12 +211,12 @@ Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow) {
   if ((known = find_site(call.at.pc, call.key, call.function))) return *known;
   os::CodeRange code = {};
   Site site = locate(call, code);
-  if (!site.rule.leads_out()) guess_rule(call, request.role == SiteRequest::kEntry, site);
+  if (!site.rule.leads_out()) guess_rule(call, request.role == SiteRequest::kOfEntry, site);
   if (!module.is_permanent) {
     site.flags |= kUnloadable;
     site.fingerprint = module.fingerprint;
   }
-  if (request.role == SiteRequest::kEntry) describe_entry(call, request.open_cfa, code.start, site);
+  if (request.role == SiteRequest::kOfEntry) describe_entry(call, request.open_cfa, code.start, site);
   if (request.role == SiteRequest::kNamed) describe_name(call, request, site);
   return insert_site(site, overflow);
 }
@@ -271,7 +285,7 @@ bool is_needed_by_another(const Call& call, bool (*is_open)(uint32_t first_site)
        site->pc; ++site) {
     if (site->pc != call.at.pc || site->key != kExitKey || (site->flags & kDropped)) continue;
     const uint32_t* const first = first_site_by_code(site->function, 0);
-    if (!first || !function_has(*first, SiteFacts::kMuted | SiteFacts::kHidden) || is_open(*first))
+    if (!first || !function_has(*first, SiteFacts::kIsMuted | SiteFacts::kIsHidden) || is_open(*first))
       return true;
   }
   return false;

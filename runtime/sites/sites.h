@@ -9,16 +9,17 @@ namespace ticktree::runtime {
 
 // What a site is, for when it has to be learned.
 struct SiteRequest {
-  enum Role { kEntry, kNamed, kAnonymous };
+  enum Role { kOfEntry, kNamed, kAnonymous };
   Role role;
   format::SiteKind kind;  // If kNamed.
   format::Text name;      // Likewise.
-  uintptr_t open_cfa;     // If kEntry: the innermost open frame's.
+  uintptr_t open_cfa;     // If kOfEntry: the innermost open frame's.
 };
 
 // The rest is protected.
 
 bool open_sites();
+void forget_all_sites();  // With their ids and modules, while nothing is recorded.
 
 // Finds or makes the call's site. If the table is full, the result is `overflow`, filled in.
 Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow);
@@ -32,6 +33,12 @@ uint32_t define_site(const format::Site& site, format::Text name);
 // The site for calls of `site` that reach it through the chain of frames `via`. Under the sites
 // lock.
 uint32_t define_indirect_site(const Call& call, const Site& site, uint32_t via);
+
+// How a function calls its entry hook.
+struct EntryHook {
+  uintptr_t pc;        // The return address; 0 if it has no such call.
+  uintptr_t identity;  // As in Call::function.
+};
 
 // The function whose code starts here, and how it was last entered. Null if no hook has told of
 // one. Under the sites lock.

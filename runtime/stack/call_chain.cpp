@@ -164,6 +164,11 @@ Unwound unwind(const Thread& thread, arch::Registers at, uint32_t limit, ChainKe
 
 bool (*hard_step)(arch::Registers& at);
 
+void forget_chains() {
+  chains.clear();
+  recent.clear();
+}
+
 uint32_t find_chain(const Thread& thread, const Frame& top, const arch::Registers& at,
                     uint32_t limit) {
   return find_answer(thread, top, at, limit, limit, {0, false}, RuleFinder());

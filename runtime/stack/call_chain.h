@@ -12,6 +12,8 @@ constexpr uint32_t kLongestChain = 128;
 // Steps out of a frame that a FrameRule cannot describe, if the heap library has a way to.
 extern TICKTREE_HIDDEN bool (*hard_step)(arch::Registers& at);
 
+void forget_chains();  // Along with the sites that they stand for.
+
 // Also proves that `top` is the frame that the call is made under. 0 if that, or the site, takes
 // going protected. A chain keeps its innermost `limit` frames.
 uint32_t find_chain(const Thread& thread, const Frame& top, const arch::Registers& at,

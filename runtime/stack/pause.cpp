@@ -1,15 +1,15 @@
 #include "runtime/stack/pause.h"
 
+#include "runtime/base/upcalls.h"
 #include "runtime/stack/stacks.h"
 #include "runtime/stream/stream.h"
 
 namespace ticktree::runtime {
+namespace {
 
-void follow_pause(Thread& thread) {
-  if ((arch::load(process->paused) != 0) == thread.is_paused) return;
-  // The thread may have been waiting since, and that time belongs to the new state.
+// The thread may have been waiting since `switched`, and that time belongs to the new state.
+void switch_pause(Thread& thread, uint64_t switched) {
   const uint64_t now = thread.now;
-  const uint64_t switched = arch::load(process->switched_ticks);
   if (switched && switched < now)
     thread.now = switched > thread.last_ticks ? switched : thread.last_ticks;
   emit_counts(thread);
@@ -22,7 +22,32 @@ void follow_pause(Thread& thread) {
       emptied.is_paused = true;
     });
   }
+  thread.paused_hooks = 0;
   thread.now = now;
+}
+
+}  // namespace
+
+uint64_t silent_pause_ticks;
+
+void follow_pause(Thread& thread) {
+  if ((arch::load(process->paused) != 0) != thread.is_paused)
+    switch_pause(thread, arch::load(process->switched_ticks));
+}
+
+void follow_waking(Thread& thread, bool is_new) {
+  const uint32_t latest = arch::load(wakings);
+  if (thread.wakings == latest && !is_new) return;
+  thread.woken_at = latest ? upcall::claim_waking() : 0;
+  if (thread.wakings == latest) return;
+  thread.wakings = latest;
+  thread.paused_hooks = 0;
+  if (!thread.segment.payload) {
+    thread.is_paused = false;
+  } else if (!is_new && !thread.is_paused) {  // It ran no hook between the pause and the silence.
+    switch_pause(thread, arch::load(silent_pause_ticks));
+  }
+  forget_frames(thread);
 }
 
 }  // namespace ticktree::runtime

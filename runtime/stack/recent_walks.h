@@ -49,6 +49,14 @@ class RecentWalks {
     arch::store(entry.version, version + 2);
   }
 
+  void clear() {
+    for (auto& pair : entries_) {
+      for (Entry& entry : pair) {
+        if (entry.version) arch::store(entry.walk.pc, 0);
+      }
+    }
+  }
+
  private:
   static constexpr unsigned kPairBits = 9;
 

@@ -3,6 +3,8 @@
 #include "runtime/base/containers.h"
 #include "runtime/base/settings.h"
 #include "runtime/base/upcalls.h"
+#include "runtime/stack/open_calls.h"
+#include "runtime/stack/pause.h"
 #include "runtime/stack/stacks.h"
 #include "runtime/unwind/rules.h"
 #include "runtime/unwind/unwinder.h"
@@ -136,7 +138,8 @@ bool may_be_one_frame(uintptr_t low, uintptr_t high) {
 
 // Switches to the stack that the call is on, and returns the frame that it is made under.
 // Null if memory ran out.
-const Frame* locate(Thread& thread, const Call& call, const Site& site, const SameFrame& same) {
+const Frame* locate(Thread& thread, const Call& call, const Site& site, const SameFrame& same,
+                    bool is_tail = false) {
   drop_finished_handlers(thread);
   Callers callers(call.at, site.rule);
   const Frame* parent = find_parent(thread, callers, same);
@@ -156,6 +159,8 @@ const Frame* locate(Thread& thread, const Call& call, const Site& site, const Sa
     }
     if (is_guess && thread.stack != before && may_be_one_frame(base, low_before))
       flag(Diagnostic::kGuessedFrames);
+    if (thread.wakings && thread.stack != before && thread.top() == thread.stack->frames)
+      resume_open_calls(thread, call, site.rule, is_tail);
     Callers again(call.at, site.rule);
     if (thread.stack != before) parent = find_parent(thread, again, same);
     if (!parent) parent = is_guess ? guess_parent(thread, cfa, same) : outermost_frame(thread);
@@ -216,13 +221,22 @@ const Frame* repair_for_exit(Thread& thread, const Call& call, const Site& site,
   const bool is_guess = !is_tail && (site.flags & kGuessed);
   drop_finished_handlers(thread);
   if (const Frame* frame = find_leaving(thread, call, cfa, is_guess)) return frame;
-  const Frame* const parent = locate(thread, call, site, {});
+  const Frame* const parent = locate(thread, call, site, {}, is_tail);
   const Frame* const frame = find_leaving(thread, call, cfa, is_guess);
   if (!frame && parent) pop_dead_frames(thread, parent);
   return frame;
 }
 
+void find_open_calls(Thread& thread, const arch::Registers& at, const FrameRule& rule) {
+  if (thread.wakings && !thread.stack->base && rule.leads_out())
+    locate(thread, {at, 0, 0}, {.rule = rule}, {});
+}
+
 const Site& settle(Thread& thread, const Call& call, const SiteRequest& request) {
+  if (arch::load(silence) == kSilentPause) {
+    upcall::wake();
+    follow_waking(thread, false);
+  }
   const bool is_markup =
       request.role == SiteRequest::kNamed && request.kind != format::SiteKind::kBasicBlock;
   if (is_markup && settings.mutes && !find_site(call.at.pc, call.key, call.function)) {

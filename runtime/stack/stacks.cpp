@@ -44,11 +44,15 @@ Stack* new_stack(uintptr_t base) {
   return stack;
 }
 
+void add_to_free(Stack& stack) {
+  stack.next_free = free_stacks;
+  free_stacks = &stack;
+}
+
 void free_stack(Stack& stack) {
   Stack** const listed = by_base.at(hash_of(stack.base));
   if (listed && *listed == &stack) *listed = nullptr;
-  stack.next_free = free_stacks;
-  free_stacks = &stack;
+  add_to_free(stack);
 }
 
 // The old array is left as it is: an interrupted hook may yet write a frame to it.
@@ -172,6 +176,27 @@ bool open_stacks(Thread& thread, bool is_reused) {
   return true;
 }
 
+void forget_frames(Thread& thread) {
+  if (!thread.stack) return;
+  const Lock lock(gate.stacks_lock);
+  for (Stack* stack = thread.stack; stack; stack = stack->interrupted) free_stack(*stack);
+  Stack& empty = *new_stack(0);  // One of those, so it cannot fail.
+  empty.owner = &thread;
+  empty.is_parked = false;
+  thread.stack = &empty;
+  thread.low = 0;
+  set_top(thread, empty.frames);
+  arch::store(thread.stolen_at, 0);
+}
+
+void forget_parked_stacks() {
+  const Lock lock(gate.stacks_lock);
+  by_base.for_each([](Stack* stack) {
+    if (stack && !stack->owner) add_to_free(*stack);
+  });
+  by_base.clear();
+}
+
 bool switch_stack(Thread& thread, uintptr_t base, bool is_handler) {
   for (const Stack* stack = thread.stack; stack; stack = stack->interrupted) {
     if (stack->base != base || stack->is_stolen) continue;
@@ -230,13 +255,14 @@ bool grow_stack(Thread& thread) {
 void pop_dead_frames(Thread& thread, const Frame* parent) {
   TICKTREE_CHECK(parent >= thread.stack->frames && parent <= thread.top());
   while (thread.top() > parent) {
-    // An unended region, or a muted call whose exit hook was patched away, was not skipped by an
+    // An unended region, or a call whose exit hook was patched away, was not skipped by an
     // exception or longjmp, and so does not count as repaired.
     const bool is_region = thread.top()->flags & kRegion;
     if (is_region) count(Diagnostic::kUnclosedRegions);
     if (thread.top()->flags & kWatched) upcall::on_missed_exit(thread.top()->function);
-    emit(thread, is_region || is_muted(thread.top()->id) ? format::kExit : format::kRepairedExit,
-         -1);
+    const bool is_expected =
+        (thread.top()->flags & (kRegion | kWasOpen)) || is_muted(thread.top()->id);
+    emit(thread, is_expected ? format::kExit : format::kRepairedExit, -1);
   }
 }
 

@@ -9,6 +9,11 @@ namespace ticktree::runtime {
 // Leaves the thread with a current stack. The survivor of a fork keeps its frames.
 bool open_stacks(Thread& thread, bool is_reused);
 
+// After a silence. The first is for frames that the thread's stream does not show; the second also
+// keeps threads from finding each other's.
+void forget_frames(Thread& thread);
+void forget_parked_stacks();
+
 // Makes the stack with this base the current one. False if memory ran out.
 bool switch_stack(Thread& thread, uintptr_t base, bool is_handler);
 

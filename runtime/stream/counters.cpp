@@ -23,9 +23,11 @@ void label_new_counters(format::Ring& ring) {
 
 uint32_t counters_in_use() { return arch::load(used); }
 
-void make_room_for_counters() {
-  ring_limit =
-      kWholeRingLimit - format::kCounterWords - RingCounters::kMost * RingCounters::kWordsToTell;
+void open_counters(bool has_any) {
+  constexpr uint32_t kRoom =
+      format::kCounterWords + RingCounters::kMost * RingCounters::kWordsToTell;
+  arch::store(used, 0);
+  ring_limit = kWholeRingLimit - (has_any ? kRoom : 0);
 }
 
 bool assign_counter(Site& site) {
@@ -45,8 +47,14 @@ bool assign_counter(Site& site) {
 
 void install_ring(Thread& thread, const LiveSegment& segment) {
   const Lock lock(gate.sites_lock);
-  thread.ring = static_cast<format::Ring*>(segment.payload);
   thread.segment = segment;
+  if (void* const onto = thread.closed_segment) {
+    void* const start = static_cast<format::ChunkHeader*>(segment.payload) - 1;
+    thread.segment.payload =
+        static_cast<format::ChunkHeader*>(os::move_mapping(start, onto, format::kSegmentBytes)) + 1;
+    thread.closed_segment = nullptr;
+  }
+  thread.ring = static_cast<format::Ring*>(thread.segment.payload);
   label_new_counters(*thread.ring);
 }
 

@@ -19,7 +19,7 @@ uint32_t counters_in_use();
 
 // The rest is protected.
 
-void make_room_for_counters();  // Before any ring is opened.
+void open_counters(bool has_any);  // Before any ring is opened.
 
 // Gives the site a counter in every ring, if it has none. False once they are all taken. Under the
 // sites lock.

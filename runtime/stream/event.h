@@ -11,6 +11,7 @@ namespace ticktree::runtime {
 // Whether the thread may record without going protected first.
 TICKTREE_ALWAYS_INLINE bool is_in_order(const Thread* thread) {
   return arch::load(gate.recording) && thread->segment.payload && !arch::load(thread->stolen_at) &&
+         thread->wakings == arch::load(wakings) &&
          (arch::load(process->paused) != 0) == thread->is_paused &&
          !(thread->cpu_watch.is_on && upcall::may_have_been_off_cpu(*thread));
 }

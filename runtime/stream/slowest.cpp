@@ -46,6 +46,8 @@ void open_slowest() {
   static_cast<void>(kept.grow_to(plan_slowest_count()));
 }
 
+void close_slowest() { kept.release(); }
+
 bool keeps_any_slowest() { return kept.size(); }
 
 void remember_chunk(RecentChunks& recent, uint64_t slot, uint64_t start_ticks) {

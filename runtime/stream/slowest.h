@@ -17,6 +17,7 @@ struct RecentChunks {
 };
 
 void open_slowest();
+void close_slowest();
 bool keeps_any_slowest();
 
 void remember_chunk(RecentChunks& recent, uint64_t slot, uint64_t start_ticks);

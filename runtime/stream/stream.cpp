@@ -5,6 +5,7 @@
 #include "runtime/stream/drain.h"
 #include "runtime/stream/event.h"
 #include "runtime/stream/open_arguments.h"
+#include "runtime/stream/summary.h"
 
 namespace ticktree::runtime {
 namespace {
@@ -117,8 +118,11 @@ bool open_stream(Thread& thread, uint64_t began) {
     header.earlier_threads += header.earlier_threads < UINT16_MAX;
   } else {
     // The drain may have been the one that stopped the timeline; its totals are saved.
-    thread.summary = nullptr;
+    discard_summary(thread);
+    const uint64_t now = thread.now;
+    if (thread.woken_at && thread.woken_at < now) thread.now = thread.woken_at;
     restart_ring(thread, arch::fetch_add(last_stream, 1) + 1, 0);
+    thread.now = now;
   }
   header.thread_id = os::thread_id();
   thread.has_own_name = thread.has_own_name && !is_reused;

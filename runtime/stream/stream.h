@@ -8,7 +8,8 @@
 namespace ticktree::runtime {
 
 // Gives a new thread, a reused one or the survivor of a fork its stream, once it has a shadow
-// stack. A reused one's starts at `began`. False if memory ran out.
+// stack. A reused one's starts at `began`, and that of one which has woken when it did. False if
+// memory ran out.
 bool open_stream(Thread& thread, uint64_t began);
 
 // An entry or the end of a frame, at `thread.now`. `frames` is +1 for the frame filled in above the

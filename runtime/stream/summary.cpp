@@ -18,7 +18,7 @@ struct Summary {
     RecentChunks* recent;
 
     static uint32_t function_of(uint32_t site) {
-      return site_facts[site].marks & SiteFacts::kIndirect ? site : first_site_of(site);
+      return site_facts[site].marks & SiteFacts::kIsIndirect ? site : first_site_of(site);
     }
     static uint16_t state_below(uint16_t /*state*/, uint32_t /*key*/) { return 0; }
     static bool measures(uint16_t /*state*/) { return true; }
@@ -32,7 +32,7 @@ struct Summary {
       : builder({{}, keeps_any_slowest() ? &recent : nullptr}, process->hook_cost, false,
                 max_nodes) {}
   static void* operator new(size_t size) noexcept { return os::Memory::allocate_for_good(size); }
-  static void operator delete(void* /*block*/) {}
+  static void operator delete(void* block) { os::Memory::release(block, sizeof(Summary)); }
 
   RecentChunks recent = {};
   format::TreeBuilder<Host> builder;
@@ -172,6 +172,17 @@ bool summarize(Thread& thread, uint32_t size) {
       summary.unsaved.size() >= kChunksPerPart * summary.saved.size())
     save_or_count(summary, ring.header);
   return true;
+}
+
+void discard_summary(Thread& thread) {
+  Summary* const summary = thread.summary;
+  if (!summary) return;
+  thread.summary = nullptr;
+  summary->bytes.release();
+  summary->saved.release();
+  summary->saving.release();
+  summary->unsaved.release();
+  delete summary;
 }
 
 void retry_save(Thread& thread) {

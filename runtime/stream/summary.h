@@ -12,4 +12,7 @@ bool summarize(Thread& thread, uint32_t size);
 // If the last save failed, tries once more.
 void retry_save(Thread& thread);
 
+// Gives back its memory. What it has saved stays in the file.
+void discard_summary(Thread& thread);
+
 }  // namespace ticktree::runtime

@@ -112,6 +112,12 @@ struct Thread {
   LiveSegment segment;  // Of the ring; null until the thread's first event in this process.
   Summary* summary;
 
+  uint32_t wakings;       // As many as the process has had, if the shadow stack is up to date.
+  uint32_t ending_id;     // The system's id, once it is ending.
+  uint64_t woken_at;      // The end of the last silence, until the calls open then have been found.
+  uint64_t paused_hooks;  // Entry hooks since the pause began.
+  void* closed_segment;   // Where its last ring was, which an interrupted hook may yet write to.
+
   Thread* next;
   Thread* next_ending;
   Site overflow_site;

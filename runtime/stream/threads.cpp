@@ -15,6 +15,7 @@ Frame stand_in_frames[2];
 Thread* all;
 Thread* oldest_ending;
 Thread* newest_ending;
+Thread* kept_apart;
 size_t retired;
 
 void push_ending(Thread& thread) {
@@ -29,11 +30,23 @@ Thread* take_ended() {
     Thread* const thread = oldest_ending;
     const bool is_last = thread == newest_ending;
     oldest_ending = thread->next_ending;
-    if (os::thread_is_gone(thread->ring->header.thread_id)) return thread;
+    if (os::thread_is_gone(thread->ending_id)) {
+      thread->is_ending = false;
+      return thread;
+    }
     push_ending(*thread);
     if (is_last) break;
   }
   return nullptr;
+}
+
+void close_ring(Thread& thread) {
+  arch::store(thread.ring, &closed_ring);
+  if (!thread.segment.payload) return;
+  thread.closed_segment = static_cast<format::ChunkHeader*>(thread.segment.payload) - 1;
+  // Its mapping would keep the file looking busy.
+  if (thread.segment.is_mapped()) os::make_private(thread.closed_segment, format::kSegmentBytes);
+  thread.segment = {};
 }
 
 }  // namespace
@@ -70,23 +83,42 @@ void retire_thread(Thread& thread) {
   const Lock lock(gate.threads_lock);
   if (thread.is_ending) return;
   thread.is_ending = true;
-  if (settings.mode == format::Mode::kSummary && retired++ < kSummarizedThreadsKeptApart) return;
-  push_ending(thread);
+  thread.ending_id = os::thread_id();
+  if (settings.mode == format::Mode::kSummary && thread.segment.payload &&
+      retired++ < kSummarizedThreadsKeptApart) {
+    thread.next_ending = kept_apart;
+    kept_apart = &thread;
+  } else {
+    push_ending(thread);
+  }
 }
 
 void disown_threads() {
   const Lock lock(gate.threads_lock);
-  oldest_ending = nullptr;
+  oldest_ending = kept_apart = nullptr;
   for (Thread* thread = all; thread; thread = thread->next) {
-    // Its mapping would keep the parent's file looking busy.
-    if (thread->segment.is_mapped())
-      os::make_private(static_cast<format::ChunkHeader*>(thread->segment.payload) - 1,
-                       format::kSegmentBytes);
-    thread->ring = &closed_ring;
-    thread->segment = {};
+    close_ring(*thread);
     thread->summary = nullptr;
     thread->is_ending = false;
   }
+}
+
+void close_rings() {
+  const Lock lock(gate.threads_lock);
+  for (Thread* thread = all; thread; thread = thread->next) {
+    close_ring(*thread);
+    thread->has_own_name = false;
+  }
+  while (Thread* const thread = kept_apart) {
+    kept_apart = thread->next_ending;
+    push_ending(*thread);
+  }
+  retired = 0;
+}
+
+void distrust_frames() {
+  for (Thread* thread = first_thread(); thread; thread = thread->next)
+    arch::store(thread->low, ~uintptr_t{0});
 }
 
 Thread* first_thread() { return arch::load(all); }

@@ -28,6 +28,11 @@ void retire_thread(Thread& thread);
 
 // Cuts every thread off from the parent's file. Each opens a new stream at its next event.
 void disown_threads();
+// The same for a process's own file, whose threads are all still there.
+void close_rings();
+
+// Keeps hooks from dropping a call on the word of a shadow stack that a silence has outdated.
+void distrust_frames();
 
 Thread* first_thread();  // Follow `next`. The list only grows.
 

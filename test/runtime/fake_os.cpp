@@ -101,6 +101,9 @@ void* File::map(uint64_t offset, size_t /*size*/) { return file_bytes + offset; 
 uint64_t File::size() { return file_size; }
 void File::cut(uint64_t size) { file_size = size; }
 bool File::is_in_use() { return true; }
+void File::end_use() {}
+void unmap(void* /*block*/, size_t /*size*/) {}
+void* move_mapping(void* block, void* /*onto*/, size_t /*size*/) { return block; }
 void make_private(void* /*block*/, size_t /*size*/) {}
 bool rename_file(const char* /*from*/, const char* /*to*/) { return false; }
 
@@ -124,6 +127,8 @@ FrameRule frame_rule(uintptr_t return_address, CodeRange& function) {
   const auto found = fake.rules.find(return_address);
   return found == fake.rules.end() ? FrameRule{} : found->second;
 }
+
+bool set_code_writable(uintptr_t /*address*/, bool /*is_writable*/) { return true; }
 
 bool write_code(uintptr_t address, const void* bytes, size_t size) {
   return fake.is_code_writable && std::memcpy(reinterpret_cast<void*>(address), bytes, size);

@@ -24,13 +24,17 @@ void upcall::start_recording(HookShape /*shape*/) {
   open_sites();
   prepare_stand_ins();
   open_storage(false);
-  open_slots();
+  open_slots(false);
   open_journal();
   gate.recording = gate.started = 1;
 }
 bool upcall::may_have_been_off_cpu(const Thread& /*thread*/) { return false; }
 bool upcall::try_record_off_cpu(Thread& /*thread*/) { return false; }
 uint64_t upcall::before_protection(const Thread& /*thread*/) { return 0; }
+void upcall::wake() {}
+uint64_t upcall::claim_waking() { return 0; }
+EntryHook upcall::find_entry_hook(uintptr_t /*code_start*/) { return {}; }
+void upcall::after_protection() {}
 void upcall::on_stream_open(Thread& /*thread*/) {}
 void upcall::on_protection_begin(Thread& /*thread*/, uint64_t /*before*/) {}
 void upcall::on_protection_end(Thread& /*thread*/) {}
@@ -39,7 +43,9 @@ void upcall::on_ring_end(Thread& /*thread*/, uint32_t /*words*/) {}
 void upcall::on_new_markup(Thread& /*thread*/, const Call& /*call*/, bool /*is_region*/) {}
 void upcall::on_missed_exit(uintptr_t /*function*/) {}
 void learn_probe(Thread& /*thread*/, const Call& /*call*/) {}
-bool is_hook(uintptr_t address) { return address == test::kFakeHook; }
+HookKind kind_of_hook(uintptr_t address) {
+  return address == test::kFakeHook ? HookKind::kBareEntry : HookKind::kNone;
+}
 
 }  // namespace ticktree::runtime
 
@@ -69,7 +75,7 @@ struct Printer : format::NullVisitor {
     return '?';
   }
   void enter(std::uint32_t site) {
-    if (runtime::site_facts[site].marks & runtime::SiteFacts::kIndirect) text += '*';
+    if (runtime::site_facts[site].marks & runtime::SiteFacts::kIsIndirect) text += '*';
     text += {letter(site), '('};
   }
   void leave(format::Code how) { text += how == format::kExit ? ")" : "!"; }

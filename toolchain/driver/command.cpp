@@ -62,6 +62,12 @@ Words with_line_hooks(const Words& command, const Words& patterns, const Compile
   return with_arguments(invocation, gnu_arguments_with_line_hooks(invocation, host));
 }
 
+Words with_standby(const Words& command, const CompilerHost& host) {
+  if (command.empty()) return command;
+  const Invocation invocation = split(command, host);
+  return with_arguments(invocation, gnu_arguments_with_standby(invocation, host));
+}
+
 Words compiler_command(const Words& command, const InstallationPaths& paths,
                        Instrumentation instrumentation, const CompilerHost& host) {
   if (command.empty()) return command;

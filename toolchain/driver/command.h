@@ -15,6 +15,9 @@ namespace ticktree::toolchain {
 Words with_line_hooks(const Words& command, const Words& patterns,
                       const CompilerHost& host = system_compiler_host());
 
+// The same command, and if it links, one whose program starts on standby.
+Words with_standby(const Words& command, const CompilerHost& host = system_compiler_host());
+
 // `command` is the compiler, perhaps behind launchers such as ccache, and then its arguments.
 Words compiler_command(const Words& command, const InstallationPaths& paths,
                        Instrumentation instrumentation,

@@ -12,6 +12,7 @@ struct Compiler {
   bool is_clang = false;
   bool has_return_hook = false;  // gcc's -minstrument-return, for a target that the runtime serves.
   bool makes_elf = true;
+  bool is_x86_64_linux = false;
 };
 
 // Names prove nothing (cc, mpicc, a script), so the compiler is asked for its predefined macros.
@@ -35,7 +36,8 @@ Compiler identify(Words probe, const DriverWork& work, const CompilerHost& host)
           .has_return_hook = !imitates_gcc && value("__GNUC__") >= kFirstGccWithReturnHooks &&
                              value("__x86_64__") != 0 && value("__LP64__") != 0 &&
                              value("__linux__") != 0,
-          .makes_elf = macros.empty() || value("__ELF__") != 0};
+          .makes_elf = macros.empty() || value("__ELF__") != 0,
+          .is_x86_64_linux = value("__x86_64__") != 0 && value("__linux__") != 0};
 }
 
 // libtool links a shared library with the compiler that it was configured with, whatever `make
@@ -135,6 +137,15 @@ Words gnu_arguments(const Invocation& invocation, const InstallationPaths& paths
   }
   append(result, with_options(invocation.typed, added));
   return result;
+}
+
+Words gnu_arguments_with_standby(const Invocation& invocation, const CompilerHost& host) {
+  const DriverWork work = driver_work(invocation.arguments);
+  if (work.link != LinkKind::kStatic && work.link != LinkKind::kDynamic) return invocation.typed;
+  if (!identify(invocation.compiler, work, host).is_x86_64_linux)
+    throw Error(
+        "--standby needs x86-64 Linux, as `attach` does. Leave it out, and set TICKTREE_MODE=off.");
+  return with_options(invocation.typed, {"-Wl,-u," + kStandbySymbol[0]});
 }
 
 Words gnu_arguments_with_line_hooks(const Invocation& invocation, const CompilerHost& host) {

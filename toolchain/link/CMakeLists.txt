@@ -5,7 +5,7 @@
 set(CMAKE_CXX_FLAGS "")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 
-add_library(ticktree_stubs STATIC inlined_allocator.cpp)
+add_library(ticktree_stubs STATIC inlined_allocator.cpp standby.cpp)
 set_target_properties(ticktree_stubs PROPERTIES
   POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
 target_compile_options(ticktree_stubs PRIVATE

@@ -14,6 +14,9 @@ macro(_ticktree_hook_table)
   # the link line asks for them by name.
   set(telltale_hooks __cyg_profile_func_exit __return__ _penter ${line_hooks})
 
+  # Linked in, it makes standby the default: see toolchain/link/standby.cpp.
+  set(standby_symbol ticktree_standby_default_)
+
   set(every_function_flags -finstrument-functions)
   set(clang_flags -finstrument-functions-after-inlining)
   # -fprofile is -pg without gmon.out. The last three keep one entry and one exit for each call,

@@ -156,7 +156,9 @@ struct ProcessHeader {
   // this tick, and only some threads' after it. Zero if it is no such copy.
   uint64_t complete_ticks;
   uint64_t sampled_ns;  // What all of its samples stand for.
-  uint64_t reserved[1];
+  uint32_t
+      is_silent;  // Paused with its hooks patched away, so it hears only attachment.h's signal.
+  uint32_t is_attached;  // Recorded by `ticktree attach`: it ran before the trace, and may run on.
   uint64_t counters[kMaxCounters];  // Indexed by Diagnostic.
 };
 

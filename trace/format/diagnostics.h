@@ -121,6 +121,16 @@
       "muted functions are counted by caller and not by path, so counts marked ~ were shared out between paths; those of functions and edges are exact") \
   ROW(kOnlySamples, "only_samples", kNote, \
       "{} {process has|processes have} no hooks, so this profile comes from samples and has no counts; rebuild with `ticktree cc` for those") \
+  ROW(kIdleThreads, "idle_threads", kNote, \
+      "{} {thread|threads} made no call and hardly ran while `attach` was recording, and {is|are} not shown") \
+  ROW(kDetachedEarly, "detached_early", kLoss, \
+      "the trace could not be written any more, so the program went back to standby early; free some disk space, or attach with --mode summary") \
+  ROW(kHooksNotRestored, "hooks_not_restored", kLoss, \
+      "the program has forbidden changes to its code since {} {hook was|hooks were} patched away, so those calls are missing; start it with TICKTREE_ADAPTIVE_EXACT=1, which patches nothing") \
+  ROW(kHeapNotAttached, "heap_not_attached", kNote, \
+      "`attach` records no blocks of memory, since it has missed the earlier ones; use `ticktree run`") \
+  ROW(kDroppedChildren, "dropped_children", kNote, \
+      "the flight recordings of the children that ended first were dropped, to keep within --max-size") \
   ROW(kHoldsData, "holds_data", kNote, \
       "this holds the program's own data, as arguments or logged text; --no-args leaves that out of a report, and out of the trace that `ticktree merge` writes") \
   ROW(kDataNotKept, "data_not_kept", kNote, \

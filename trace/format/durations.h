@@ -95,6 +95,25 @@ class DurationTable {
     }
   }
 
+  // Takes away an earlier state of the same row. Its extremes then hold to a bucket's width.
+  void subtract(uint32_t index, const DurationTable& earlier, const Row& old) {
+    Row& row = rows_[index];
+    row.sum -= old.sum < row.sum ? old.sum : row.sum;
+    earlier.for_each_bucket(old, [&](uint32_t bucket, uint64_t count) {
+      const uint32_t octave = row.octaves[bucket / kBucketsPerOctave];
+      uint64_t& left = counts_[octave + bucket % kBucketsPerOctave];
+      left -= count < left ? count : left;
+    });
+    uint64_t min = ~uint64_t{0};
+    uint64_t max = 0;
+    for_each_bucket(row, [&](uint32_t bucket, uint64_t /*count*/) {
+      if (bucket_start(bucket) < min) min = bucket_start(bucket);
+      max = bucket_start(bucket + 1) - 1;
+    });
+    if (min > row.min) row.min = min;
+    if (max < row.max) row.max = max;
+  }
+
   const Array<Row, Memory>& rows() const { return rows_; }
 
   void release() {

@@ -29,8 +29,8 @@ struct RecordingOption {
 
 // clang-format off
 inline constexpr RecordingOption kRecordingOptions[] = {
-    {"--mode", "TICKTREE_MODE", RecordingOption::kChoice, "trace|summary|flight",
-     "Keep every call (the default), totals only, or the recent past"},
+    {"--mode", "TICKTREE_MODE", RecordingOption::kChoice, "trace|summary|flight|off|standby",
+     "Keep every call (the default), totals only, the recent past, or nothing: for good, or until `attach`"},
     {"--max-size", "TICKTREE_MAX_SIZE", RecordingOption::kText, "SIZE",
      "The most disk to take (8G; in flight mode 16M)"},
     {"--keep-slowest", "TICKTREE_KEEP_SLOWEST", RecordingOption::kText, "FUNCTION:N",
@@ -64,6 +64,8 @@ inline constexpr RecordingOption kRecordingOptions[] = {
      "--imports 'Wait*' times the calls that wait."},
     {"--paused", "TICKTREE_PAUSED", RecordingOption::kFlag, "",
      "Collect nothing until ticktree_resume() or `ticktree resume`"},
+    {"--no-children", "TICKTREE_NO_CHILDREN", RecordingOption::kFlag, "",
+     "Record the first process alone"},
     {"--snapshot-signal", "TICKTREE_SNAPSHOT_SIGNAL", RecordingOption::kText, "SIGNAL",
      "Save a snapshot on this signal, such as USR2", RecordingOption::kCore,
      "Use `ticktree snapshot PID`."},
@@ -80,10 +82,11 @@ inline constexpr RecordingOption kRecordingOptions[] = {
 };
 // clang-format on
 
-// The variables that are no recording option's twin. Only `run` sets the last two.
+// The variables that are no recording option's twin. Only `run` and `attach` set the last three.
 constexpr const char* kOutputVariable = "TICKTREE_OUTPUT";
 constexpr const char* kRawFolderVariable = "TICKTREE_RAW_FOLDER";
 constexpr const char* kPlanVariable = "TICKTREE_PLAN";
+constexpr const char* kLauncherVariable = "TICKTREE_LAUNCHER";  // Its process id.
 
 // Where MPI and Slurm give a process its rank, in the order of preference.
 inline constexpr const char* kRankVariables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",

@@ -44,6 +44,28 @@ class SampleTable {
     return true;
   }
 
+  void subtract(const SampleTotals& old) {
+    const uint32_t entry = index_.size() ? entry_for(old) : 0;
+    if (!entry || rows_[entry - 1].count < old.count) return;
+    SampleTotals& row = rows_[entry - 1];
+    row.count -= old.count;
+    row.ns -= old.ns;
+    row.squared_us -= old.squared_us;
+    row.events -= old.events;
+  }
+
+  // Drops the empty rows, and gives the others' nodes their new numbers. Nothing can be added
+  // after.
+  void renumber(const uint32_t* nodes) {
+    size_t kept = 0;
+    for (const SampleTotals& row : rows_) {
+      if (!row.ns && !row.events) continue;
+      rows_[kept] = row;
+      rows_[kept++].node = nodes[row.node];
+    }
+    rows_.shrink_to(kept);
+  }
+
   const Array<SampleTotals, Memory>& rows() const { return rows_; }
 
   void release() {

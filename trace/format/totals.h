@@ -9,8 +9,10 @@
 //   durations:  count, then {key, min, max, sum, {bucket + 1, count}..., 0}
 //   sites:      count, then {site, calls, time}
 //   frames:     count, then {site, corrected age, ticks at entry or 0}, outermost first
-//   counted:    count, then {site, calls}                       These two lists are new in
-//   version 2. samples:    processor time, preempted time, count, then {the fields of SampleTotals}
+//   counted:    count, then {site, calls}
+//   samples:    processor time, preempted time, count, then {the fields of SampleTotals}
+//
+// Version 1 lacks the last two lists.
 #pragma once
 
 #include "trace/format/tree_builder.h"

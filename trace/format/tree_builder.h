@@ -3,9 +3,8 @@
 //
 // It is a visitor of decoder.h. `Host` is a Memory of array.h that also answers:
 //
-//   function_of(site)            the key of the site's nodes: its function's first site, or if it
-//   is
-//                                indirect, the site itself
+//   function_of(site)            the key of the site's nodes: its function's first site, or the
+//                                site itself if that is indirect
 //   state_below(state, key)      16 bits that a node derives from its parent's; the root's are 0
 //   measures(state)              whether such a node's calls enter the durations and site totals
 //   ended(key, ticks, began)     told of each call that ends: its duration, and when it began
@@ -248,6 +247,8 @@ class TreeBuilder {
   void save(Writer& out) const;
   // Adds saved totals to these, and takes over their open frames. There must be none open here.
   [[nodiscard]] bool absorb(FieldReader& in, uint32_t site_count);
+  // Leaves what has been added since the stream's tree was `earlier`. Nothing can be added after.
+  [[nodiscard]] bool subtract(const TreeBuilder& earlier);
 
   const Array<TreeNode, Host>& nodes() const { return nodes_; }
   const DurationTable<Host>& durations() const { return durations_; }
@@ -339,6 +340,8 @@ class TreeBuilder {
   // `ours` receives this builder's node for each saved one.
   bool absorb_nodes(FieldReader& in, uint32_t site_count, Array<uint32_t, Host>& ours);
   bool absorb_rest(FieldReader& in, uint32_t site_count, const Array<uint32_t, Host>& ours);
+  void subtract_node(TreeNode& node, const TreeBuilder& earlier, const TreeNode& old);
+  bool drop_empty_nodes();
 
   Host host_;
   CorrectedClock clock_;

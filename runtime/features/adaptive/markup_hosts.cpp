@@ -4,33 +4,11 @@
 #include "runtime/hooks/patching.h"
 #include "runtime/hooks/stubs.h"
 #include "runtime/sites/sites.h"
-#include "runtime/stack/call_chain.h"
-#include "runtime/stack/stacks.h"
-#include "runtime/stream/stream.h"
+#include "runtime/stack/open_calls.h"
 #include "runtime/unwind/rules.h"
 #include "runtime/unwind/unwinder.h"
 
 namespace ticktree::runtime {
-namespace {
-
-// Pushes the frame that the function's entry hook would have, given its caller's registers.
-void resume_call(Thread& thread, const KnownFunction& function, const arch::Registers& caller) {
-  const Site* const site = find_site(function.entry_pc, caller.pc, function.identity);
-  if (!site || site->rule.kind != FrameRule::kExact || !grow_stack(thread)) return;
-  // The rule at the entry hook still leads to the caller, with the frame pointer as it was then.
-  const uintptr_t base = caller.sp - site->rule.cfa_offset;
-  const Call entry = {{site->pc, site->rule.from_fp ? base - sizeof base : base,
-                       site->rule.from_fp ? base : caller.fp},
-                      caller.pc,
-                      function.identity};
-  const uint32_t id =
-      site->flags & kIndirect ? learn_indirect_site(thread, *site, entry) : site->id;
-  fill_frame(thread.top(), *site, caller.sp, entry.at.sp, 0);
-  thread.top()[1].id = id;
-  emit_resume(thread);
-}
-
-}  // namespace
 
 void keep_timing_host(Thread& thread, const Call& call, bool is_region) {
   ProbedStack stack(call.at.sp);
@@ -58,8 +36,9 @@ void keep_timing_host(Thread& thread, const Call& call, bool is_region) {
     }
   }
   const bool is_dropped =
-      function_has(host.first, SiteFacts::kHidden) || (thread.top()->ignores & kPlain);
-  if (at.sp < thread.top()->cfa && !is_dropped) resume_call(thread, host, at);
+      function_has(host.first, SiteFacts::kIsHidden) || (thread.top()->ignores & kPlain);
+  if (at.sp < thread.top()->cfa && !is_dropped)
+    resume_call(thread, {host.entry_pc, host.identity}, at);
 }
 
 }  // namespace ticktree::runtime

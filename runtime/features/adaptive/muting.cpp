@@ -66,7 +66,7 @@ class CallMeter : public format::NullVisitor {
     History& history = histories[first];
     if (!history.cost_in_ring && !in_ring.push(first)) return;
     const uint32_t call_cost =
-        site_facts[call.site].marks & SiteFacts::kIndirect ? kIndirectCost : 1;
+        site_facts[call.site].marks & SiteFacts::kIsIndirect ? kIndirectCost : 1;
     history.cost_in_ring += call_cost;
     cost += call_cost;
     ++history.calls;
@@ -113,6 +113,8 @@ uint64_t mute_below(uint8_t limit, bool& has_muted) {
 }
 
 }  // namespace
+
+void forget_histories() { histories.release(); }
 
 void begin_weighing(Thread& thread) { thread.cpu_ns_before_ring = os::thread_use().cpu_ns; }
 

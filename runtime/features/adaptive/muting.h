@@ -15,4 +15,6 @@ void weigh_ring(Thread& thread, uint32_t size);
 // running the code at `running`.
 void unmute_if_slow(uint32_t first, uint64_t ticks_per_call, uintptr_t running);
 
+void forget_histories();  // Along with the sites that they are of.
+
 }  // namespace ticktree::runtime

@@ -96,6 +96,10 @@ void review_sample(Thread& thread, const uintptr_t* frames, size_t count, uint64
   review.sampled_ns = 0;
 }
 
+void restart_review(Thread& thread) {
+  if (thread.review) arch::zero_bytes(thread.review, sizeof(Review));
+}
+
 void review_full_ring(Thread& thread, uint32_t size) {
   if (!thread.review) return;
   read_counts(thread, size);

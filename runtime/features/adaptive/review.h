@@ -12,4 +12,6 @@ void review_sample(Thread& thread, const uintptr_t* frames, size_t count, uint64
 // Takes the counts in the first `size` words of the ring, which is about to be drained.
 void review_full_ring(Thread& thread, uint32_t size);
 
+void restart_review(Thread& thread);  // For a new stream.
+
 }  // namespace ticktree::runtime

@@ -53,6 +53,7 @@ constexpr uint32_t frames_of(uint32_t code) {
 // Fills in the event's site.
 template <typename Typed>
 TICKTREE_NOINLINE void record(const arch::Registers& at, Typed typed) {
+  if (settings.is_attached) return flag(Diagnostic::kHeapNotAttached);
   const uint32_t limit = frames_of(Typed::kCode);
   await_other_threads();
   if (Thread* const thread = this_thread; is_in_order(thread)) {
@@ -79,7 +80,8 @@ TICKTREE_ALWAYS_INLINE bool record_quickly(const arch::Registers& at, uint64_t a
   using format::kFieldTag;
   using format::Word;
   Thread& thread = *this_thread;
-  if (!arch::load(gate.counter_hooks) || size >> kFieldBits || address >> 2 * kFieldBits)
+  if (!arch::load(gate.counter_hooks) || settings.is_attached || size >> kFieldBits ||
+      address >> 2 * kFieldBits)
     return false;
   const State state = thread.load_state();
   format::Ring& ring = *thread.ring;
@@ -174,11 +176,11 @@ void ticktree_note_block_(const arch::Registers& at, uint32_t code, uintptr_t ad
 }
 
 void ticktree_note_trouble_(Diagnostic diagnostic) {
-  protect([diagnostic](Thread& /*thread*/) { count(diagnostic); });
+  if (!settings.is_attached) protect([diagnostic](Thread& /*thread*/) { count(diagnostic); });
 }
 
 void ticktree_note_resident_size_() {
-  protect([](Thread& thread) { emit_resident_size(thread); });
+  if (!settings.is_attached) protect([](Thread& thread) { emit_resident_size(thread); });
 }
 
 void ticktree_note_most_private_bytes_(uint64_t bytes) {

@@ -3,6 +3,7 @@
 
 #include "runtime/base/containers.h"
 #include "runtime/base/memo.h"
+#include "runtime/base/settings.h"
 #include "runtime/hooks/protected.h"
 #include "runtime/include/ticktree.h"
 #include "runtime/os/text.h"
@@ -24,6 +25,7 @@ uint64_t last_heap;
 TICKTREE_THREAD_LOCAL os::PerThread<uint32_t> dropped_scopes;
 
 uint32_t named_site(SiteKind kind, uint32_t parent, const char* text) {
+  if (settings.is_attached) return 0;  // The program would keep the id past this recording.
   const Text name = name_text(text && *text ? text : "(unnamed)");
   const uint64_t key = mix(format::checksum(name.data, name.size),
                            uint64_t{parent} << 8 | static_cast<uint8_t>(kind));

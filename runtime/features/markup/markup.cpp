@@ -83,6 +83,13 @@ bool end_from_destructor(Thread& thread, uint32_t wanted) {
   return true;
 }
 
+// Whether a region that is ending may have begun while the hooks were silent. The top frame may be
+// that of its guard's destructor.
+bool may_be_from_silence(const Thread& thread) {
+  const Frame* const top = thread.top();
+  return thread.wakings && (!top->id || ((top->flags | top[-1].flags) & kWasOpen));
+}
+
 TICKTREE_NOINLINE void end_generally(const Call& call, uint32_t wanted) {
   if (const Settled here = try_settle(call); here.site && is_region(*here.state.top(), wanted)) {
     const Event event(*here.thread, here.thread->is_paused ? 0 : read_clock(), format::kExit);
@@ -93,7 +100,7 @@ TICKTREE_NOINLINE void end_generally(const Call& call, uint32_t wanted) {
     if (const Frame* region = find_region(thread.top(), wanted)) {
       pop_dead_frames(thread, region);
       emit(thread, format::kExit, -1);
-    } else if (!wanted || !end_from_destructor(thread, wanted)) {
+    } else if ((!wanted || !end_from_destructor(thread, wanted)) && !may_be_from_silence(thread)) {
       count(Diagnostic::kUnmatchedRegionEnds);
     }
   });
@@ -148,6 +155,8 @@ void set_paused(bool paused) {
     arch::exchange(process->paused, paused);
     for (Thread* other = first_thread(); other; other = other->next)
       arch::store(other->ring->header.limit, 0);
+    if (!paused) upcall::wake();
+    follow_waking(thread, false);
     follow_pause(thread);
   });
 }

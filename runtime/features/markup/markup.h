@@ -54,6 +54,7 @@ TICKTREE_ALWAYS_INLINE void note(const NamedCall& named, Typed event) {
   const auto is_unwanted = [](const Thread& thread) {
     return Typed::kCode != format::kMarker && !is_collecting(thread);
   };
+  if (Typed::kCode != format::kMarker && arch::load(silence)) return;
   if (const Settled here = try_settle(named.call); here.site) {
     event.site = here.site->id;
     if (is_unwanted(*here.thread) ||

@@ -84,6 +84,13 @@ uint32_t find_whole_stack(const uintptr_t* frames, size_t count, uint32_t stack,
 
 }  // namespace
 
+void forget_places() {
+  places.clear();
+  stacks.clear();
+  next_place = format::kFirstPlace;
+  next_stack = format::kFirstStack;
+}
+
 uint32_t place_id(uintptr_t address) { return find_place(address, false); }
 
 uint32_t stack_id(const uintptr_t* frames, size_t count, bool is_cut) {

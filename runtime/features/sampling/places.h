@@ -12,4 +12,6 @@ uint32_t place_id(uintptr_t address);
 // `frames` are return addresses, innermost first. Our own are left out.
 uint32_t stack_id(const uintptr_t* frames, size_t count, bool is_cut);
 
+void forget_places();  // And the stacks.
+
 }  // namespace ticktree::runtime

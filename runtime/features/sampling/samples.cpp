@@ -5,6 +5,7 @@
 #include "runtime/base/settings.h"
 #include "runtime/features/adaptive/review.h"
 #include "runtime/features/sampling/places.h"
+#include "runtime/stack/repair.h"
 #include "runtime/stream/stream.h"
 #include "runtime/unwind/rules.h"
 #include "runtime/unwind/unwinder.h"
@@ -60,6 +61,12 @@ void unwind(const Thread& thread, arch::Registers at, Walk& walk) {
 }
 
 }  // namespace
+
+void find_calls_around(Thread& thread, arch::Registers at) {
+  if (thread.stack->base || !thread.wakings) return;
+  const FrameRule rule = rule_of_instruction(at.pc++);
+  find_open_calls(thread, at, rule);
+}
 
 void record_sample(Thread& thread, arch::Registers at, format::event::Sample sample) {
   if (thread.is_paused) return;

@@ -10,4 +10,7 @@ namespace ticktree::runtime {
 // may have interrupted a hook, or code whose unwind table is not exact at each instruction.
 void record_sample(Thread& thread, arch::Registers at, format::event::Sample sample);
 
+// Gives the thread its open calls, if it has run no hook since a silence.
+void find_calls_around(Thread& thread, arch::Registers at);
+
 }  // namespace ticktree::runtime

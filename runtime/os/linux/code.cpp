@@ -39,6 +39,11 @@ bool write_code(uintptr_t address, const void* bytes, size_t size) {
   return true;
 }
 
+bool set_code_writable(uintptr_t address, bool is_writable) {
+  return system_call(SYS_mprotect, address & ~(getauxval(AT_PAGESZ) - 1), 1,
+                     PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)) == 0;
+}
+
 // Always below the module: above a program lies the heap that brk grows.
 uintptr_t allocate_code_near(const LoadedModule& module, size_t code_bytes, size_t data_bytes) {
   constexpr uintptr_t kReach = 0x7F000000;

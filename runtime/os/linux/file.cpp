@@ -149,6 +149,16 @@ bool File::is_in_use() {
   return system_call(SYS_fcntl, handle(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
+void File::end_use() {
+  const struct flock whole = {.l_type = F_UNLCK};
+  system_call(SYS_fcntl, handle(), F_OFD_SETLK, &whole);
+}
+
+void* move_mapping(void* block, void* onto, size_t size) {
+  return system_call(SYS_mremap, block, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, onto) < 0 ? block
+                                                                                             : onto;
+}
+
 void unmap(void* block, size_t size) { system_call(SYS_munmap, block, size); }
 
 void make_private(void* block, size_t size) {

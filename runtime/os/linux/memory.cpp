@@ -46,6 +46,8 @@ void* Memory::allocate_for_good(size_t bytes) {
   return block;
 }
 
+void* allocate_shared(size_t bytes) { return map_unlocked(0, bytes, MAP_SHARED | MAP_ANONYMOUS); }
+
 void Memory::release(void* block, size_t bytes) { system_call(SYS_munmap, block, bytes); }
 
 bool is_on_own_stack(uintptr_t address) {

@@ -176,8 +176,10 @@ void read_thread_name(uint32_t id, char* name) {
   if (found[0]) TextBuilder(name, format::kThreadNameBytes) << found;
 }
 
+bool is_privileged() { return getauxval(AT_SECURE); }
+
 const char* environment(const char* name) {
-  if (getauxval(AT_SECURE)) return nullptr;
+  if (is_privileged()) return nullptr;
   const Text wanted = text_of(name);
   if (!__environ) return early_environment(wanted);
   for (char** entry = __environ; *entry; ++entry) {

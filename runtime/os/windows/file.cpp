@@ -107,6 +107,10 @@ bool File::is_in_use() {
   return !lock(handle(), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY);
 }
 
+void File::end_use() {}  // No other process has its handle, so closing is enough.
+
+void* move_mapping(void* block, void* /*onto*/, size_t /*size*/) { return block; }  // Views cannot.
+
 void unmap(void* block, size_t /*size*/) { UnmapViewOfFile(block); }
 
 void make_private(void* /*block*/, size_t /*size*/) {}  // Only a forked child asks.

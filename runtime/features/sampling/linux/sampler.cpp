@@ -4,7 +4,10 @@
 
 #include "runtime/base/containers.h"
 #include "runtime/base/debug_log.h"
+#include "runtime/base/upcalls.h"
+#include "runtime/features/sampling/linux/interrupted_wait.h"
 #include "runtime/features/sampling/linux/signal.h"
+#include "runtime/features/sampling/places.h"
 #include "runtime/features/sampling/samples.h"
 #include "runtime/features/sampling/sampling.h"
 #include "runtime/hooks/protected.h"
@@ -25,6 +28,7 @@ namespace {
 constexpr size_t kPage = 4096;
 
 bool is_on;
+bool is_listening;
 const char* why_not;
 bool was_started_by_sample;
 bool has_announced_hooks;
@@ -61,46 +65,75 @@ TICKTREE_NOINLINE void announce_hooks() {
   os::append_to_file(path, {});
 }
 
-void step_aside(ThreadSampler& sampler) {
+void close_sampler(ThreadSampler& sampler) {
   if (sampler.process_id == os::process_id()) close_sources(sampler.sources);
   sampler.process_id = 0;
-  if (!sampler.has_stepped_aside) count(Diagnostic::kUnsampledThreads);
+}
+
+void step_aside(ThreadSampler& sampler) {
+  close_sampler(sampler);
+  if (!sampler.has_stepped_aside && is_on) count(Diagnostic::kUnsampledThreads);
   sampler.has_stepped_aside = true;
 }
 
-void take_sample(void* argument) {
-  const Interruption& interruption = *static_cast<const Interruption*>(argument);
-  ThreadSampler& sampler = *this_sampler;
-  if (!arch::load(gate.started) && is_helper()) {
-    close_sources(sampler.sources);
-    sampler.process_id = 0;
-    return;
-  }
+void take_sample(ThreadSampler& sampler, const Interruption& interruption) {
+  if (!arch::load(gate.started) && is_helper()) return close_sampler(sampler);
   was_started_by_sample |= !arch::load(gate.started);
-  format::event::Sample sample = weigh(sampler.sources, interruption.is_from_timer);
+  format::event::Sample sample = weigh(sampler.sources, interruption.cause == Interruption::kTimer);
   if (sample.ns || sample.events) {
     add_times(sampler.sources, sample);
     protect([&](Thread& thread) {
       thread.signal_stack = {reinterpret_cast<uintptr_t>(sampler.stack().ss_sp),
                              reinterpret_cast<uintptr_t>(&sampler)};
+      find_calls_around(thread, interruption.at);
       record_sample(thread, interruption.at, sample);
       renew_sources(sampler.sources);  // Here, so that its time counts as the runtime's.
     });
   }
   if (was_started_by_sample && has_hooks()) announce_hooks();
-  follow_signal_stack(interruption.signal_stack);
+}
+
+void greet(const Interruption& interruption) {
+  if (arch::load(silence)) return;
+  protect([&](Thread& thread) {
+    find_calls_around(thread, interruption.at);
+    start_sampling_thread();
+  });
+}
+
+void handle(void* argument) {
+  const Interruption& interruption = *static_cast<const Interruption*>(argument);
+  ThreadSampler& sampler = *this_sampler;
+  if (interruption.cause == Interruption::kRequest) {
+    upcall::on_request(reinterpret_cast<uintptr_t>(interruption.details.si_value.sival_ptr));
+    greet(interruption);
+    restart_interrupted_wait(interruption);
+  } else if (interruption.cause == Interruption::kGreeting) {
+    greet(interruption);
+  } else if (arch::load(silence) || sampler.wakings != arch::load(wakings)) {
+    close_sampler(sampler);
+    greet(interruption);
+  } else {
+    take_sample(sampler, interruption);
+  }
+  follow_signal_stack(interruption.saved.uc_stack);
 }
 
 void on_interruption(const Interruption& interruption) {
-  ThreadSampler* const sampler = this_sampler;
-  if (!sampler || !sampler->process_id) return;
+  const bool is_sample =
+      interruption.cause == Interruption::kPerf || interruption.cause == Interruption::kTimer;
+  if (is_sample ? !this_sampler || !this_sampler->process_id : !is_listening) return;
+  if (!this_sampler) {
+    if (!(this_sampler = take_sampler())) return;
+    os::watch_this_thread();
+  }
   os::is_interrupting = true;
   void* const argument = const_cast<Interruption*>(&interruption);
   // The host's own alternate stack is trusted with the kernel's frame, and no more.
-  if (interruption.signal_stack.ss_sp == sampler->stack().ss_sp) {
-    take_sample(argument);
+  if (interruption.saved.uc_stack.ss_sp == this_sampler->stack().ss_sp) {
+    handle(argument);
   } else {
-    ticktree_call_on_stack(argument, take_sample, sampler);
+    ticktree_call_on_stack(argument, handle, this_sampler);
   }
   os::is_interrupting = false;
 }
@@ -110,8 +143,13 @@ void on_interruption(const Interruption& interruption) {
 TICKTREE_THREAD_LOCAL ThreadSampler* this_sampler;
 
 bool samples_new_threads() {
-  if (!is_on || !(arch::load(gate.started) || settings.raw_folder[0])) return false;
-  return catch_sample_signal(on_interruption);
+  const bool is_wanted = is_on && (arch::load(gate.started) || settings.raw_folder[0]);
+  return (is_listening || is_wanted) && catch_sample_signal(on_interruption);
+}
+
+bool listen_for_requests() {
+  is_listening = !has_sanitizer() && catch_sample_signal(on_interruption);
+  return is_listening;
 }
 
 ThreadSampler* take_sampler() {
@@ -141,10 +179,11 @@ void follow_signal_stack(stack_t& stack) {
 }
 
 void prepare_sampling() {
-  if (settings.sampler == Sampler::kOff) return;
-  why_not = find_obstacle();
-  is_on = !why_not;
-  DebugLog() << "sampling: " << (why_not ? why_not : "on");
+  why_not = settings.sampler == Sampler::kOff ? nullptr : find_obstacle();
+  is_on = settings.sampler != Sampler::kOff && !why_not;
+  was_started_by_sample = has_announced_hooks = false;
+  forget_places();
+  DebugLog() << "sampling: " << (why_not ? why_not : is_on ? "on" : "off");
 }
 
 void open_sampling(bool is_forked_child) {
@@ -159,18 +198,24 @@ void open_sampling(bool is_forked_child) {
 }
 
 void start_sampling_thread() {
-  if (!is_on || (!this_sampler && !(this_sampler = take_sampler()))) return;
+  if (!(is_on || is_listening) || (!this_sampler && !(this_sampler = take_sampler()))) return;
   ThreadSampler& sampler = *this_sampler;
+  if (sampler.wakings != arch::load(wakings)) {
+    close_sampler(sampler);
+    sampler.has_stepped_aside = false;
+    sampler.wakings = arch::load(wakings);
+  }
   if (sampler.process_id == os::process_id() || sampler.has_stepped_aside) return;
   stack_t stack = current_signal_stack();
   const bool has_none = stack.ss_flags & SS_DISABLE;
   follow_signal_stack(stack);
   if (sampler.has_stepped_aside) return;
   if (has_none) set_signal_stack(stack);
+  os::watch_this_thread();
+  if (!is_on || arch::load(silence)) return;
   if (!catch_sample_signal(on_interruption) || !open_sources(sampler.sources))
     return step_aside(sampler);
   sampler.process_id = os::process_id();
-  os::watch_this_thread();
 }
 
 void stop_sampling_thread(Thread* thread) {
@@ -192,18 +237,20 @@ void stop_sampling_thread(Thread* thread) {
 }
 
 void keep_sampling() {
-  if (is_on) catch_sample_signal(on_interruption);
+  if (is_on || is_listening) catch_sample_signal(on_interruption);
 }
 
 void sample_without_hooks() {
-  if (is_on && settings.raw_folder[0] && (arch::load(gate.started) || !is_helper()))
+  if (is_on && !is_dormant() && settings.raw_folder[0] &&
+      (arch::load(gate.started) || !is_helper()))
     start_sampling_thread();
 }
 
 void follow_fork_without_hooks() {
   if (!is_on) return;
   if (this_sampler) this_sampler->process_id = 0;
-  if (!has_hooks()) os::call_protected([](void*) { sample_without_hooks(); }, nullptr, nullptr);
+  if (!has_hooks() && !settings.skips_children && !is_dormant())
+    os::call_protected([](void*) { sample_without_hooks(); }, nullptr, nullptr);
 }
 
 }  // namespace ticktree::runtime

@@ -14,6 +14,7 @@ struct ThreadSampler {
 
   Sources sources;
   uint32_t process_id;  // That the sources are open in, or 0.
+  uint32_t wakings;     // The process's, as of then.
   bool has_stepped_aside;
   ThreadSampler* next_free;
   // For a thread that is being created: what it is to run.
@@ -26,10 +27,13 @@ struct ThreadSampler {
 
 extern TICKTREE_HIDDEN TICKTREE_THREAD_LOCAL ThreadSampler* this_sampler;
 
-// Whether a new thread is sampled from its start, and not from its first hook.
+// Whether a new thread gets its sampler at its start, and not from its first hook.
 bool samples_new_threads();
 
 // The rest is protected.
+
+// Makes sure that the signal of trace/format/attachment.h is heard. False if it cannot be.
+bool listen_for_requests();
 
 ThreadSampler* take_sampler();  // Null if memory ran out.
 void give_back_sampler(ThreadSampler& sampler);

@@ -29,14 +29,21 @@ struct Action {
 Action libcs_action;
 void (*sample_handler)(const Interruption&);
 
+Interruption::Cause cause_of(const siginfo_t& details) {
+  if (details.si_code == SI_QUEUE) return Interruption::kRequest;
+  if (details.si_code != SI_TIMER) return Interruption::kPerf;
+  return details.si_value.sival_int == kGreetingValue ? Interruption::kGreeting
+                                                      : Interruption::kTimer;
+}
+
 void on_signal(int number, siginfo_t* details, void* context) {
   auto& saved = *static_cast<ucontext_t*>(context);
-  if (details->si_code == SI_TIMER || details->si_code > 0) {
+  if (details->si_code == SI_TIMER || details->si_code == SI_QUEUE || details->si_code > 0) {
     const greg_t* const registers = saved.uc_mcontext.gregs;
     const arch::Registers at = {static_cast<uintptr_t>(registers[REG_RIP]),
                                 static_cast<uintptr_t>(registers[REG_RSP]),
                                 static_cast<uintptr_t>(registers[REG_RBP])};
-    return sample_handler({at, details->si_code == SI_TIMER, saved.uc_stack});
+    return sample_handler({cause_of(*details), at, *details, saved});
   }
   if (!(libcs_action.flags & SA_SIGINFO)) return;
   // Cancellation does not return, so it has to run under the mask that it would have had.

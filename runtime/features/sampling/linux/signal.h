@@ -6,17 +6,24 @@
 #pragma once
 
 #include <signal.h>
+#include <ucontext.h>
 
 #include "runtime/os/os.h"
+#include "trace/format/attachment.h"
 
 namespace ticktree::runtime {
 
-constexpr int kSampleSignal = 32;
+constexpr int kSampleSignal = format::kRequestSignal;
+
+constexpr int kGreetingValue = 1;  // What a greeting's timer sends, and a sampler's does not.
 
 struct Interruption {
+  enum Cause { kPerf, kTimer, kGreeting, kRequest };
+
+  Cause cause;
   arch::Registers at;
-  bool is_from_timer;     // Otherwise from perf.
-  stack_t& signal_stack;  // The thread's, which the kernel restores from here afterwards.
+  const siginfo_t& details;
+  ucontext_t& saved;  // What the kernel restores afterwards, the thread's alternate stack among it.
 };
 
 // Also takes the signal back from glibc. `handler` runs with every signal blocked.

@@ -48,25 +48,6 @@ long status_number(const char* name) {
   return 0;
 }
 
-long seccomp_filters() {
-  if (system_call(SYS_prctl, PR_GET_SECCOMP) == 0) return 0;
-  const long filters = status_number("\nSeccomp_filters:\t");
-  return filters ? filters : 1;
-}
-
-// Before Linux 5.10 the timer's signal is sent from the tick itself, and can interrupt a wait.
-bool timers_wait_for_user_mode() {
-  utsname names;
-  if (system_call(SYS_uname, &names) != 0) return false;
-  long version[2] = {};
-  const char* at = names.release;
-  for (long& number : version) {
-    for (; *at >= '0' && *at <= '9'; ++at) number = number * 10 + *at - '0';
-    at += *at == '.';
-  }
-  return version[0] * 1000 + version[1] >= 5010;
-}
-
 uint64_t read_ns(clockid_t clock) {
   timespec time = {};
   system_call(SYS_clock_gettime, clock, &time);
@@ -139,7 +120,7 @@ void open_clock(Sources& sources) {
 }
 
 void open_event(Sources& sources) {
-  const format::SampleEvent& event = *settings.sample_event;
+  const format::SampleEvent& event = *sources.wanted_event;
   if (!open_perf(sources.event, event.is_hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
                  event.config, event.period, true))
     count(Diagnostic::kEventRefused);
@@ -156,6 +137,24 @@ uint64_t take_samples(PerfSource& source) {
 }
 
 }  // namespace
+
+long seccomp_filters() {
+  if (system_call(SYS_prctl, PR_GET_SECCOMP) == 0) return 0;
+  const long filters = status_number("\nSeccomp_filters:\t");
+  return filters ? filters : 1;
+}
+
+bool timers_wait_for_user_mode() {
+  utsname names;
+  if (system_call(SYS_uname, &names) != 0) return false;
+  long version[2] = {};
+  const char* at = names.release;
+  for (long& number : version) {
+    for (; *at >= '0' && *at <= '9'; ++at) number = number * 10 + *at - '0';
+    at += *at == '.';
+  }
+  return version[0] * 1000 + version[1] >= 5010;
+}
 
 const char* check_sources() {
   first_filters = seccomp_filters();
@@ -181,7 +180,7 @@ bool open_sources(Sources& sources) {
   sources.wall_ns = read_ns(CLOCK_MONOTONIC);
   const itimerspec period = {{0, kTimerPeriodNs}, {0, 1}};
   system_call(SYS_timer_settime, sources.timer, 0, &period, nullptr);
-  if (settings.sample_event) open_event(sources);
+  if ((sources.wanted_event = settings.sample_event)) open_event(sources);
   return true;
 }
 
@@ -205,8 +204,8 @@ format::event::Sample weigh(Sources& sources, bool is_from_timer) {
     ++sources.ticks;
   } else {
     sample.ns = take_samples(sources.clock) * kClockPeriodNs;
-    if (settings.sample_event)
-      sample.events = take_samples(sources.event) * settings.sample_event->period;
+    if (sources.wanted_event)
+      sample.events = take_samples(sources.event) * sources.wanted_event->period;
   }
   return sample;
 }

@@ -8,6 +8,7 @@
 
 #include "runtime/os/os.h"
 #include "trace/format/event_types.h"
+#include "trace/format/sample_events.h"
 
 namespace ticktree::runtime {
 
@@ -29,7 +30,12 @@ struct Sources {
   uint64_t wall_ns;
   PerfSource clock;
   PerfSource event;
+  const format::SampleEvent* wanted_event;
 };
+
+long seccomp_filters();  // How many the calling thread has.
+// Before Linux 5.10 a timer's signal is sent from the tick itself, and can interrupt a wait.
+bool timers_wait_for_user_mode();
 
 // For the process, at load. Null if all is well, or else why it must not be sampled.
 const char* check_sources();

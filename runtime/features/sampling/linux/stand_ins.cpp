@@ -1,7 +1,8 @@
-// Two functions of libc that sampling has to hear of. Only in the shared library. As in
+// Three functions of libc that sampling has to hear of. Only in the shared library. As in
 // features/crash, neither is a default version, so programs still link against libc's.
 //
 // pthread_create, since a thread of a library that was not rebuilt may never call a hook.
+// pthread_cancel, which takes our signal the first time.
 // sigaltstack, so that the program is not told of the stack that we have lent its thread.
 #include <dlfcn.h>
 #include <errno.h>
@@ -48,6 +49,9 @@ void* start_sampled_thread(void* context) {
 asm(".symver ticktree_libc_pthread_create, pthread_create@" TICKTREE_GLIBC_VERSION
     "\n"
     ".symver ticktree_libc_new_pthread_create, pthread_create@GLIBC_2.34\n"
+    ".symver ticktree_libc_pthread_cancel, pthread_cancel@" TICKTREE_GLIBC_VERSION
+    "\n"
+    ".symver ticktree_libc_new_pthread_cancel, pthread_cancel@GLIBC_2.34\n"
     ".symver ticktree_libc_sigaltstack, sigaltstack@" TICKTREE_GLIBC_VERSION);
 
 TICKTREE_EXPORT int ticktree_libc_pthread_create(pthread_t* thread,
@@ -70,6 +74,18 @@ TICKTREE_EXPORT int ticktree_libc_pthread_create(pthread_t* thread,
 TICKTREE_EXPORT int ticktree_libc_new_pthread_create(pthread_t*, const pthread_attr_t*,
                                                      void* (*)(void*), void*)
     __attribute__((alias("ticktree_libc_pthread_create")));
+
+TICKTREE_EXPORT int ticktree_libc_pthread_cancel(pthread_t thread) {
+  static decltype(&pthread_cancel) next;
+  if (!arch::load(next))
+    arch::store(next, reinterpret_cast<decltype(next)>(dlsym(RTLD_NEXT, "pthread_cancel")));
+  const int error = next(thread);
+  with_signals_blocked(runtime::keep_sampling);
+  return error;
+}
+
+TICKTREE_EXPORT int ticktree_libc_new_pthread_cancel(pthread_t)
+    __attribute__((alias("ticktree_libc_pthread_cancel")));
 
 TICKTREE_EXPORT int ticktree_libc_sigaltstack(const stack_t* wanted, stack_t* before) {
   long result = 0;

@@ -4,6 +4,7 @@
 #include "runtime/base/settings.h"
 #include "runtime/base/upcalls.h"
 #include "runtime/features/adaptive/muting.h"
+#include "runtime/features/arguments/captures.h"
 #include "runtime/features/sampling/sampling.h"
 #include "runtime/features/standby/greeting.h"
 #include "runtime/features/standby/request.h"
@@ -65,6 +66,7 @@ void detach() {
   arch::exchange(silence, uint32_t{kStandby});
   arch::store(gate.counter_hooks, 0);
   for (unsigned attempt = 0; arch::load(gate.protected_threads); ++attempt) os::back_off(attempt);
+  stop_capturing();
   restore_all_functions();
   settings.may_patch = may_patch;
   begin_skipping();

@@ -26,17 +26,22 @@ Array<PlannedLayout> planned_layouts;
 uint32_t last_layout_id;
 Text planned_imports;
 
-// Readings are never moved or released, since hooks use them without a lock.
+// Readings are never moved or released, since hooks use them without a lock. A later plan writes
+// over them.
+Array<QuickReading*> reading_blocks;
+size_t readings_taken;
+
 QuickReading* allocate_readings(size_t count) {
   constexpr size_t kPerBlock = 512;
-  static QuickReading* block;
-  static size_t left;
-  if (left < count) {
-    block =
+  const size_t left = kPerBlock - readings_taken % kPerBlock;
+  const size_t first = readings_taken + (left < count ? left : 0);
+  if (first / kPerBlock == reading_blocks.size()) {
+    auto* const block =
         static_cast<QuickReading*>(os::Memory::allocate_for_good(kPerBlock * sizeof(QuickReading)));
-    left = block ? kPerBlock : 0;
+    if (!block || !reading_blocks.push(block)) return nullptr;
   }
-  return left < count ? nullptr : block + (left -= count);
+  readings_taken = first + count;
+  return reading_blocks[first / kPerBlock] + first % kPerBlock;
 }
 
 QuickReading with_shortcut(const Reading& reading) {
@@ -116,9 +121,12 @@ TICKTREE_NOINLINE void add_libcxx_string(uintptr_t object, HostMemory& memory,
 
 Memo<Capture> known_captures;
 
+void stop_capturing() { arch::store(ticktree_has_captures, 0); }
+
 void load_captures() {
-  arch::store(ticktree_has_captures, 0);
-  known_captures = {};
+  stop_capturing();
+  known_captures.clear();
+  readings_taken = last_layout_id = 0;
   planned_layouts.shrink_to(0);
   arch::zero_bytes(ticktree_hook_filter, sizeof ticktree_hook_filter);
   const Text plan = planned_arguments();

@@ -36,6 +36,7 @@ struct SavedRegisters {
 
 // After each `load_plan`. Protected.
 void load_captures();
+void stop_capturing();  // Until then.
 
 // By a hook's return address. An import's are by its Foreign's address, and one more for its exit.
 extern TICKTREE_HIDDEN Memo<Capture> known_captures;

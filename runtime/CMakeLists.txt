@@ -78,7 +78,8 @@ endif()
 _ticktree_hook_table()
 list(JOIN stubbed_hooks ";\n    " hooks)
 configure_file(exports.map exports.map @ONLY)
-target_sources(ticktree_shared PRIVATE features/crash/linux.cpp ${stand_ins})
+target_sources(ticktree_shared PRIVATE features/crash/linux.cpp features/crash/linux_children.cpp
+               ${stand_ins})
 set_target_properties(ticktree_shared PROPERTIES
   LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/exports.map")
 target_compile_definitions(ticktree_shared PRIVATE

@@ -8,6 +8,7 @@
 #include <signal.h>
 
 #include "runtime/base/settings.h"
+#include "runtime/features/crash/stand_in.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
 #include "runtime/os/upcalls.h"
@@ -25,18 +26,13 @@ struct {
   Handler (*sysv_signal)(int, Handler);
 } next;
 
-template <typename Function>
-void find(Function& function, const char* name) {
-  function = reinterpret_cast<Function>(dlsym(RTLD_NEXT, name));
-}
-
 void find_next() {
   if (arch::load(next.sysv_signal)) return;
-  find(next.abort, "abort");
-  find(next.assert_fail, "__assert_fail");
-  find(next.sigaction, "sigaction");
-  find(next.signal, "signal");
-  find(next.sysv_signal, "__sysv_signal");
+  runtime::find_in_libc(next.abort, "abort");
+  runtime::find_in_libc(next.assert_fail, "__assert_fail");
+  runtime::find_in_libc(next.sigaction, "sigaction");
+  runtime::find_in_libc(next.signal, "signal");
+  runtime::find_in_libc(next.sysv_signal, "__sysv_signal");
 }
 
 // The kernel has reset the action. The signal comes again, unchanged, as this returns.
@@ -53,11 +49,6 @@ Handler as_told(Handler handler) {
 }
 
 }  // namespace
-
-// None is a default version, so programs still link against libc's.
-#define TICKTREE_STAND_IN(name)                                             \
-  asm(".symver ticktree_libc_" #name "," #name "@" TICKTREE_GLIBC_VERSION); \
-  TICKTREE_EXPORT
 
 TICKTREE_STAND_IN(abort) void ticktree_libc_abort() {
   runtime::upcall::on_crash();

@@ -7,6 +7,8 @@ ticktree_offline_library(ticktree_callgraph
   replay/gaps.cpp replay/loaded_process.cpp replay/markers.cpp replay/moments.cpp
   replay/parallel.cpp replay/recording.cpp replay/stream_reader.cpp replay/stream_tree.cpp
   replay/payloads.cpp replay/threads.cpp replay/timeline.cpp replay/variants.cpp
+  replay/code_holders.cpp replay/endings.cpp
+  outline/outlined_run.cpp outline/outliner.cpp outline/stream_outline.cpp
   samples/counted_calls.cpp samples/hot_spots.cpp samples/join.cpp samples/process_times.cpp
   samples/sample_paths.cpp
   heap/attribution.cpp heap/block_tracker.cpp heap/leaks.cpp heap/operations.cpp heap/paths.cpp
@@ -16,5 +18,6 @@ ticktree_offline_library(ticktree_callgraph
   answers/advice.cpp answers/budgets.cpp answers/call_filter.cpp answers/clues.cpp
   answers/comparison.cpp answers/contrast.cpp answers/graph_pruning.cpp answers/handles.cpp
   answers/matching_calls.cpp answers/moved_time.cpp answers/slowest.cpp
+  answers/call_series.cpp answers/outliers.cpp
   USES ticktree_trace ticktree_symbolizer Threads::Threads)
 target_link_libraries(ticktree_callgraph PRIVATE ticktree_utfcpp)

@@ -128,7 +128,10 @@ class Indexer {
     if (header.type == ChunkType::kEnd || header.type == ChunkType::kRing) return;
     if (!(header.flags & format::kLive) && chunk.offset + header.size > file_size) return;
     const bool keeps_copy = is_in_use_ && (header.flags & (format::kFillsSegment | format::kLive));
-    const bool is_put_off = header.type == ChunkType::kEvents && file_size > kMostBytesCheckedWhole;
+    const bool is_outline =
+        header.type == ChunkType::kCoarseOutline || header.type == ChunkType::kFineOutlines;
+    const bool is_put_off =
+        (header.type == ChunkType::kEvents || is_outline) && file_size > kMostBytesCheckedWhole;
     if ((is_sealed_ && !is_put_off) || keeps_copy) {
       const Bytes* stored = reader_.read_stored(chunk);
       damaged_ += !stored;
@@ -147,6 +150,7 @@ class Indexer {
     if (header.type == ChunkType::kTotals) part.streams[header.stream].totals.push_back(chunk);
     if (header.type == ChunkType::kMarkerIndex)
       part.streams[header.stream].marker_indexes.push_back(chunk);
+    if (is_outline) part.streams[header.stream].outlines.push_back(chunk);
     if (header.type != ChunkType::kEvents) return;
     // A ring is its stream's tail. A chunk with its number was being written when the process died.
     const auto ring = rings_.find(header.stream);

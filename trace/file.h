@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "trace/diagnostics.h"
 #include "trace/chunk_reader.h"
+#include "trace/diagnostics.h"
 
 namespace ticktree::trace {
 
@@ -17,6 +17,7 @@ struct Stream {
   std::vector<Chunk> events;          // By sequence. A ring appears as the last of them.
   std::vector<Chunk> totals;          // The parts of the newest totals that are whole.
   std::vector<Chunk> marker_indexes;  // By sequence.
+  std::vector<Chunk> outlines;        // Coarse and fine, in no order.
 };
 
 // One run of one program: an exec starts another.

@@ -231,10 +231,8 @@ void ProfileBuilder::add_samples(const LoadedProcess& process, const StreamTree&
       if (!site || !process.call_line(site) || step.to.node == step.from.node ||
           !calls.insert(site).second)
         continue;
-      Nanoseconds& time =
-          call_lines_[{step.to.code.function, process.call_file(site), process.call_line(site)}]
-              .total_ns;
-      time = capped_sum(time, part_of(INT64_MAX / 4, ns));
+      call_lines_[{step.to.code.function, process.call_file(site), process.call_line(site)}].add(
+          step.from.code.function, 0, part_of(INT64_MAX / 4, ns));
     }
   }
   times_.totals.cpu_ns += static_cast<double>(table.cpu_ns);
@@ -317,9 +315,8 @@ void ProfileBuilder::add_call_lines(const LoadedProcess& process, const StreamTr
         (totals.counted && !process.view(site).is_folded && !process.view(site).is_hidden);
     if (!line || (!totals.calls && !totals.counted && ticks <= 0) || !is_shown) continue;
     CallLine& calls = call_lines_[{process.function_of(site), process.call_file(site), line}];
-    calls.calls += totals.calls + totals.counted;
-    const Nanoseconds time = process.to_ns(std::max(ticks, 0.0));
-    calls.total_ns = capped_sum(calls.total_ns, time);
+    calls.add(process.holder_of(site), totals.calls + totals.counted,
+              process.to_ns(std::max(ticks, 0.0)));
   }
 }
 
@@ -381,9 +378,10 @@ void ProfileBuilder::finish() {
     if (!without_durations_.contains(function))
       profile_.rows.push_back({.function = function, .durations = std::move(durations)});
   }
-  for (const auto& [key, calls] : call_lines_)
-    profile_.call_lines.push_back(
-        {std::get<0>(key), std::get<1>(key), std::get<2>(key), calls.calls, calls.total_ns});
+  for (auto& [key, calls] : call_lines_) {
+    std::tie(calls.callee, calls.file, calls.line) = key;
+    profile_.call_lines.push_back(std::move(calls));
+  }
   for (const auto& [key, totals] : notes_)
     profile_.notes.push_back({key.second, key.first, totals});
   std::ranges::sort(profile_.threads, {}, [](const ThreadInfo& thread) {

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <span>
 
+#include "callgraph/outline/outlined_run.h"
+#include "callgraph/replay/endings.h"
 #include "callgraph/replay/markers.h"
 #include "callgraph/replay/parallel.h"
 #include "callgraph/replay/stream_tree.h"
@@ -14,7 +16,7 @@ namespace {
 using format::ChunkType;
 using trace::Diagnostic;
 
-constexpr std::size_t kChunksPerTask = 64;
+constexpr std::size_t kChunksPerTask = kChunksPerRun;
 
 // Neighbouring chunks of one stream.
 using ChunkRun = std::span<const trace::Chunk>;
@@ -38,12 +40,20 @@ trace::Bytes without_payloads(const Events& events) {
 
 class ProcessSealer {
  public:
-  ProcessSealer(Recording& recording, std::uint32_t index, trace::Writer& writer, WorkCounter& work)
+  ProcessSealer(Recording& recording, std::uint32_t index, trace::Writer& writer, WorkCounter& work,
+                bool adds_outlines)
       : recording_(recording),
         loaded_(recording, query_, index),
         header_(loaded_.process.header),
         writer_(writer),
-        work_(work) {}
+        work_(work),
+        adds_outlines_(adds_outlines) {}
+
+  void note_status(const ChildStatuses& children) {
+    if (const auto status = children.of(recording_, loaded_.index);
+        status && !loaded_.info.exit_status)
+      loaded_.journal.add_property("status", *status);
+  }
 
   void note_ending(const Ending& ending) {
     loaded_.journal.add_property("status", std::to_string(ending.status));
@@ -157,20 +167,24 @@ class ProcessSealer {
       // A single chunk is as quick to search as its index.
       const bool is_indexed = has_markers_ && run.size() > 1;
       trace::MarkerIndex index = {.last_sequence = run.back().header.sequence};
+      RunOutliner outliner;
       for (const trace::Chunk& chunk : run) {
         work_.count_chunk();
         if (drops_data_) {
-          add_without_data(reader, chunk, packer, index);
+          add_without_data(reader, chunk, packer, index, outliner);
           continue;
         }
         const trace::Bytes* stored = reader.read_stored(chunk);
         if (!stored) continue;  // It is damaged, and the totals count the gap.
         add_stored_events(chunk.header, *stored, packer);
-        if (!is_indexed) continue;
+        if (!is_indexed && !adds_outlines_) continue;
         const bool is_plain = !(chunk.header.flags & format::kZstd);
-        if (const auto events = is_plain ? Events::in(*stored, chunk) : Events::read(reader, chunk))
-          append_markers(*events, loaded_.site_count(), index.markers);
+        const auto events = is_plain ? Events::in(*stored, chunk) : Events::read(reader, chunk);
+        if (events && is_indexed) append_markers(*events, loaded_.site_count(), index.markers);
+        if (events && adds_outlines_) outliner.add(*events);
       }
+      for (const OutlinedRun& outlined : outliner.finish())
+        add_outlines(run.front().header.stream, outlined, packer);
       if (!is_indexed) continue;
       writer_.add({.type = ChunkType::kMarkerIndex,
                    .process = loaded_.index,
@@ -181,13 +195,25 @@ class ProcessSealer {
   }
 
   void add_without_data(trace::ChunkReader& reader, const trace::Chunk& chunk,
-                        trace::Packer& packer, trace::MarkerIndex& index) {
+                        trace::Packer& packer, trace::MarkerIndex& index, RunOutliner& outliner) {
     const std::optional<Events> events = Events::read(reader, chunk);
     if (!events) return;
     format::ChunkHeader header = chunk.header;
     header.flags &= ~format::kZstd;
     add_stored_events(header, without_payloads(*events), packer);
     if (has_markers_) append_markers(*events, loaded_.site_count(), index.markers);
+    if (adds_outlines_) outliner.add(*events);
+  }
+
+  void add_outlines(std::uint32_t stream, const OutlinedRun& run, trace::Packer& packer) {
+    format::ChunkHeader header = {.type = ChunkType::kCoarseOutline,
+                                  .process = loaded_.index,
+                                  .stream = stream,
+                                  .sequence = run.first_sequence};
+    if (!run.is_worth_keeping()) return;
+    writer_.add(header, trace::encode(std::span(&run.coarse, 1)), packer);
+    header.type = ChunkType::kFineOutlines;
+    writer_.add(header, trace::encode(run.fine), packer);
   }
 
   void add_stored_events(format::ChunkHeader header, const trace::Bytes& stored,
@@ -210,7 +236,16 @@ class ProcessSealer {
   trace::Writer& writer_;
   WorkCounter& work_;
   bool drops_data_ = false;
+  bool adds_outlines_;
 };
+
+std::size_t count_chunks(const Recording& recording) {
+  std::size_t count = 0;
+  for (const trace::Process& process : recording.processes) {
+    for (const trace::Stream& stream : process.streams) count += stream.events.size();
+  }
+  return count;
+}
 
 void drop_helpers(Recording& recording) {
   std::vector<trace::Process> kept;
@@ -225,6 +260,7 @@ void drop_helpers(Recording& recording) {
 }  // namespace
 
 void seal(Recording& recording, const std::filesystem::path& output, const SealOptions& options) {
+  const ChildStatuses children(recording);  // A helper may be the parent that knows.
   if (options.drops_helpers) drop_helpers(recording);
   // After an exec, several processes share the launched one's id, and the ending is the last one's.
   std::optional<std::uint32_t> ended;
@@ -234,8 +270,10 @@ void seal(Recording& recording, const std::filesystem::path& output, const SealO
   trace::require_replaceable(output);
   trace::Writer writer(output);
   WorkCounter work(recording, 2);
+  const bool adds_outlines = count_chunks(recording) >= options.least_outlined_chunks;
   for (std::uint32_t index = 0; index < recording.processes.size(); ++index) {
-    ProcessSealer sealer(recording, index, writer, work);
+    ProcessSealer sealer(recording, index, writer, work, adds_outlines);
+    sealer.note_status(children);
     if (index == ended) sealer.note_ending(*options.ending);
     if (options.drops_data) sealer.drop_data();
     sealer.seal(index == 0 ? recording.damage : trace::Diagnostics());

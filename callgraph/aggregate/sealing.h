@@ -22,6 +22,8 @@ struct SealOptions {
   // Leaves out the processes that have nothing but samples, such as a shell, if any other has more.
   bool drops_helpers = false;
   bool drops_data = false;  // Leaves out arguments, results and logged text.
+  // A smaller trace gets no outlines, since a reader makes them in a tenth of a second.
+  std::size_t least_outlined_chunks = 1024;
 };
 
 void seal(Recording& recording, const std::filesystem::path& output, const SealOptions& options);

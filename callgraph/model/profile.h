@@ -127,6 +127,20 @@ struct CallLine {
   std::uint32_t line = 0;
   std::uint64_t calls = 0;
   Nanoseconds total_ns = 0;
+
+  // The same, by the function whose machine code makes them; the root where that is not known.
+  struct Part {
+    std::uint64_t calls = 0;
+    Nanoseconds total_ns = 0;
+  };
+  std::map<FunctionId, Part> by_holder;
+
+  void add(FunctionId holder, std::uint64_t more_calls, Nanoseconds time) {
+    Part& part = by_holder[holder];
+    part = {part.calls + more_calls, capped_sum(part.total_ns, time)};
+    calls += more_calls;
+    total_ns = capped_sum(total_ns, time);
+  }
 };
 
 // A value or a marker. A marker's number is 1 + its colour as 0xRRGGBB, or 0 for none.

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "callgraph/replay/code_holders.h"
 #include "callgraph/replay/stream_reader.h"
 #include "callgraph/replay/variants.h"
 #include "symbolizer/names/names.h"
@@ -134,6 +135,7 @@ void LoadedProcess::attach_names(SymbolTable table, FunctionTable& functions) {
       hooked_names_.try_emplace(functions[function_of(site)].name, site);
   }
   if (shows_data()) payloads.add_layouts(journal, functions);
+  holders_ = find_code_holders(journal, symbols);
   note_module_problems();
 }
 
@@ -237,6 +239,9 @@ bool LoadedProcess::has_enough_samples() const {
 }
 
 bool LoadedProcess::is_selected() const {
+  const auto stream = query.streams.lower_bound({index, 0});
+  if (!query.streams.empty() && (stream == query.streams.end() || stream->first != index))
+    return false;
   return query.processes.empty() ||
          std::ranges::any_of(query.processes, [this](const std::string& wanted) {
            return wanted == std::to_string(info.pid) || matches_glob(wanted, info.program) ||
@@ -245,6 +250,7 @@ bool LoadedProcess::is_selected() const {
 }
 
 bool LoadedProcess::selects(const ThreadInfo& thread) const {
+  if (!query.streams.empty()) return query.streams.contains({index, thread.stream});
   return query.threads.empty() ||
          std::ranges::any_of(query.threads, [&](const std::string& wanted) {
            return wanted == std::to_string(thread.thread_id) || matches_glob(wanted, thread.name) ||

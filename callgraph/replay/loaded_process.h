@@ -64,6 +64,8 @@ class LoadedProcess {
   FunctionId function_of(std::uint32_t site) const { return sites_[site].function; }
   const std::string& call_file(std::uint32_t site) const;
   std::uint32_t call_line(std::uint32_t site) const;
+  // The function in whose machine code the call is made; the root if that is not known.
+  FunctionId holder_of(std::uint32_t site) const { return function_of(holders_[site]); }
 
   // --- Muted callers. Each function is given as a site.
 
@@ -152,6 +154,7 @@ class LoadedProcess {
   void note_module_problems();
 
   std::vector<SiteView> sites_;
+  std::vector<std::uint32_t> holders_;
   std::unordered_map<FunctionId, std::uint32_t> hooked_sites_;
   std::unordered_map<std::string_view, std::uint32_t> hooked_names_;
   bool has_inlined_hooks_ = false;

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "callgraph/model/profile.h"
 #include "callgraph/rules/rules.h"
 #include "trace/file.h"
@@ -45,6 +46,8 @@ struct Query {
   std::shared_ptr<Recording> earlier;
   std::vector<std::string> threads;    // Ids or globs of names; all if empty.
   std::vector<std::string> processes;  // Pids, globs of programs, or "rank:N"; all if empty.
+  // The indices of a process and of its stream. If there are any, they stand in for `threads`.
+  std::set<std::pair<std::uint32_t, std::uint32_t>> streams;
 
   bool has_window() const { return from_ns || to_ns; }
 };

@@ -53,6 +53,10 @@ class CallBuilder {
     calls_.pop_back();
   }
 
+  void on(const format::event::Skipped& hooks) {
+    clock_.skip(hooks.entries, hooks.exits, hooks.tallies);
+    visitor_.other(hooks, now_ns());
+  }
   void on(const format::event::Marker& marker) {
     visitor_.marker(process_.function_of(marker.site), marker.color, now_ns());
   }
@@ -183,6 +187,11 @@ void CallFeed::close() {
   if (!went_on) cursor.run_out(state_->process.end_ticks());
   state_->builder.is_closing = !went_on;
   cursor.unwind(format::kSuspend);
+}
+
+void CallFeed::close_after(std::uint32_t sequence) {
+  state_->cursor.next_sequence = sequence + 1;
+  close();
 }
 
 void CallFeed::drain(StreamReader& reader, WorkCounter* work) {

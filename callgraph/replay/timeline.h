@@ -84,6 +84,8 @@ class CallFeed {
   void feed(const Events& events);
   // Ends the calls that are still open.
   void close();
+  // The same, where what was fed was numbered afresh. It is told the last chunk's real number.
+  void close_after(std::uint32_t sequence);
 
   // Feeds it the rest of `reader`, as far as it wants, and closes it unless its visitor has seen
   // enough.

@@ -36,14 +36,16 @@ struct FileHeader {
 };
 
 enum class ChunkType : uint16_t {
-  kProcess = 1,      // ProcessHeader.
-  kJournal = 2,      // Records of journal.h: what the numbers in events stand for.
-  kEvents = 3,       // EventsHeader, then words of events.h.
-  kRing = 4,         // Ring: the live tail of a stream.
-  kTotals = 5,       // One part of a stream's saved tree; see totals.h.
-  kSymbols = 6,      // Names, files and lines, added by sealing.
-  kEnd = 7,          // Closes a sealed file, so that a cut shows.
-  kMarkerIndex = 8,  // Where the markers are in some chunks of a stream, added by sealing.
+  kProcess = 1,         // ProcessHeader.
+  kJournal = 2,         // Records of journal.h: what the numbers in events stand for.
+  kEvents = 3,          // EventsHeader, then words of events.h.
+  kRing = 4,            // Ring: the live tail of a stream.
+  kTotals = 5,          // One part of a stream's saved tree; see totals.h.
+  kSymbols = 6,         // Names, files and lines, added by sealing.
+  kEnd = 7,             // Closes a sealed file, so that a cut shows.
+  kMarkerIndex = 8,     // Where the markers are in some chunks of a stream, added by sealing.
+  kCoarseOutline = 16,  // Some chunks of a stream, thinned to one outline; see trace/outline.h.
+  kFineOutlines = 17,   // The same chunks, thinned one by one.
 };
 
 enum ChunkFlag : uint16_t {

@@ -54,6 +54,10 @@ struct CorrectedClock {
   // Before reading the time at which it ends. A frame that ends in any other way ran no hook.
   TICKTREE_HOT_INLINE void leave(Code how) { now -= how == kExit ? model.in_callee() : 0; }
   TICKTREE_HOT_INLINE void tally() { now -= model.per_tally(); }
+  // Many of those three at once.
+  void skip(uint64_t entries, uint64_t exits, uint64_t tallies) {
+    now -= entries * model.in_caller() + exits * model.in_callee() + tallies * model.per_tally();
+  }
 };
 
 // The whole ticks in a difference of two corrected times; zero if it is negative.

@@ -79,6 +79,20 @@ struct Clock {
   static Clock decode(FieldCursor in) { return {in.number(), in.number()}; }
 };
 
+// In outlines alone: the hooks that ran since the event before, for calls that were left out.
+struct Skipped {
+  static constexpr Code kCode = kSkipped;
+  uint64_t entries;
+  uint64_t exits;
+  uint64_t tallies;
+
+  constexpr Fields encode() const { return fields_of(entries, entries - exits, tallies); }
+  static Skipped decode(FieldCursor in) {
+    const uint64_t calls = in.number();
+    return {calls, calls - in.number(), in.number()};
+  }
+};
+
 // --- Markup and lines. `site` holds the name, or the place in the code.
 
 struct Value {
@@ -279,9 +293,10 @@ struct Sample {
 
 // `List` applied to every event that the decoder passes on to a visitor.
 template <template <typename...> typename List>
-using VisitedEvents = List<event::Allocation, event::Free, event::Value, event::Marker,
-                           event::BasicBlock, event::Keep, event::DestroyHeap, event::Resident,
-                           event::Lost, event::Scanned, event::OffCpu, event::WaitsFor,
-                           event::Released, event::FileAccess, event::Counted, event::Sample>;
+using VisitedEvents =
+    List<event::Skipped, event::Allocation, event::Free, event::Value, event::Marker,
+         event::BasicBlock, event::Keep, event::DestroyHeap, event::Resident, event::Lost,
+         event::Scanned, event::OffCpu, event::WaitsFor, event::Released, event::FileAccess,
+         event::Counted, event::Sample>;
 
 }  // namespace ticktree::format

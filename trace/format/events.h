@@ -56,6 +56,7 @@ enum Code : uint32_t {
   kRestatedArguments = 33,  // After a kRestate.
   kResult = 34,
   kLoggedText = 35,
+  kSkipped = 63,
   kFirstSite = 64,
 };
 

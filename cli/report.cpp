@@ -70,7 +70,7 @@ class Report : public Command {
                   Error::kWrongUsage);
     }
     Reading reading = reader_.open();
-    report::ViewOptions view = reader_.view(view_);
+    report::ViewOptions view = reader_.view(view_, reading);
     if (!output_.empty()) view.terminal = {};
     write_output(output_, [&](std::ostream& out) {
       const trace::Diagnostics untold =

@@ -43,6 +43,9 @@ struct Outcome {
 // Throws if it cannot be started.
 Outcome run_and_wait(const Launch& launch);
 
+// Shows an address in the user's browser, and returns at once. Does nothing if there is none.
+void open_in_browser(const std::string& address);
+
 // Ends this process as Ctrl-C would, which is how a shell knows to leave its loop or script.
 // Returns where there is no such convention.
 void end_as_interrupted();

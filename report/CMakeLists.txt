@@ -11,10 +11,11 @@ ticktree_offline_library(ticktree_report
   exports/line_costs.cpp
   exports/perfetto.cpp exports/pprof.cpp exports/program.cpp exports/stacks.cpp
   html/data.cpp html/machine_code.cpp html/memory.cpp html/page.cpp html/sources.cpp
-  html/timeline.cpp html/trees.cpp html/waits.cpp
+  html/explanations.cpp html/heap_plots.cpp html/listings.cpp html/spans.cpp html/timeline.cpp
+  html/timeline_json.cpp html/trees.cpp html/waits.cpp
   formats.cpp
   USES ticktree_callgraph ticktree_platform)
-target_link_libraries(ticktree_report PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(ticktree_report PUBLIC nlohmann_json::nlohmann_json)
 
 # The page is embedded in the program.
 file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/*.js web/page.*)
@@ -22,7 +23,9 @@ add_custom_command(OUTPUT page.inc
   COMMAND ${CMAKE_COMMAND} -DWEB=${CMAKE_CURRENT_SOURCE_DIR}/web
           -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/page.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/html/embed.cmake
   DEPENDS ${web_files} html/embed.cmake VERBATIM)
-target_sources(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
+target_sources(ticktree_report PRIVATE html/page_template.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.inc)
+# A change to the page then compiles this file alone.
+set_source_files_properties(html/page_template.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(ticktree_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 find_package(ZLIB REQUIRED)
 target_link_libraries(ticktree_report PRIVATE ZLIB::ZLIB)

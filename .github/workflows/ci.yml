@@ -70,7 +70,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: >
           dnf install --assumeyes binutils-devel binutils-gold clang cli11-devel cmake compiler-rt
-          fmt-devel gcc-c++ glibc-static gmock-devel google-benchmark-devel gtest-devel json-devel
+          cpp-httplib-devel fmt-devel gcc-c++ glibc-static gmock-devel google-benchmark-devel gtest-devel json-devel
           libasan libdwarf-devel libomp-devel libstdc++-static libtsan libubsan libzstd-devel lld llvm
           ninja-build pkgconf python3-pytest python3-pytest-xdist utf8cpp-devel xz-devel zlib-devel
       - run: cmake --preset release && cmake --build --preset release

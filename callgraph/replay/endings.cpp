@@ -27,7 +27,7 @@ bool was_cut_short(const LoadedProcess& process) {
   const auto applies = [&](Diagnostic kind) {
     return process.diagnostics.count(kind) || process.recording.damage.count(kind);
   };
-  return !process.journal.properties.contains("exited") &&
+  return !process.journal.properties.contains("exited") && !process.process.header.is_attached &&
          std::ranges::none_of(kEndUnknown, applies) &&
          !is_replaced(process.recording, process.process);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <span>
 
 #include "callgraph/aggregate/build_profile.h"
 #include "callgraph/model/sorting.h"
@@ -22,6 +23,7 @@ namespace fs = std::filesystem;
 
 void ReaderOptions::declare(Options& options) {
   options.group = "What to look at";
+  const std::size_t first = options.all.size();
   options.text("--from", "MOMENT", from_,
                "Start at a marker (NAME, or NAME#3) or a time (1.5s; -5s from the end)");
   options.text("--to", "MOMENT", to_, "Stop at a marker or a time");
@@ -42,6 +44,21 @@ void ReaderOptions::declare(Options& options) {
   options.flag("--replay", query_.replays, "Work from the calls, not from a sealed trace's totals");
   declare_rules(options, query_.rules);
   declare_search_paths(options, search_);
+  for (Option& option : std::span(options.all).subspan(first)) remember_uses(option);
+}
+
+void ReaderOptions::remember_uses(Option& option) {
+  const bool is_window =
+      option.names == "--from" || option.names == "--to" || option.names == "--since";
+  std::string& typed = is_window ? window_ : filters_;
+  option.take = [&typed, take = option.take, name = option.names,
+                 value_name = option.value_name](const std::string& value) {
+    take(value);
+    const bool is_path = value_name == "FILE" || value_name == "FOLDER" || name == "--since";
+    typed.append(" ").append(name);
+    if (!value_name.empty())
+      typed.append(" ").append(report::shell_word(is_path ? fs::absolute(value).string() : value));
+  };
 }
 
 void ReaderOptions::declare_traces(Options& options) {
@@ -65,8 +82,8 @@ bool ReaderOptions::start_after(const std::string& snapshot, Reading& reading) {
 
 Reading ReaderOptions::open(const std::vector<std::string>& paths) const {
   const std::vector<fs::path> files = recorder::find_traces(paths, tell);
-  Reading reading = {{files, recorder::make_resolver(search_), progress_bar("Reading")},
-                     plain_query()};
+  Reading reading = {
+      {files, recorder::make_resolver(search_), progress_bar("Reading")}, plain_query(), files};
   callgraph::Query& query = reading.query;
   if (!since_.empty()) {
     if (!from_.empty())
@@ -117,6 +134,14 @@ report::ViewOptions ReaderOptions::view(report::ViewOptions options) const {
   options.terminal = standard_output();
   if (traces.size() == 1) options.trace_name = traces[0];
   return options;
+}
+
+report::ViewOptions ReaderOptions::view(report::ViewOptions options, const Reading& reading) const {
+  options.source_arguments = filters_;
+  for (const fs::path& file : reading.files)
+    options.source_arguments.append(" ").append(report::shell_word(fs::absolute(file).string()));
+  options.window_arguments = window_;
+  return view(std::move(options));
 }
 
 void declare_conditions(Options& options, std::vector<std::string>& conditions) {

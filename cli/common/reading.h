@@ -19,6 +19,7 @@ namespace ticktree::cli {
 struct Reading {
   callgraph::Recording recording;
   callgraph::Query query;
+  std::vector<std::filesystem::path> files;
 
   callgraph::Profile profile() { return callgraph::build_profile(recording, query); }
 };
@@ -47,10 +48,14 @@ class ReaderOptions {
 
   // For the standard output.
   report::ViewOptions view(report::ViewOptions options) const;
+  // The same, with the arguments that would read this again.
+  report::ViewOptions view(report::ViewOptions options, const Reading& reading) const;
 
   std::vector<std::string> traces;
 
  private:
+  void remember_uses(Option& option);
+
   callgraph::Query query_;
   symbolizer::SearchPaths search_;
   bool no_fold_ = false;
@@ -58,6 +63,8 @@ class ReaderOptions {
   std::string from_;
   std::string to_;
   std::string since_;
+  std::string filters_;  // These two as a shell would be given them.
+  std::string window_;
 };
 
 void declare_conditions(Options& options, std::vector<std::string>& conditions);  // --where

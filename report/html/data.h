@@ -2,28 +2,36 @@
 // describes.
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "callgraph/aggregate/build_profile.h"
+#include "callgraph/replay/endings.h"
 #include "report/html/machine_code.h"
 #include "report/html/sources.h"
-#include "report/html/timeline.h"
 #include "report/html/trees.h"
+#include "report/style/job.h"
 
 namespace ticktree::report {
 
 struct PageData {
+  // Takes the profiles of the first stage; see build_profile.h.
+  PageData(callgraph::Recording& recording, const callgraph::Query& query,
+           const ViewOptions& view_options, const callgraph::Profiles& profiles);
+
   const callgraph::Profile& profile;
   const std::vector<callgraph::Profile>& threads;
+  const ViewOptions& options;
   PrunedTrees trees;
-  std::optional<ThinnedTimeline> timeline;
+  std::vector<callgraph::ProcessEnding> endings;
   std::optional<Sources> sources;
   MachineCode code;
-  bool ends_early = false;  // The window ends before the processes do.
+  bool has_timeline;
+  bool ends_early;  // The window ends before the processes do.
 };
 
-std::string report_json(const PageData& data);
-std::string timeline_json(const PageData& data);
+nlohmann::json report_json(const PageData& data);
 
 }  // namespace ticktree::report

@@ -1,9 +1,14 @@
 #include "report/html/memory.h"
 
+#include <fmt/format.h>
 #include <algorithm>
+#include <tuple>
 
 #include "callgraph/model/metrics.h"
+#include "report/html/heap_plots.h"
 #include "report/style/labels.h"
+#include "report/style/source_file.h"
+#include "report/style/units.h"
 #include "report/text/memory.h"
 
 namespace ticktree::report {
@@ -19,58 +24,107 @@ using Json = nlohmann::json;
 
 constexpr std::size_t kMostLeaks = 100;
 constexpr std::size_t kMostFrames = 64;
-constexpr std::size_t kMostPlottedProcesses = 8;
+constexpr std::size_t kMostHolders = 12;
 
-Json leaks_json(const Profile& profile, const std::vector<Leak>& leaks,
-                const std::set<FunctionId>& in_page) {
-  const HeapProfile& heap = *profile.heap;
-  const auto identity = [](const callgraph::Function& function) {
-    return std::pair(function.signature, function.file);
-  };
-  std::map<std::pair<std::string, std::string>, FunctionId> recorded;
-  for (const FunctionId id : in_page) recorded[identity(profile.function(id))] = id;
+// Call paths of the heap, and the source around each of their lines.
+class FrameEncoder {
+ public:
+  FrameEncoder(const Profile& profile, const std::set<FunctionId>& in_page, bool quotes_source)
+      : heap_(*profile.heap),
+        recorded_(recorded_functions(profile, in_page)),
+        quotes_source_(quotes_source) {}
 
-  Json list = Json::array();
-  for (std::size_t i = 0; i < std::min(leaks.size(), kMostLeaks); ++i) {
+  Json frame(FunctionId id, const std::string& file, std::uint32_t line) {
+    const callgraph::Function& function = heap_.functions[id];
+    Json json = {{"name", function.name},
+                 {"place", place_of({.module = function.module, .file = file, .line = line})},
+                 {"system", function.is_system}};
+    if (recorded_[id]) json["func"] = recorded_[id];
+    if (quotes_source_ && !function.is_system) add_excerpt(file, line, json);
+    return json;
+  }
+
+  Json path(PathId at) {
     Json frames = Json::array();
-    PathId at = leaks[i].path;
-    for (; at && frames.size() < kMostFrames; at = heap.paths[at].caller) {
-      const callgraph::HeapPath& frame = heap.paths[at];
-      const callgraph::Function& function = heap.functions[frame.function];
-      const std::string place =
-          place_of({.module = function.module, .file = heap.files[frame.file], .line = frame.line});
-      Json& json = frames.emplace_back(
-          Json{{"name", function.name}, {"place", place}, {"system", function.is_system}});
-      if (const auto found = recorded.find(identity(function)); found != recorded.end())
-        json["func"] = found->second;
+    for (; at && frames.size() < kMostFrames; at = heap_.paths[at].caller) {
+      const callgraph::HeapPath& step = heap_.paths[at];
+      frames.push_back(frame(step.function, heap_.files[step.file], step.line));
     }
     if (at) frames.push_back({{"name", "(and its callers)"}, {"place", ""}, {"system", false}});
+    return frames;
+  }
+
+ private:
+  void add_excerpt(const std::string& file, std::uint32_t line, Json& frame) {
+    constexpr std::uint32_t kAround = 2;
+    constexpr std::size_t kLongestQuote = 200;
+    const auto [entry, is_new] = files_.try_emplace(file);
+    if (is_new) entry->second = read_lines(std::u8string(file.begin(), file.end()));
+    const std::vector<std::string>& lines = entry->second;
+    if (!line || line > lines.size()) return;
+    const std::uint32_t first = line - std::min(line - 1, kAround);
+    Json& excerpt = frame["excerpt"] = {{"first", first}, {"line", line}};
+    for (std::size_t at = first; at <= std::min<std::size_t>(line + kAround, lines.size()); ++at)
+      excerpt["text"].push_back(lines[at - 1].substr(0, kLongestQuote));
+  }
+
+  const HeapProfile& heap_;
+  std::vector<FunctionId> recorded_;
+  bool quotes_source_;
+  std::map<std::string, std::vector<std::string>> files_;
+};
+
+Json leaks_json(const std::vector<Leak>& leaks, FrameEncoder& frames) {
+  Json list = Json::array();
+  for (std::size_t i = 0; i < std::min(leaks.size(), kMostLeaks); ++i) {
     list.push_back({{"bytes", leaks[i].amount.bytes},
                     {"blocks", leaks[i].amount.blocks},
                     {"state", fate_of(leaks[i])},
-                    {"path", frames}});
+                    {"path", frames.path(leaks[i].path)}});
   }
   return list;
 }
 
-Json plots_json(const Profile& profile) {
-  Json plots = Json::array();
-  const auto& processes = profile.heap->processes;
-  for (std::size_t i = 0; i < std::min(processes.size(), kMostPlottedProcesses); ++i) {
-    const auto add = [&](std::string name, const std::vector<callgraph::HeapPoint>& samples) {
-      if (samples.empty()) return;
-      if (processes.size() > 1)
-        name.append(" of ").append(process_label(profile.processes[processes[i].process]));
-      Json& plot = plots.emplace_back(Json{{"name", name}, {"unit", "bytes"}});
-      for (const callgraph::HeapPoint& sample : samples) {
-        plot["at"].push_back(sample.at);
-        plot["value"].push_back(sample.bytes);
-      }
-    };
-    add("Live heap", processes[i].live);
-    add("Resident size", processes[i].resident);
+Json bad_frees_json(const HeapProfile& heap, FrameEncoder& frames) {
+  Json list = Json::array();
+  for (std::size_t i = 0; i < std::min(heap.bad_frees.size(), kMostLeaks); ++i) {
+    const callgraph::BadFree& bad = heap.bad_frees[i];
+    Json& json = list.emplace_back(Json{{"count", bad.count}, {"freed", frames.path(bad.freed)}});
+    if (!bad.is_double) continue;
+    json.update({{"bytes", bad.size},
+                 {"firstFreed", frames.path(bad.first_freed)},
+                 {"allocated", frames.path(bad.allocated)}});
   }
-  return plots;
+  return list;
+}
+
+Json holders_json(const HeapProfile& heap, FrameEncoder& frames) {
+  std::map<FunctionId, std::uint64_t> sums;
+  for (const callgraph::Origin& origin : heap.origins) {
+    if (origin.costs.at_peak_bytes) sums[origin.owner] += origin.costs.at_peak_bytes;
+  }
+  std::vector<std::pair<FunctionId, std::uint64_t>> holders(sums.begin(), sums.end());
+  std::ranges::stable_sort(holders, std::greater(), [](const auto& each) { return each.second; });
+  holders.resize(std::min(holders.size(), kMostHolders));
+  Json list = Json::array();
+  for (const auto& [id, bytes] : holders)
+    list.push_back({{"frame", frames.frame(id, heap.functions[id].file, 0)}, {"bytes", bytes}});
+  return list;
+}
+
+Json figures_json(const Profile& profile) {
+  const HeapProfile& heap = *profile.heap;
+  const callgraph::HeapProcess& largest = *std::ranges::max_element(
+      heap.processes, {}, [](const auto& process) { return process.peak.bytes; });
+  const std::string when = "at " + time_text(largest.peak.at);
+  const std::string who = process_label(profile.processes[largest.process]);
+  const bool is_alone = heap.processes.size() == 1;
+  return {{is_alone ? "Peak" : "Largest process's peak", largest.peak.bytes, "bytes",
+           is_alone ? when : fmt::format("{}, in {}", when, who)},
+          {"Allocated", heap.total.allocated.bytes, "bytes", ""},
+          {"Allocations", heap.total.allocated.blocks, "count", ""},
+          {"Temporary", heap.total.temporaries, "count", "freed at once"},
+          {"Unfreed", heap.total.unfreed.bytes, "bytes", "with the system's"}};
 }
 
 Json group_table(const char* title, const HeapProfile& heap) {
@@ -115,22 +169,38 @@ Json tables_json(const HeapProfile& heap) {
 
 }  // namespace
 
-Json memory_json(const Profile& profile, bool ends_early, const std::set<FunctionId>& in_page) {
+std::vector<FunctionId> recorded_functions(const Profile& profile,
+                                           const std::set<FunctionId>& in_page) {
+  const auto identity = [](const callgraph::Function& function) {
+    return std::pair(function.signature, function.file);
+  };
+  std::map<std::pair<std::string, std::string>, FunctionId> by_identity;
+  for (const FunctionId id : in_page) by_identity[identity(profile.function(id))] = id;
+  std::vector<FunctionId> recorded(profile.heap->functions.size());
+  for (FunctionId id = 0; id < recorded.size(); ++id) {
+    const auto found = by_identity.find(identity(profile.heap->functions[id]));
+    if (found != by_identity.end()) recorded[id] = found->second;
+  }
+  return recorded;
+}
+
+Json memory_json(const Profile& profile, const MemoryPageOptions& options,
+                 const std::set<FunctionId>& in_page) {
   const HeapProfile& heap = *profile.heap;
-  const callgraph::LeakQuery query = {.shows_reachable = true, .ends_early = ends_early};
+  const callgraph::LeakQuery query = {.shows_reachable = true, .ends_early = options.ends_early};
   const callgraph::Leaks found = callgraph::find_leaks(heap, query);
   const std::vector<Leak>& leaks = found.listed;
-  const Json figures = {
-      {heap.processes.size() > 1 ? "Peaks, added up" : "Peak", heap.tags[0].peak_bytes, "bytes"},
-      {"Allocated", heap.total.allocated.bytes, "bytes"},
-      {"Allocations", heap.total.allocated.blocks, "count"},
-      {"Temporary", heap.total.temporaries, "count"},
-      {"Unfreed, with the system's", heap.total.unfreed.bytes, "bytes"}};
+  FrameEncoder frames(profile, in_page, options.quotes_source);
   return {{"verdict", leak_verdict(heap, found, query)},
-          {"figures", figures},
-          {"plots", plots_json(profile)},
+          {"figures", figures_json(profile)},
+          {"plots", summed_heap_plots(profile)},
+          {"processPlots", largest_heap_plots(profile)},
           {"tables", tables_json(heap)},
-          {"leaks", leaks_json(profile, leaks, in_page)},
+          {"atPeak", heap.total.at_peak_bytes},
+          {"holders", holders_json(heap, frames)},
+          {"badFrees", bad_frees_json(heap, frames)},
+          {"badFreesLeftOut", heap.bad_frees.size() - std::min(heap.bad_frees.size(), kMostLeaks)},
+          {"leaks", leaks_json(leaks, frames)},
           {"leaksLeftOut", leaks.size() - std::min(leaks.size(), kMostLeaks)}};
 }
 
@@ -173,8 +243,7 @@ Json shared_tree_json(const Profile& profile, const std::vector<Profile>& thread
   return json;
 }
 
-std::map<std::pair<std::string, std::uint32_t>, callgraph::HeapCosts> heap_costs_by_line(
-    const HeapProfile& heap) {
+std::vector<HeapLine> heap_costs_by_line(const HeapProfile& heap) {
   // Depth first over the paths, since walking up from each would be quadratic in a deep recursion.
   std::vector<callgraph::HeapCosts> totals(heap.paths.size());
   for (const callgraph::Origin& origin : heap.origins) totals[origin.path] += origin.costs;
@@ -184,17 +253,21 @@ std::map<std::pair<std::string, std::uint32_t>, callgraph::HeapCosts> heap_costs
     totals[heap.paths[id].caller] += totals[id];
     tree.nodes[heap.paths[id].caller].children.push_back(id);
   }
-  std::map<std::pair<std::string, std::uint32_t>, callgraph::HeapCosts> lines;
+  std::map<std::tuple<std::uint32_t, std::uint32_t, FunctionId>, callgraph::HeapCosts> sums;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> open;
   tree.walk(
       [&](PathId id) {
         const callgraph::HeapPath& path = heap.paths[id];
         if (open[{path.file, path.line}]++ == 0)
-          lines[{heap.files[path.file], path.line}] += totals[id];
+          sums[{path.file, path.line, path.function}] += totals[id];
       },
       [&](PathId id) {
         --open[{heap.paths[id].file, heap.paths[id].line}];
       });
+  std::vector<HeapLine> lines;
+  lines.reserve(sums.size());
+  for (const auto& [key, costs] : sums)
+    lines.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), costs});
   return lines;
 }
 

@@ -9,15 +9,13 @@
 #include "callgraph/model/sorting.h"
 #include "report/exports/gzip.h"
 #include "report/html/data.h"
+#include "report/html/encoding.h"
+#include "report/html/explanations.h"
+#include "report/html/page_template.h"
+#include "report/html/timeline_json.h"
 
 namespace ticktree::report {
 namespace {
-
-// report/web/ in one piece, made by embed.cmake.
-constexpr unsigned char kPage[] = {
-#include "page.inc"
-};
-constexpr std::string_view kDataMark = "@data@";
 
 std::string base64(std::string_view bytes) {
   constexpr std::string_view kDigits =
@@ -34,9 +32,9 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
-std::string data_element(const std::string& id, const std::string& json) {
+std::string data_element(const std::string& id, const nlohmann::json& json) {
   return fmt::format("<script type=\"application/octet-stream\" id=\"{}\">{}</script>\n", id,
-                     base64(gzip(json)));
+                     base64(gzip(page_text(json))));
 }
 
 }  // namespace
@@ -47,22 +45,32 @@ void write_html(callgraph::Recording& recording, const callgraph::Query& query,
   callgraph::Profile& profile = profiles.merged;
   require_sort_key(profile, options.sort);
   if (before) callgraph::mark_paths_before(*before, *recording.functions, profile);
-  PageData data = {.profile = profile,
-                   .threads = profiles.threads,
-                   .trees = prune_trees(profiles.threads, *recording.functions),
-                   .ends_early = query.to_ns.has_value()};
-  if (recording.has_timeline())
-    data.timeline = thin_timeline(recording, query, profiles, data.trees);
-  if (!options.omits_source) {
-    data.sources = read_sources(profile, recording.origin_unix_ns);
-    data.code = disassemble_heaviest(profile);
-  }
+  PageData data(recording, query, options, profiles);
+  std::optional<ThinnedTimeline> timeline;
+  if (recording.has_timeline()) timeline = thin_timeline(recording, query, profiles, data.trees);
+  if (!options.omits_source) data.code = disassemble_heaviest(profile);
+  const nlohmann::json report = report_json(data);
 
-  const std::string_view page(reinterpret_cast<const char*>(kPage), sizeof kPage);
+  const std::string_view page = page_template();
   const std::size_t mark = page.find(kDataMark);
-  out << page.substr(0, mark) << data_element("report-data", report_json(data));
-  if (data.timeline) out << data_element("timeline-data", timeline_json(data));
+  out << page.substr(0, mark) << data_element("report-data", report);
+  if (timeline) {
+    out << data_element("timeline-data", timeline_json(*timeline, profile.has_allocations));
+    nlohmann::json charts = {{"series", nlohmann::json::object()}};
+    for (const auto& [function, series] : timeline->series)
+      charts["series"][std::to_string(function)] = series_json(series);
+    charts["explained"] = explain_outliers({recording, query, profile, options}, profiles.threads,
+                                           report["outliers"], timeline->series);
+    out << data_element("chart-data", charts);
+  }
   out << page.substr(mark + kDataMark.size());
+}
+
+std::string served_page() {
+  constexpr std::string_view kPolicy = "default-src 'none';";
+  std::string page(page_template());
+  page.replace(page.find(kDataMark), kDataMark.size(), "<script id=\"served\"></script>");
+  return page.insert(page.find(kPolicy) + kPolicy.size(), " connect-src 'self';");
 }
 
 }  // namespace ticktree::report

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ostream>
+#include <string>
 
 #include "report/style/job.h"
 
@@ -12,5 +13,8 @@ namespace ticktree::report {
 void write_html(callgraph::Recording& recording, const callgraph::Query& query,
                 const ViewOptions& options, std::ostream& out,
                 const callgraph::Profile* before = nullptr);
+
+// The same page without data, which it fetches from where it was served.
+std::string served_page();
 
 }  // namespace ticktree::report

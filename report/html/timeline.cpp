@@ -15,11 +15,11 @@ using callgraph::Nanoseconds;
 using callgraph::NodeId;
 using callgraph::Profile;
 
-constexpr std::size_t kMostSpans = 600'000;
 constexpr std::size_t kMostCells = 400'000;
 constexpr std::size_t kMostPoints = 8192;  // In each plot.
 constexpr std::size_t kMostMarkers = 20'000;
-constexpr std::size_t kMostCuts = 512;
+constexpr std::size_t kLeastCuts = 512;
+constexpr std::size_t kMostSeriesPoints = 150'000;  // Over all functions.
 constexpr std::uint64_t kMostSlices = 1 << 16;
 
 // At least halves a plot: each stretch keeps its lowest, highest and last. Returns how many went.
@@ -50,13 +50,14 @@ void keep_earliest_markers(ThinnedTimeline& timeline) {
 
 // If there are too many markers to cut slices at, those with the rarer names are the likelier to be
 // picked as the ends of a range.
-void choose_cuts(ThinnedTimeline& timeline) {
+void choose_cuts(ThinnedTimeline& timeline, std::size_t most) {
   std::map<FunctionId, std::size_t> counts;
   for (const PlacedMarker& marker : timeline.markers) ++counts[marker.name];
   std::vector<PlacedMarker> rarest = timeline.markers;
   std::ranges::stable_sort(rarest, {},
                            [&](const PlacedMarker& marker) { return counts[marker.name]; });
-  rarest.resize(std::min(rarest.size(), kMostCuts));
+  rarest.resize(std::min(rarest.size(), most));
+  timeline.cuts.clear();
   for (const PlacedMarker& marker : rarest) timeline.cuts.push_back(marker.at);
   std::ranges::sort(timeline.cuts);
 }
@@ -78,7 +79,25 @@ void place_markers(callgraph::Recording& recording, const callgraph::Query& quer
     }
   }
   keep_earliest_markers(timeline);
-  choose_cuts(timeline);
+  choose_cuts(timeline, kMostMarkers);
+}
+
+// Functions with few calls get a point for each, and the others share what is left equally.
+void make_series(const Profile& profile, ThinnedTimeline& timeline) {
+  constexpr std::uint64_t kLeastPoints = 16;
+  constexpr std::uint64_t kMostPointsOfOne = 32'768;
+  std::vector<std::pair<std::uint64_t, FunctionId>> by_calls;
+  by_calls.reserve(profile.rows.size());
+  for (const callgraph::Row& row : profile.rows)
+    by_calls.emplace_back(row.calls - row.untimed_calls, row.function);
+  std::ranges::sort(by_calls);
+  std::uint64_t left = kMostSeriesPoints;
+  for (std::size_t i = 0; i < by_calls.size(); ++i) {
+    const std::uint64_t share =
+        std::clamp<std::uint64_t>(left / (by_calls.size() - i), kLeastPoints, kMostPointsOfOne);
+    left -= std::min({left, share, by_calls[i].first});
+    timeline.series.try_emplace(by_calls[i].second, profile.begin_ns, profile.end_ns, share);
+  }
 }
 
 // Keeps spans, cells and plots within their budgets as the calls come.
@@ -86,7 +105,15 @@ class Thinner : public callgraph::TimelineVisitor {
  public:
   Thinner(ThinnedTimeline& timeline, const std::vector<Profile>& threads, PrunedTrees& trees,
           Nanoseconds begin, Nanoseconds length)
-      : timeline_(timeline), trees_(trees), begin_(begin), length_(length) {
+      : timeline_(timeline),
+        trees_(trees),
+        begin_(begin),
+        length_(length),
+        spans_(threads.size(), length) {
+    for (auto& [function, series] : timeline.series) {
+      series_.resize(function + 1);
+      series_[function] = &series;
+    }
     for (std::size_t i = 0; i < threads.size(); ++i)
       indexes_[{threads[i].threads[0].process, threads[i].threads[0].stream}] = i;
   }
@@ -100,7 +127,8 @@ class Thinner : public callgraph::TimelineVisitor {
 
   void enter(const Call& call) override {
     advance(call.begin_ns);
-    stack_.push_back({trees_.node_for(thread_, node(), call.function), ++order_});
+    stack_.push_back(
+        {trees_.node_for(thread_, node(), call.function), ++timeline_.tracks[thread_].entries});
     if (call.is_resumed) return;
     ++cell().calls;
     ++timeline_.calls;
@@ -108,12 +136,12 @@ class Thinner : public callgraph::TimelineVisitor {
 
   void leave(const Call& call) override {
     advance(call.end_ns);
-    const Span span = {stack_.back().order, call.begin_ns, call.end_ns,
-                       call.duration_ns,    call.function, call.depth};
+    const auto point = callgraph::SeriesPoint::of(call, static_cast<std::uint32_t>(thread_));
+    if (point && call.function < series_.size() && series_[call.function])
+      series_[call.function]->add(*point);
+    spans_.add(thread_, Span::of(call, stack_.back().order, timeline_.tracks[thread_].entries),
+               point ? point->duration_ns : -1);
     stack_.pop_back();
-    if (!is_kept(span)) return;
-    timeline_.tracks[thread_].spans.push_back(span);
-    if (++spans_ > most_spans_) coarsen_spans();
   }
 
   void value(FunctionId name, format::Number number, Nanoseconds at) override {
@@ -136,7 +164,7 @@ class Thinner : public callgraph::TimelineVisitor {
   }
 
   void end_thread() override {
-    std::ranges::sort(timeline_.tracks[thread_].spans, {}, &Span::order);
+    spans_.end_thread(thread_);
     latest_cell_.clear();
     slice_end_ = INT64_MIN;
   }
@@ -144,9 +172,13 @@ class Thinner : public callgraph::TimelineVisitor {
   void finish() {
     for (auto& [name, points] : timeline_.plots) std::ranges::stable_sort(points, {}, &Point::at);
     for (std::size_t thread = 0; thread < timeline_.tracks.size(); ++thread) {
-      merge_cells(timeline_.tracks[thread].cells);
-      correct(timeline_.tracks[thread], trees_.threads[thread].tree);
+      Track& track = timeline_.tracks[thread];
+      track.spans = spans_.take(thread);
+      track.grain_ns = track.spans.size() < track.entries ? spans_.grain_ns() : 0;
+      merge_cells(track.cells);
+      correct(track, trees_.threads[thread].tree);
     }
+    timeline_.last_calls = spans_.last_calls();
   }
 
  private:
@@ -156,20 +188,6 @@ class Thinner : public callgraph::TimelineVisitor {
   };
 
   NodeId node() const { return stack_.empty() ? 0 : stack_.back().node; }
-
-  bool is_kept(const Span& span) const {
-    return timeline_.grain_ns == 0 || (span.begin_ns ^ span.end_ns) >= timeline_.grain_ns;
-  }
-
-  void coarsen_spans() {
-    while (spans_ > most_spans_ * 3 / 4 && timeline_.grain_ns < length_ / 1024) {
-      timeline_.grain_ns = std::max<Nanoseconds>(2 * timeline_.grain_ns, 16);
-      for (Track& track : timeline_.tracks)
-        spans_ -= std::erase_if(track.spans, [&](const Span& span) { return !is_kept(span); });
-    }
-    // Very deep stacks cannot be thinned below their depth.
-    if (spans_ > most_spans_ * 3 / 4) most_spans_ *= 2;
-  }
 
   std::pair<Nanoseconds, Nanoseconds> slice_at(Nanoseconds at) const {
     Nanoseconds begin = at & ~(timeline_.slice_ns - 1);
@@ -211,8 +229,17 @@ class Thinner : public callgraph::TimelineVisitor {
   }
 
   void coarsen_cells() {
-    while (cells_ > most_cells_ * 3 / 4 && timeline_.slice_ns < length_ / 64) {
-      timeline_.slice_ns *= 2;
+    // Slices widen first, since a range between markers is exact only where both are cuts.
+    while (cells_ > most_cells_ * 3 / 4) {
+      if (timeline_.slice_ns < length_ / 256) {
+        timeline_.slice_ns *= 2;
+      } else if (timeline_.cuts.size() > kLeastCuts) {
+        choose_cuts(timeline_, timeline_.cuts.size() / 2);
+      } else if (timeline_.slice_ns < length_ / 64) {
+        timeline_.slice_ns *= 2;
+      } else {
+        break;
+      }
       cells_ = 0;
       for (Track& track : timeline_.tracks) cells_ += merge_cells(track.cells);
     }
@@ -281,16 +308,15 @@ class Thinner : public callgraph::TimelineVisitor {
   std::size_t thread_ = 0;
   Nanoseconds begin_;
   Nanoseconds length_;
+  SpanThinner spans_;
+  std::vector<callgraph::CallSeries*> series_;  // By function.
   std::vector<Frame> stack_;
   // By node: the index of its latest cell. It may be stale, so `cell` checks it.
   std::vector<std::size_t> latest_cell_;
-  std::uint64_t order_ = 0;
   Nanoseconds now_ = 0;
   Nanoseconds slice_begin_ = 0;
   Nanoseconds slice_end_ = INT64_MIN;
-  std::size_t spans_ = 0;
   std::size_t cells_ = 0;
-  std::size_t most_spans_ = kMostSpans;
   std::size_t most_cells_ = kMostCells;
 };
 
@@ -306,6 +332,7 @@ ThinnedTimeline thin_timeline(callgraph::Recording& recording, const callgraph::
       static_cast<Nanoseconds>(std::bit_ceil(static_cast<std::uint64_t>(length) / kMostSlices));
   timeline.tracks.resize(threads.size());
   if (!profile.markers.empty()) place_markers(recording, query, threads, timeline);
+  make_series(profile, timeline);
   Thinner thinner(timeline, threads, trees, profile.begin_ns, length);
   callgraph::add_timeline_analyses(recording, query, profiles, &thinner);
   const bool has_damage = profile.diagnostics.count(trace::Diagnostic::kDamagedChunks) != 0;

@@ -1,10 +1,9 @@
 // As much of the timeline as fits a page, gathered in bounded memory.
 //
-// Two things are kept, and each becomes coarser whenever it outgrows its budget:
-// - Spans: the calls that run across a multiple of `grain`. That is all the long ones, and a sample
-//   of the short ones that looks the same as all of them down to one grain a pixel. A kept call's
-//   callers are kept too.
+// Three things are kept, and each becomes coarser whenever it outgrows its budget:
+// - Spans: the calls to draw; see spans.h.
 // - Cells: every call's costs, added up by tree node and slice of time, for profiles of a range.
+// - Series: the durations of each function's calls, for its chart.
 #pragma once
 
 #include <cstdint>
@@ -12,19 +11,12 @@
 #include <vector>
 
 #include "callgraph/aggregate/build_profile.h"
+#include "callgraph/answers/call_series.h"
 #include "callgraph/replay/gaps.h"
+#include "report/html/spans.h"
 #include "report/html/trees.h"
 
 namespace ticktree::report {
-
-struct Span {
-  std::uint64_t order = 0;  // Counts up as calls are entered.
-  callgraph::Nanoseconds begin_ns = 0;
-  callgraph::Nanoseconds end_ns = 0;
-  callgraph::Nanoseconds duration_ns = 0;  // Without the profiler's cost.
-  callgraph::FunctionId function = 0;
-  std::uint32_t depth = 0;
-};
 
 struct Cell {
   callgraph::Nanoseconds begin_ns = 0;  // Of its slice.
@@ -36,9 +28,11 @@ struct Cell {
 };
 
 struct Track {
-  std::vector<Span> spans;           // In order of entry.
-  std::vector<Cell> cells;           // By slice.
-  std::vector<callgraph::Gap> gaps;  // Stretches with no spans and no cells.
+  std::vector<Span> spans;              // In order of entry.
+  std::vector<Cell> cells;              // By slice.
+  std::vector<callgraph::Gap> gaps;     // Stretches with no spans and no cells.
+  std::uint64_t entries = 0;            // The last `order`, of a span that may not be kept.
+  callgraph::Nanoseconds grain_ns = 0;  // Every call of this length is kept; 0 if all are.
 };
 
 struct Point {
@@ -54,7 +48,7 @@ struct PlacedMarker {
 };
 
 struct ThinnedTimeline {
-  callgraph::Nanoseconds grain_ns = 0;  // 0 if every call is kept.
+  std::size_t last_calls = 0;  // So many of each thread are kept, however short.
   callgraph::Nanoseconds slice_ns = 1;
   std::vector<callgraph::Nanoseconds> cuts;  // Slices also start here: at markers.
   std::uint64_t calls = 0;
@@ -63,6 +57,7 @@ struct ThinnedTimeline {
   std::uint64_t points_left_out = 0;
   std::vector<PlacedMarker> markers;  // By time.
   std::uint64_t markers_left_out = 0;
+  std::map<callgraph::FunctionId, callgraph::CallSeries> series;
 };
 
 // Runs the pass over the timeline, which also completes `profiles`. Cells refer to the nodes of

@@ -20,6 +20,9 @@ struct ViewOptions {
   bool is_inverted = false;
   bool is_wide = false;    // Also min, mean and max.
   std::string trace_name;  // For the commands that are suggested; empty if none is needed.
+  // For the commands that the page suggests, which may be run in any folder. Both are for a shell.
+  std::string source_arguments;  // The filters and the traces; empty if they are not known.
+  std::string window_arguments;  // --from and --to.
 };
 
 struct Job {

@@ -60,6 +60,10 @@ void write_histogram(const callgraph::Durations& durations, const Terminal& term
 void write_slowest(const Job& job, const SlowCalls& slow, std::ostream& out);
 void write_call_groups(const Job& job, const SlowCalls& slow, std::ostream& out);
 void write_one_call(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out);
+// The heart of `why`, for any call. `subject` is what to call it.
+void write_causes(const Job& job, const callgraph::CallChoice& choice,
+                  const callgraph::Durations& durations, const callgraph::FoundCall& found,
+                  const std::string& subject, std::ostream& out);
 void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out);
 
 }  // namespace ticktree::report

@@ -165,22 +165,23 @@ std::string clue_text(const Job& job, const callgraph::Clue& clue) {
 
 }  // namespace
 
-void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out) {
+void write_causes(const Job& job, const callgraph::CallChoice& choice,
+                  const callgraph::Durations& durations, const callgraph::FoundCall& found,
+                  const std::string& subject, std::ostream& out) {
   const Terminal& terminal = job.options.terminal;
-  const callgraph::FoundCall& found = slow.at(rank);
   const callgraph::Contrast contrast =
-      callgraph::contrast(job.recording, job.query, slow.choice, slow.durations, found);
+      callgraph::contrast(job.recording, job.query, choice, durations, found);
   const std::string typical =
       contrast.typical_calls ? fmt::format("A typical one takes {}.", time_of(contrast.typical_ns))
                              : "The trace has no typical call to set it against.";
-  out << terminal.bold(wrapped(
-             fmt::format("{} #{} took {}, {}. {}", slow.question.function, rank,
-                         time_text(found.duration_ns()), describe(job.profile, found), typical),
-             terminal.width, 0))
+  out << terminal.bold(
+             wrapped(fmt::format("{} took {}, {}. {}", subject, time_text(found.duration_ns()),
+                                 describe(job.profile, found), typical),
+                     terminal.width, 0))
       << "\n\n";
   write_data(job.profile, found, out);
   const std::vector<callgraph::Clue> clues =
-      callgraph::find_clues(job.recording, job.query, slow.choice, found);
+      callgraph::find_clues(job.recording, job.query, choice, found);
   for (const callgraph::Clue& clue : clues)
     out << wrapped(clue_text(job, clue), terminal.width, 2) << '\n';
   if (!clues.empty()) out << '\n';
@@ -204,6 +205,11 @@ void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ost
   } else {
     out << "No one place stands out.\n";
   }
+}
+
+void write_why(const Job& job, const SlowCalls& slow, std::size_t rank, std::ostream& out) {
+  write_causes(job, slow.choice, slow.durations, slow.at(rank),
+               fmt::format("{} #{}", slow.question.function, rank), out);
   write_caveats(job, slow, rank, out);
   const std::string rest = trace_argument(job.options);
   out << fmt::format(

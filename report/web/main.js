@@ -1,17 +1,18 @@
 // The frame around the views: tabs, search, filters, the selection, and keys that work everywhere.
 
-import {CALLS, loadReport, loadTimeline, report, timeline} from './data/loaded.js';
-import {formatCalls} from './model/cost_text.js';
-import {formatCount, formatMoment, formatShare, formatWeight, plural} from './model/format.js';
+import {CALLS, isServed, loadReport, loadTimeline, report, timeline, whole} from './data/loaded.js';
+import {formatCalls, formatCost} from './model/cost_text.js';
+import {formatCount, formatMoment, formatShare, plural} from './model/format.js';
+import {followRun, hasProfile, loadChoices, loading} from './model/loading.js';
 import {currentModel, isMeasured, rowsBySelf} from './model/model.js';
 import {placeOf, threadLabel} from './model/names.js';
 import {matchesSearch} from './model/search.js';
 import {onChange, readUrl, setState, state} from './model/state.js';
 import {assignColors, PALETTE} from './ui/colors.js';
-import {button, element, fill, functionLabel, hideTooltip, hint, svgElement,
+import {button, element, fill, functionLabel, hideTooltip, hint, notice, showChart, svgElement,
   tooltip} from './ui/widgets.js';
 import {flameView} from './views/flame.js';
-import {gapWarning} from './views/gaps.js';
+import {rangeWarning} from './views/gaps.js';
 import {graphView} from './views/graph.js';
 import {memoryView} from './views/memory.js';
 import {overviewView} from './views/overview.js';
@@ -23,7 +24,7 @@ import {treeView} from './views/tree.js';
 /** @import {DataSource} from './data/types.js' */
 /** @import {View} from './ui/widgets.js' */
 
-/** @type {{key: string, label: string, make: () => View | undefined, has?: () => boolean}[]} */
+/** @type {{key: string, label: string, make: () => View, has?: () => boolean}[]} */
 const VIEWS = [
   {key: 'overview', label: 'Overview', make: overviewView},
   {key: 'statistics', label: 'Statistics', make: statisticsView},
@@ -31,10 +32,9 @@ const VIEWS = [
   {key: 'relations', label: 'Relations', make: relationsView},
   {key: 'graph', label: 'Call graph', make: graphView},
   {key: 'flame', label: 'Flame graph', make: flameView},
-  {key: 'timeline', label: 'Timeline', make: () => timeline && new TimelineView(timeline),
+  {key: 'timeline', label: 'Timeline', make: () => new TimelineView(),
     has: () => report.hasTimeline},
-  {key: 'memory', label: 'Memory', make: () => report.memory && memoryView(report.memory),
-    has: () => Boolean(report.memory)},
+  {key: 'memory', label: 'Memory', make: memoryView, has: () => Boolean(whole.memory)},
   {key: 'source', label: 'Source', make: sourceView},
 ];
 
@@ -55,6 +55,7 @@ const frame = {
   threads: element('details', 'menu'),
   warning: element('div', 'warning'),
   main: element('main'),
+  waiting: element('p', {className: 'empty', role: 'status'}),
   footer: element('footer'),
   help: element('dialog', '', element('h2', '', 'Keys'), ...KEYS.map(([keys, effect]) =>
     element('div', 'line', element('kbd', '', keys), effect))),
@@ -83,6 +84,7 @@ function checkbox(label, checked, onchange) {
 
 function renderThreadMenu() {
   const {threads} = state;
+  frame.threads.hidden = report.threads.length < 2;
   const summary = threads.length === 1 ? threadLabel(threads[0]) :
       threads.length ? plural(threads.length, 'thread') : 'All threads';
   const top = frame.threads.lastElementChild?.scrollTop ?? 0;
@@ -100,6 +102,8 @@ function renderThreadMenu() {
 function renderFilters() {
   const [from, to] = state.range;
   fill(frame.filters,
+      Boolean(whole.mayChange) && checkbox(whole.running ? 'Follow the run' : 'Wait for sealing',
+          loading.follows, () => loading.follows = !loading.follows),
       state.range.length > 0 && button(`${formatMoment(from, (to - from) / 100)} to ` +
           `${formatMoment(to, (to - from) / 100)}  ✕`, () => setState({range: []}, true), 'range'),
       (report.memory || report.functions.some(({system}) => system)) &&
@@ -112,9 +116,10 @@ function renderFilters() {
 function renderSelection() {
   const {func, weight} = state;
   const {rows, root} = currentModel();
-  const row = rows.get(func);
+  const row = hasProfile() && rows.get(func);
   /** @param {string} label @param {number} value */
-  const cost = (label, value) => element('span', '', hint(`${label} `), formatWeight(value, weight),
+  const cost = (label, value) => element('span', '', hint(`${label} `),
+      formatCost(func, value, weight, label === 'total'),
       hint(` ${formatShare(value, root.total[weight])}`));
   const warning = !isMeasured(weight) && element('span', 'badge loss',
       `${report.weights[weight].label} is known only for the whole report`);
@@ -125,6 +130,8 @@ function renderSelection() {
   fill(frame.footer, functionLabel(func), hint(placeOf(func)), warning,
       row && cost('self', row.self[weight]), row && cost('total', row.total[weight]),
       row && element('span', '', formatCalls(func, row.self[CALLS])),
+      report.hasTimeline && Boolean(report.functions[func].durations) &&
+          button('Each call', () => showChart(func)),
       button('Callers', () => setState({view: 'relations'})),
       button('Source', () => setState({view: 'source'})),
       element('button', {ariaLabel: 'Clear the selection', onclick: () => setState({func: -1})},
@@ -141,27 +148,30 @@ function drawPage() {
   document.documentElement.dataset.theme = isDark() ? 'dark' : 'light';
   const views = availableViews();
   const current = views.find(({key}) => key === state.view) ?? views[0];
-  if (!timeline && (current.key === 'timeline' || state.range.length)) {
-    loadTimeline().then(drawPage, showFailure);
-    return;
-  }
+  const showsTimeline = current.key === 'timeline';
+  loadChoices(showsTimeline);
+  // A server's timeline can be used while the profile of a range is on its way.
+  const isReady = showsTimeline ? isServed() || Boolean(timeline) : hasProfile();
   const focused = document.activeElement;
   hideTooltip();
+  frame.waiting.hidden = isReady || Boolean(loading.problem);
+  frame.waiting.textContent = isServed() ? 'Reading these calls from the trace…' : 'Opening…';
   fill(frame.tabs, ...views.map(({key, label}) => element('button', {
     role: 'tab', ariaSelected: String(key === current.key), onclick: () => goToView(key),
   }, label)));
   renderFilters();
   renderSelection();
-  fill(frame.warning, current.key !== 'memory' && gapWarning(currentModel()));
+  fill(frame.warning, Boolean(loading.problem) && notice('Failed', true, loading.problem),
+      (current.key !== 'memory' || isServed()) && rangeWarning(currentModel()));
 
-  const fresh = !madeViews.has(current.key) && current.make();
+  const fresh = isReady && !madeViews.has(current.key) && current.make();
   if (fresh) {
     const root = element('div', {className: 'view', id: current.key}, ...fresh.parts);
     madeViews.set(current.key, {view: fresh, root});
     frame.main.append(root);
   }
-  for (const [key, {root}] of madeViews) root.hidden = key !== current.key;
-  madeViews.get(current.key)?.view.update();
+  for (const [key, {root}] of madeViews) root.hidden = !isReady || key !== current.key;
+  if (isReady) madeViews.get(current.key)?.view.update();
 
   // Controls are made anew, which must not cost keyboard users their place.
   if (focused && !focused.isConnected) {
@@ -175,7 +185,7 @@ function drawPage() {
 /** @param {string} key */
 async function goToView(key) {
   setState({view: key});
-  if (key === 'timeline') await loadTimeline();
+  if (key === 'timeline') await loadTimeline()?.catch(() => {});
   keyTarget()?.focus({preventScroll: true});
 }
 
@@ -185,7 +195,7 @@ function shownView() {
 
 /** The table or canvas that the shown view's keys go to. */
 function keyTarget() {
-  const first = shownView()?.root.querySelector('.table, .surface:not(.curve) canvas');
+  const first = shownView()?.root.querySelector('.table, .surface:not(.curve, .chart) canvas');
   return first instanceof HTMLElement ? first : undefined;
 }
 
@@ -203,6 +213,7 @@ function forwardKey({key, target}) {
 /** @param {KeyboardEvent} event */
 function onGlobalKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || frame.help.open) return;
+  if (event.target instanceof HTMLInputElement && event.target.type === 'text') return;
   const view = availableViews()[Number(event.key) - 1];
   if (event.key === 'Escape') {
     frame.search.blur();
@@ -225,8 +236,8 @@ function onGlobalKey(event) {
 
 /** @param {unknown} error */
 function showFailure(error) {
-  fill(document.body, element('p', 'empty',
-      `This report could not be opened. Was the file cut short? (${error})`));
+  const guess = location.protocol === 'file:' ? ' Was the file cut short?' : '';
+  fill(document.body, element('p', 'empty', `This report could not be opened.${guess} (${error})`));
 }
 
 function buildFrame() {
@@ -238,7 +249,7 @@ function buildFrame() {
         svgElement('rect', {x, y, width, height: 5, rx: 1.5, fill: PALETTE[index]})));
   frame.search.oninput = () => setState({search: frame.search.value.trim()});
   frame.threads.ontoggle = drawPage;
-  frame.threads.hidden = report.threads.length < 2;
+  frame.main.append(frame.waiting);
   frame.help.onclick = () => frame.help.close();
   fill(document.body,
       element('header', '', logo, element('b', '', program),
@@ -267,6 +278,10 @@ async function open(source) {
   });
   prefersDark.onchange = drawPage;
   follow();
+  followRun(() => {
+    assignColors();
+    drawPage();
+  });
 }
 
 /** Fills the document with the report that `source` holds. @param {DataSource} source */

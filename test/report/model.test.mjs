@@ -18,7 +18,7 @@ test('any source can feed the model, and a range asks it for the timeline once',
       threads: [{parent: [0, 0, 1], func: [0, 1, 2], self: [[0, 10, 30], [0, 1, 2]], notes: []}],
     }),
     timeline: async () => ++asked && {
-      weights: ['time', 'calls'],
+      weights: ['time', 'calls'], slice: 20, cuts: [],
       tracks: [{gaps: [],
         cells: {begin: [0, 0, 20], node: [1, 2, 2], self: [[10, 10, 20], [1, 1, 1]]}}],
     },
@@ -48,8 +48,8 @@ for (const [name, weight] of [['time', TIME], ['calls', CALLS]]) {
     await loadReport(embeddedSource((id) => page.match(`id="${id}">([^<]*)<`)[1]));
     readUrl('');
     const model = currentModel();
-    const {rows, edges, edgeCount} = pruneGraph(model, weight, 48, -1);
-    assert.ok(model.rows.size > rows.length && edgeCount > edges.length, 'nothing was pruned');
+    const {rows, edges, allEdges} = pruneGraph(model, weight, 48, -1);
+    assert.ok(model.rows.size > rows.length && allEdges.length > edges.length, 'nothing was pruned');
 
     const dot = readFileSync(`${name}.dot`, 'utf8');
     const found = (pattern, text) => [...dot.matchAll(pattern)].map(text);

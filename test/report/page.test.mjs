@@ -79,7 +79,8 @@ const namesOf = async (page) => (await rowsOf(page)).map((row) => row.Function);
 pageTest('the tree shows values in place, and inverts', SMALL_TREE, async (page) => {
   assert.match(await shown(page).textContent(), /free memoryvalue700 \(700 to 1000, 2 times\)/);
   await page.getByRole('button', {name: 'Inverted'}).click();
-  assert.deepEqual((await rowsOf(page)).slice(0, 2).map((row) => [row.Function[0], row.Self]),
+  assert.deepEqual((await rowsOf(page)).slice(0, 2).map((row) =>
+    [row.Function[0], row['Callee\'s self']]),
       [['s', '116'], ['<', '100']]);
 });
 
@@ -220,7 +221,7 @@ pageTest('a gap is drawn and named, and a range over it warns', 'capped.html#vie
       const {tracks} = dataOf(page, 'timeline');
       const busy = tracks.findIndex(({gaps}) => gaps.length);
       const [from, to] = tracks[busy].gaps[0];
-      assert.match(await page.locator('.footnote').textContent(), /calls were not kept from \d/);
+      assert.match(await shown(page).locator('.footnote').textContent(), /calls were not kept from \d/);
       assert.equal((await callsOf(page)).leaf, '1,000,000');
       await go(page, 'Timeline');
       await page.getByRole('img', {name: 'Timeline'}).press('r');
@@ -231,10 +232,12 @@ pageTest('a gap is drawn and named, and a range over it warns', 'capped.html#vie
       await follow(page, `threads=${busy}&range=${inside}`);
       await page.getByText('The calls made here were not kept.').waitFor();
       assert.match(await page.getByRole('alert').textContent(), /\(100.0%\)/);
-      for (const whole of [`threads=${1 - busy}&range=${inside}`, `range=0_${from}`]) {
+      const {slice} = dataOf(page, 'timeline');
+      for (const whole of [`threads=${1 - busy}&range=${inside}`,
+        `range=0_${from - from % slice}`]) {
         await follow(page, `view=statistics&${whole}`);
         await page.getByRole('tab', {name: 'Statistics', selected: true}).waitFor();
-        assert.equal(await page.getByRole('alert').count(), 0);
+        assert.equal(await page.getByText('lies in a gap').count(), 0);
         await go(page, 'Overview');
       }
 
@@ -259,7 +262,7 @@ pageTest('a large, deep report says what it left out, and counts it all', 'large
       assert.match(await shown(page).textContent(), /flattened under \(small calls\)/);
       for (const label of await page.getByRole('tab').allTextContents()) await go(page, label);
       await go(page, 'Timeline');
-      assert.match(await page.locator('.footnote').textContent(), /^Showing [\d,]+ of 1,120,0/);
+      assert.match(await shown(page).locator('.footnote').textContent(), /^Showing [\d,]+ of 1,120,0/);
       await page.getByRole('img', {name: 'Timeline'}).press('r');
       await page.locator('button.range').waitFor();
       assert.equal((await callsOf(page)).descend, '60,001');
@@ -288,7 +291,7 @@ pageTest('memory shows leaks, tags, and the lines that allocate', 'heap.html#vie
       assert.match(await shown(page).textContent(), /<i>level<\/i>109.77 KiB/);
       await page.locator('details[open]').getByRole('button', {name: 'load'}).click();
       await go(page, 'Source');
-      assert.match(await page.locator('tr', {hasText: 'malloc(1000)'}).textContent(),
+      assert.match(await shown(page).locator('tr', {hasText: 'malloc(1000)'}).textContent(),
           /^10(9.77 KiB){4}/);
       await go(page, 'Statistics');
       await shown(page).locator('.tools').getByRole('button', {name: 'Allocated'}).click();
@@ -313,12 +316,38 @@ pageTest('a muted function is marked, and its count is exact', 'muted.html',
     });
 
 if (process.arch === 'x64') {
+  pageTest('samples give intervals and hot lines, and shared-out counts are marked',
+      'sampled.html#view=statistics', async (page) => {
+        const burn = JSON.parse(readFileSync('sampled.json', 'utf8')).functions
+            .find(({name}) => name === 'burn');
+        const row = (await rowsOf(page)).find((each) => each.Function === 'burn');
+        assert.equal(row.Samples, burn.samples.toLocaleString('en-US'));
+        const [low, high] = row['Likely self'].split(' to ');
+        assertTime(low, burn.self_low_ns);
+        assertTime(high, burn.self_high_ns);
+
+        await shown(page).getByText('burn').click();
+        await go(page, 'Source');
+        const heat = await page.locator('tr', {hasText: 'The hot line'})
+            .evaluate((line) => line.style.getPropertyValue('--share'));
+        assert.equal(heat, '45%');
+
+        await follow(page, `view=tree&${BY_CALLS}`);
+        await shown(page).getByText('inner').first().waitFor();
+        const counts = (await rowsOf(page)).filter((each) => each.Function === 'inner')
+            .map((each) => each.Self);
+        const inTerminal = readFileSync('sampled.txt', 'utf8').split('\n')
+            .filter((line) => / inner\b/.test(line)).map((line) => /~?[\d,]{7,}/.exec(line)[0]);
+        assert.match(counts[0], /^~/);
+        assert.deepEqual(counts.sort(), inTerminal.sort());
+      });
+
   pageTest('the overview names a lock\'s holder, and files by their own names', 'waits.html',
       async (page) => {
         const card = (title) => page.locator('.card', {hasText: title}).textContent();
         const [{holder}] = JSON.parse(readFileSync('waits.json', 'utf8')).contention;
         assert.match(await card('Contended locks'),
-            new RegExp(`doing${holder.name}.*kept victim waiting once, in hog`));
+            new RegExp(`doing${holder.name}.*held a lock in hog.*kept victim waiting once`));
         assert.match(await card('main callers'),
             /a <b>\.txt \/.*2 opens, 2 reads \(30 B\), 3 writes \(30 B\), 1 sync/);
         assert.match(await card('main callers'), /missing .*1 open, 1 failed/);

@@ -1,26 +1,31 @@
-// Opens reports in Chromium, and reads and works their controls, for page.test.mjs.
+// Opens reports in a browser, and reads and works their controls, for page.test.mjs.
 import assert from 'node:assert/strict';
 import {Buffer} from 'node:buffer';
 import {readFileSync} from 'node:fs';
 import {after, test} from 'node:test';
 import {fileURLToPath, pathToFileURL} from 'node:url';
 import {gunzipSync} from 'node:zlib';
-import {launchChromium} from './browser.mjs';
+import {launchBrowser} from './browser.mjs';
 
-export const browser = await launchChromium();
+export const browser = await launchBrowser();
 after(() => browser.close());
 
-/** Runs `use` on a report, which must neither raise an error nor fetch anything. */
+/** Runs `use` on a file or a server's address. It must neither raise an error nor fetch anything
+ * from elsewhere. */
 export function pageTest(title, file, use) {
   test(title, async () => {
-    const page = await browser.newPage({viewport: {width: 1400, height: 900}, offline: true});
+    const [name, hash = ''] = file.split('#');
+    const address = name.startsWith('http:') ? name : pathToFileURL(name).href;
+    const page = await browser.newPage({viewport: {width: 1400, height: 900}});
     const problems = [];
     page.setDefaultTimeout(60000);
     page.on('pageerror', (error) => problems.push(error));
     page.on('console', (message) => problems.push(message.text()));
-    page.on('request', (request) => request.isNavigationRequest() || problems.push(request.url()));
-    const [name, hash = ''] = file.split('#');
-    await page.goto(`${pathToFileURL(name)}#${hash}`);
+    page.on('request', (request) => {
+      const url = request.url();
+      if (!url.startsWith(address) && !url.startsWith('data:')) problems.push(url);
+    });
+    await page.goto(`${address}#${hash}`);
     await page.locator('.view').waitFor();
     await use(page);
     assert.deepEqual(problems, []);

@@ -1,4 +1,4 @@
-"""Makes the pages that page.test.mjs opens in Chromium, and checks what they give away."""
+"""Makes the pages that the scripts beside it open, and checks what they give away."""
 import base64
 import gzip
 import json
@@ -11,8 +11,11 @@ from pathlib import Path
 
 import pytest
 
+from harness.viewer import Viewer
+
 # Most of it is Chromium's, which takes a minute, and several on a loaded machine.
 BROWSER_SECONDS = 900
+PROGRAMS = Path(__file__).with_name("programs")
 CASES = Path(__file__).with_name("page_cases.c")
 
 
@@ -32,10 +35,39 @@ def make_muted_page(workspace):
     workspace.check("ticktree report -o muted.html")
 
 
-@pytest.mark.skipif(
+def run_script(workspace, name, **variables):
+    job = workspace.start(f"node '{Path(__file__).with_name(name)}'", **variables)
+    result = job.wait(BROWSER_SECONDS)
+    assert result.status == 0, result.stdout + result.stderr
+
+
+needs_chromium = pytest.mark.skipif(
     not any(map(shutil.which, [os.environ.get("CHROMIUM", "chromium"), "chromium-browser",
                                "google-chrome"])),
     reason="needs a browser, which Ubuntu has only as a snap: install one, or set CHROMIUM")
+FIREFOX = shutil.which("firefox-esr")
+needs_firefox = pytest.mark.skipif(not FIREFOX, reason="needs firefox-esr")
+
+
+@pytest.mark.parametrize("firefox", [pytest.param("", marks=needs_chromium, id="chromium"),
+                                     pytest.param(FIREFOX, marks=needs_firefox, id="firefox")])
+def test_the_main_paths_work_from_a_file_and_from_a_server(workspace, firefox):
+    workspace.check(f"ticktree run --memory {workspace.build(PROGRAMS / 'frames.cpp')}")
+    workspace.check("ticktree report -o frames.html")
+    live = data_of(workspace / "frames.html")["memory"]["plots"][0]["value"]
+    assert max(live) >= 50 << 20 and live[-1] < 1 << 20, "a dead child's heap is gone"
+    run_script(workspace, "main_paths.test.mjs", VIEWER=Viewer(workspace, "--no-open").address,
+               FIREFOX=firefox)
+
+
+def test_the_page_agrees_with_the_terminal_above_every_limit(workspace):
+    program = workspace.build(PROGRAMS / "beyond.c")
+    workspace.check(f"ticktree run -q --memory --sampler off -o beyond.ticks {program}")
+    workspace.check("ticktree report -o beyond.html")
+    run_script(workspace, "terminal.test.mjs", VIEWER=Viewer(workspace, "--no-open").address)
+
+
+@needs_chromium
 def test_the_page_works_in_chromium(workspace):
     program = workspace.build("stages.cpp")
     for name, command in {"small": program, "large": f"{program} 1000000 60000",
@@ -49,6 +81,10 @@ def test_the_page_works_in_chromium(workspace):
     workspace.check(f"ticktree run {workspace.build('stages.cpp', '-O0')}")
     workspace.check("ticktree report -o unfolded.html --no-fold")
     make_muted_page(workspace)
+    if platform.machine() == "x86_64":
+        workspace.check(f"ticktree run --adaptive {workspace.build(PROGRAMS / 'sampled.c')}")
+        workspace.check("ticktree report -o sampled.html && ticktree report -o sampled.json")
+        (workspace / "sampled.txt").write_text(workspace.check("ticktree tree --min-share 0").stdout)
     workspace.check(f"ticktree run --max-size 2M {workspace.build(CASES)}")
     workspace.check("ticktree report -o capped.html")
     if platform.machine() == "x86_64":
@@ -56,9 +92,7 @@ def test_the_page_works_in_chromium(workspace):
         workspace.check(f"ticktree run --waits sh -c '{waits} files; {waits} contend'")
         workspace.check("ticktree report -o waits.html && ticktree report -o waits.json")
     assert (workspace / "large.html").stat().st_size < 10_000_000
-    script = Path(__file__).with_name("page.test.mjs")
-    result = workspace.start(f"node '{script}'").wait(BROWSER_SECONDS)
-    assert result.status == 0, result.stdout + result.stderr
+    run_script(workspace, "page.test.mjs")
 
 
 def test_the_pages_model_works_without_a_browser(workspace):
@@ -71,7 +105,7 @@ def test_the_pages_model_works_without_a_browser(workspace):
     workspace.check("ticktree cc gcc -g web.c -o web && ticktree run -q ./web")
     workspace.check("ticktree report -o graph.html && ticktree report -o time.dot"
                     " && ticktree report -o calls.dot --weight calls")
-    workspace.check(f"node '{Path(__file__).with_name('model.test.mjs')}'")
+    run_script(workspace, "model.test.mjs")
 
 
 @pytest.mark.parametrize("options", ["", "--max-size 2M", "--keep-slowest batch:2",

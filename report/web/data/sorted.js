@@ -1,4 +1,9 @@
-// Searches the sorted columns of the timeline.
+// The sorted columns of the timeline.
+
+/** Moments are sent as differences, which compress far better. @param {number[]} column */
+export function addUp(column) {
+  for (let i = 1; i < column.length; i++) column[i] += column[i - 1];
+}
 
 /** The index of the first element that is at least `value`.
  * @param {number[]} sorted @param {number} value */

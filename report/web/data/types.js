@@ -3,10 +3,20 @@
 // Times are in nanoseconds. A field that was not measured is absent.
 
 /**
- * Where the page gets its data. No other module knows whether that is the file itself or a server.
+ * Where the page gets its data. The file itself has one `timeline`, thinned to fit, from which the
+ * page works out the profile of a range. A server is asked for each `picture` and `part`.
+ * A promise of nothing means that a newer question has replaced this one.
  * @typedef {object} DataSource
  * @property {() => Promise<ReportData>} report
- * @property {() => Promise<Timeline>} timeline Asked only if the report `hasTimeline`.
+ * @property {() => Promise<Timeline>} [timeline] Asked only if the report `hasTimeline`.
+ * @property {(scope: Scope, code: boolean) => Promise<ReportData | undefined>} [part]
+ * @property {(scope: Scope, pixels: number) => Promise<Picture | undefined>} [picture]
+ * @property {(func: number, scope: Scope, limits: {budget?: number, least?: number}) =>
+ *            Promise<Series | undefined>} series A file has one for all scopes and limits.
+ * @property {(func: number, call: number[]) => Promise<string | undefined>} why The call is given
+ *           by its thread, beginning and end.
+ *
+ * @typedef {{range: number[], threads: number[], version?: number}} Scope Each is all if empty.
  */
 
 /**
@@ -25,6 +35,9 @@
  * @property {number} [file] An index into the files.
  * @property {number} [line]
  * @property {number} [lastLine] Where its source ends, if that is in the page.
+ * @property {SourceFile['lines']} [lines] Its own costs, where other functions share its lines.
+ * @property {number} [instances] Or else how many functions the costs on those lines add up.
+ * @property {boolean} [recursive]
  * @property {boolean} [system]
  * @property {boolean} [inlined] It has no code of its own, and was seen in samples.
  * @property {boolean} [onlySampled] It has no hooks, so its calls are not known.
@@ -56,11 +69,14 @@
  * @property {string} name
  * @property {number} id
  * @property {number} process
+ * @property {number} stream
  * @property {number} begin
  * @property {number} end
  * @property {number[]} parent
  * @property {number[]} func
  * @property {number[][]} self By weight, then by node.
+ * @property {number[]} sharedOut The nodes whose calls were counted by caller, and not by path.
+ * @property {Gap[]} [gaps] From a server.
  * @property {Note[]} notes
  *
  * @typedef {{func: number, node: number, count: number, min?: string, max?: string,
@@ -70,8 +86,13 @@
 /**
  * @typedef {object} Memory
  * @property {string} verdict
- * @property {[label: string, value: number, unit: Unit][]} figures
- * @property {Plot[]} plots
+ * @property {[label: string, value: number, unit: Unit, detail: string][]} figures
+ * @property {Plot[]} plots Of all processes together.
+ * @property {Plot[]} processPlots The largest few, if there are several.
+ * @property {number} atPeak
+ * @property {{frame: Frame, bytes: number}[]} holders At the peak.
+ * @property {BadFree[]} badFrees
+ * @property {number} badFreesLeftOut
  * @property {MemoryTable[]} tables
  * @property {Leak[]} leaks
  * @property {number} leaksLeftOut
@@ -79,13 +100,34 @@
  * @typedef {{title: string, columns: [label: string, unit: Unit][],
  *            rows: {name: string, depth: number, values: number[]}[]}} MemoryTable
  * @typedef {{bytes: number, blocks: number, state: string, path: Frame[]}} Leak
- * @typedef {{name: string, place: string, system: boolean, func?: number}} Frame Innermost first.
- * @typedef {{name: string, unit?: Unit, at: number[], value: number[]}} Plot
+ * @typedef {{count: number, freed: Frame[], bytes?: number, firstFreed?: Frame[],
+ *            allocated?: Frame[]}} BadFree Only a double free has the last three.
+ * @typedef {{name: string, place: string, system: boolean, func?: number,
+ *            excerpt?: {first: number, line: number, text: string[]}}} Frame Innermost first.
+ * @typedef {{name?: string, func?: number, unit?: Unit, at: number[], value: number[]}} Plot
+ */
+
+/**
+ * A process that failed, or that vanished with no status known.
+ * @typedef {object} Ending
+ * @property {number} process
+ * @property {boolean} cutShort It did not get to its exit.
+ * @property {number} [status]
+ * @property {string} [signal]
+ * @property {{thread: number, certain: boolean, at: number, depth: number, open: number[]}} [last]
+ *           The innermost open calls, outermost first, and when the last of them began.
  */
 
 /**
  * @typedef {object} ReportData
- * @property {{pid: number, program: string, command: string, exitStatus?: number}[]} processes
+ * @property {{pid: number, program: string, command: string}[]} processes
+ * @property {Ending[]} endings
+ * @property {string} arguments For a shell: the filters and traces that it was made from, if known.
+ * @property {string} window And its --from and --to.
+ * @property {number} [version] These three are from a server.
+ * @property {boolean} [running]
+ * @property {boolean} [mayChange]
+ * @property {number[]} outliers Functions whose slowest call stands out.
  * @property {number} begin
  * @property {number} end
  * @property {number} calls Also those that were folded into their callers.
@@ -106,24 +148,47 @@
  */
 
 /**
- * Asked for only when it is needed.
- * @typedef {object} Timeline
- * @property {number} grain If not 0, only calls that run across a multiple of it are present.
+ * What the timeline draws.
+ * @typedef {object} Picture
+ * @property {Track[]} tracks By thread.
+ * @property {Plot[]} plots
+ * @property {{func: number, at: number, thread: number, color?: string}[]} markers By time.
+ * @property {number[]} [window] It has little outside this range.
+ *
+ * @typedef {object} Track
+ * @property {number} grain If not 0, some calls that are shorter than this are left out.
+ * @property {{begin: number[], length: number[], overhead: number[], depth: number[],
+ *             func: number[], marks: number[]}} spans In order of entry; see marks.js.
+ * @property {boolean} endsThinned Calls are left out after the last span.
+ * @property {Gap[]} gaps In order. They have no spans and no cells.
+ */
+
+/**
+ * What a file has besides its picture. Asked for only when it is needed.
+ * @typedef {object} Slices
  * @property {number} calls How many there were.
+ * @property {number} lastCalls So many of each thread are kept, however short.
  * @property {number} slice Costs are known for slices that start at its multiples and at `cuts`.
  * @property {number[]} cuts
  * @property {string[]} weights The keys of those that slices have.
- * @property {Track[]} tracks By thread.
- * @property {Plot[]} plots
  * @property {number} pointsLeftOut
- * @property {{func: number, at: number, thread: number, color?: string}[]} markers By time.
  * @property {number} markersLeftOut
  *
- * @typedef {object} Track
- * @property {{begin: number[], length: number[], overhead: number[], depth: number[],
- *             func: number[]}} spans In order of entry.
- * @property {{begin: number[], node: number[], self: number[][]}} cells By slice.
- * @property {Gap[]} gaps In order. They have no spans and no cells.
+ * @typedef {{begin: number[], node: number[], self: number[][]}} Cells By slice.
+ * @typedef {Omit<Picture, 'tracks'> & Slices & {tracks: (Track & {cells: Cells})[]}} Timeline
+ */
+
+/**
+ * One function's calls, by time. If there are too many, the slowest still have a point each, and
+ * another point is the slowest of a group of neighbours.
+ * @typedef {object} Series
+ * @property {number[]} begin
+ * @property {number[]} duration
+ * @property {number[]} overhead The profiler's time within it.
+ * @property {number[]} thread
+ * @property {number[]} calls In its group.
+ * @property {number[]} spread How much faster the fastest of those was.
+ * @property {number} [overBudget] From a server.
  */
 
 /** @typedef {[from: number, to: number]} Gap */

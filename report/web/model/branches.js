@@ -29,6 +29,17 @@ export class Branch {
     this.expanded = undefined;
   }
 
+  /** The function whose costs it shows: if inverted, the callee at the top. */
+  costsOf() {
+    return this.origins && this.parent ? this.origins[0].func : this.func;
+  }
+
+  /** Whether its calls are an estimate. A muted function's are exact by direct caller. */
+  isSharedOut() {
+    return this.origins ? this.depth > 2 && this.origins.some((node) => node.isSharedOut) :
+                          Boolean(this.nodes[0].isSharedOut);
+  }
+
   hasChildren() {
     if (!this.origins) return this.nodes[0].children.length > 0;
     return !this.parent || this.nodes.some((node) => node.parent?.parent);

@@ -6,9 +6,10 @@ import {currentModel} from './model.js';
 import {state} from './state.js';
 
 /** @param {number} func */
-function isUndercounted(func) {
+export function isUndercounted(func) {
   const {undercounted, muted} = report.functions[func];
-  return undercounted || (muted && state.range.length > 0) || currentModel().inGaps > 0;
+  const {hasDetails, inGaps} = currentModel();
+  return undercounted || (muted && state.range.length > 0 && !hasDetails) || inGaps > 0;
 }
 
 /** A function's cost, with ~ before a rough time and + after a count that is a lower bound.
@@ -16,7 +17,8 @@ function isUndercounted(func) {
 export function formatCost(func, value, weight, isTotal = false) {
   const {rough, roughTotal, onlySampled} = report.functions[func];
   if (weight === CALLS && onlySampled && !value) return '-';
-  return (weight === TIME && (isTotal ? roughTotal : rough) ? '~' : '') +
+  const isTime = weight === TIME || report.weights[weight].key === 'running';
+  return (isTime && (isTotal ? roughTotal : rough) ? '~' : '') +
       formatWeight(value, weight) + (weight === CALLS && isUndercounted(func) ? '+' : '');
 }
 
@@ -34,6 +36,6 @@ export function formatDuration(func, duration) {
 /** Where its true self time lies nine times in ten, if that is known. @param {number} func */
 export function formatInterval(func) {
   const {interval} = report.functions[func];
-  return interval && currentModel().isWhole && !state.hideSystem ?
+  return interval && currentModel().hasDetails && !state.hideSystem ?
       interval.map((end) => formatTime(end)).join(' to ') : '';
 }

@@ -28,6 +28,12 @@ export function formatTime(ns) {
   return scaled(ns, 1000, ['ns', 'µs', 'ms', 's']);
 }
 
+/** "16.7 ms", in nanoseconds; NaN if it is not a time. @param {string} text */
+export function parseTime(text) {
+  const [, number, unit] = /^\s*([\d.]+)\s*(n|[uµμ]|m|)s\s*$/.exec(text) ?? [];
+  return Number(number) * ({'n': 1, 'm': 1e6, '': 1e9}[unit] ?? 1e3);
+}
+
 /** A moment, with the digits that tell it from one `step` later.
  * @param {number} ns @param {number} step */
 export function formatMoment(ns, step) {

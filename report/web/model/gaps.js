@@ -1,15 +1,16 @@
 // Gaps: the stretches of a thread whose single calls are not in the trace.
 
-import {timeline} from '../data/loaded.js';
+import {timeline, whole} from '../data/loaded.js';
 import {pickedThreads, state} from './state.js';
-/** @import {Gap, Timeline} from '../data/types.js' */
+/** @import {Gap} from '../data/types.js' */
 
 /** Where any of these threads has a gap, in order.
- * @param {Timeline} data @param {number[]} threads */
-export function gapsOf({tracks}, threads) {
+ * @param {number[]} threads */
+export function gapsOf(threads) {
   /** @type {Gap[]} */
   const merged = [];
-  const all = threads.flatMap((thread) => tracks[thread].gaps).sort((a, b) => a[0] - b[0]);
+  const all = threads.flatMap((thread) => (timeline?.tracks ?? whole.threads)[thread].gaps ?? [])
+      .sort((a, b) => a[0] - b[0]);
   for (const [from, to] of all) {
     const last = merged.at(-1);
     if (last && from <= last[1]) last[1] = Math.max(last[1], to);
@@ -20,8 +21,8 @@ export function gapsOf({tracks}, threads) {
 
 /** How much of the selected range lies in gaps of the picked threads. */
 export function timeInGaps() {
-  if (!state.range.length || !timeline) return 0;
+  if (!state.range.length) return 0;
   const [begin, end] = state.range;
-  return gapsOf(timeline, pickedThreads()).reduce((sum, [from, to]) =>
+  return gapsOf(pickedThreads()).reduce((sum, [from, to]) =>
     sum + Math.max(0, Math.min(to, end) - Math.max(from, begin)), 0);
 }

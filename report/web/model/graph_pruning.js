@@ -81,5 +81,5 @@ export function pruneGraph(model, weight, size, selected) {
     if (isFirst || edges.length < Math.round(size * EDGES_PER_FUNCTION)) edges.push(edge);
   }
   const rows = [...kept].flatMap((func) => model.rows.get(func) ?? []);
-  return {rows, edges, edgeCount: all.length};
+  return {rows, edges, allEdges: all};
 }

@@ -1,17 +1,18 @@
 // The profile that the views show: the picked threads merged, over the selected range, with or
 // without system code. Nothing here recurses, since stacks can be very deep.
 
-import {CALLS, report, timeline} from '../data/loaded.js';
+import {CALLS, isServed, report, timeline} from '../data/loaded.js';
 import {lowerBound} from '../data/sorted.js';
 import {plural} from './format.js';
 import {timeInGaps} from './gaps.js';
+import {countedRange} from './slices.js';
 import {pickedThreads, state} from './state.js';
 /** @import {Note, ReportData} from '../data/types.js' */
 
 /**
  * @typedef {{func: number, self: number[], total: number[]}} Costed Costs are by weight.
  * @typedef {Costed & {parent?: TreeNode, children: TreeNode[], byFunc?: Map<number, TreeNode>,
- *                     notes?: Note[]}} TreeNode
+ *                     notes?: Note[], isSharedOut?: boolean}} TreeNode
  * @typedef {{caller: number, callee: number, calls: number, total: number[]}} Edge
  * @typedef {Costed & {callers: Map<number, Edge>, callees: Map<number, Edge>}} Row
  * @typedef {object} Model
@@ -20,7 +21,7 @@ import {pickedThreads, state} from './state.js';
  * @property {TreeNode[]} nodes Parents come first.
  * @property {Map<number, Row>} rows Totals count recursion once.
  * @property {Map<number, number[]>} threadTotals
- * @property {boolean} isWhole Durations and lines, known for the whole report only, apply.
+ * @property {boolean} hasDetails Durations, lines and memory are of just these threads and range.
  * @property {number} inGaps How much of the range lacks calls.
  */
 
@@ -39,8 +40,7 @@ function costsInRange(index) {
   if (!state.range.length || !timeline) return thread.self;
   const self = thread.self.map((column) => column.map(() => 0));
   const {cells} = timeline.tracks[index];
-  const first = lowerBound(cells.begin, state.range[0]);
-  const last = lowerBound(cells.begin, state.range[1]);
+  const [first, last] = countedRange().map((at) => lowerBound(cells.begin, at));
   timeline.weights.forEach((key, column) => {
     const sums = self[report.weights.findIndex((weight) => weight.key === key)];
     for (let i = first; sums && i < last; i++) sums[cells.node[i]] += cells.self[column][i];
@@ -66,10 +66,12 @@ function childOf(model, parent, func) {
 }
 
 /** Returns its totals. @param {Model} model
- * @param {{parent: number[], func: number[], self: number[][], notes?: Note[]}} tree */
-function mergeTree(model, {parent, func, self, notes = []}) {
-  const used = new Uint8Array(parent.length).fill(state.range.length ? 0 : 1);
-  for (let id = parent.length - 1; id > 0 && state.range.length; id--) {
+ * @param {{parent: number[], func: number[], self: number[][], notes?: Note[],
+ *          sharedOut?: number[]}} tree */
+function mergeTree(model, {parent, func, self, notes = [], sharedOut = []}) {
+  const isSliced = state.range.length > 0 && !isServed();
+  const used = new Uint8Array(parent.length).fill(isSliced ? 0 : 1);
+  for (let id = parent.length - 1; id > 0 && isSliced; id--) {
     if (used[id] || self.some((column) => column[id])) used[id] = used[parent[id]] = 1;
   }
   const merged = [model.root];
@@ -86,7 +88,9 @@ function mergeTree(model, {parent, func, self, notes = []}) {
     }
   }
   self.forEach((column, weight) => model.root.self[weight] += column[0]);
-  if (!state.range.length) for (const note of notes) (merged[note.node].notes ??= []).push(note);
+  if (isSliced) return totals;
+  for (const note of notes) (merged[note.node].notes ??= []).push(note);
+  for (const id of sharedOut) merged[id].isSharedOut ||= merged[id].func === func[id];
   return totals;
 }
 
@@ -135,20 +139,21 @@ function deriveRows({root, rows}) {
 const cachedModels = new WeakMap();
 
 export function currentModel() {
-  const key = `${state.threads} ${state.hideSystem} ${state.range}`;
+  const key = `${state.threads} ${state.hideSystem} ${state.range} ${Boolean(timeline)}`;
   const cached = cachedModels.get(report);
   if (cached?.key === key) return cached;
   /** @type {TreeNode} */
   const root = {func: 0, children: [], self: noCosts(), total: noCosts()};
-  const isWhole = !state.range.length && pickedThreads().length === report.threads.length;
+  const hasDetails = isServed() ||
+      (!state.range.length && pickedThreads().length === report.threads.length);
   /** @type {Model} */
-  const model = {key, root, nodes: [root], rows: new Map(), threadTotals: new Map(), isWhole,
+  const model = {key, root, nodes: [root], rows: new Map(), threadTotals: new Map(), hasDetails,
     inGaps: timeInGaps()};
   for (const index of pickedThreads()) {
     const tree = {...report.threads[index], self: costsInRange(index)};
     model.threadTotals.set(index, mergeTree(model, tree));
   }
-  if (isWhole && report.shared) mergeTree(model, report.shared);
+  if (hasDetails && report.shared) mergeTree(model, report.shared);
   for (let id = model.nodes.length - 1; id >= 0; id--) {
     const {parent, self, total} = model.nodes[id];
     addCosts(total, self);
@@ -191,6 +196,6 @@ export function describeNote({count, min, max, last}) {
 /** Whether a weight is known for the picked threads and range. @param {number} weight */
 export function isMeasured(weight) {
   const {key, byThread} = report.weights[weight];
-  if (state.range.length) return Boolean(timeline?.weights.includes(key));
-  return byThread || currentModel().isWhole;
+  if (state.range.length && timeline) return timeline.weights.includes(key);
+  return byThread || currentModel().hasDetails;
 }

@@ -26,5 +26,22 @@ export function placeOf(func) {
 export function threadLabel(index) {
   const {name, id, process} = report.threads[index];
   const {program, pid} = report.processes[process];
+  if (report.processes.length > 1 && name === program && id === pid) {
+    return `${name} (process ${pid})`;
+  }
   return `${name || 'thread'} (${report.processes.length > 1 ? `${program} ${pid}, ` : ''}${id})`;
+}
+
+/** Names clipped to about `length`, and less where two would then read the same.
+ * @param {number[]} funcs @param {number} length */
+export function distinctLabels(funcs, length) {
+  const labels = new Map(funcs.map((func) => [func, clipName(shortName(func), length)]));
+  for (let longer = length + 8; longer < 4 * length; longer += 8) {
+    const all = [...labels.values()];
+    for (const [func, label] of labels) {
+      if (all.indexOf(label) === all.lastIndexOf(label)) continue;
+      labels.set(func, clipName(shortName(func), longer));
+    }
+  }
+  return labels;
 }

@@ -17,6 +17,14 @@ const defaultState = {
   zoom: [],
   /** @type {number[]} The call path that fills the flame graph. */
   focus: [],
+  /** @type {number[]} The call path of the selected row in the call tree. */
+  row: [],
+  /** The function whose calls are charted above the timeline. */
+  chart: -1,
+  /** In nanoseconds; 0 for twice its median. */
+  budget: 0,
+  /** @type {number[]} The call that was picked in the chart: its thread, beginning and end. */
+  call: [],
   code: false,
   theme: '',
 };
@@ -50,6 +58,9 @@ export function readUrl(hash) {
   // The link may have been made for another report.
   state = /** @type {State} */ (Object.fromEntries(entries));
   if (!report.functions[state.func]) state.func = -1;
+  if (!report.functions[state.chart]) state.chart = -1;
+  if (state.chart < 0 || state.call.length !== 3 || !report.threads[state.call[0]]) state.call = [];
+  if (!(state.budget > 0 && state.budget < 2 ** 53)) state.budget = 0;
   // A diff opens on what changed.
   if (!hash && report.weights.some(({key}) => key === 'before')) state.view = 'flame';
   if (!report.weights[state.weight]) state.weight = TIME;
@@ -90,4 +101,9 @@ export function setState(change, isStep = false) {
 
 export function pickedThreads() {
   return state.threads.length ? state.threads : report.threads.map((_, index) => index);
+}
+
+/** The chosen range and threads, for a question to the source. */
+export function currentScope() {
+  return {range: state.range, threads: state.threads, version: report.version};
 }

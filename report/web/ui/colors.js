@@ -1,6 +1,6 @@
 // A colour for each function, the same in every view.
 
-import {report, TIME} from '../data/loaded.js';
+import {TIME, whole} from '../data/loaded.js';
 
 // Paul Tol's light scheme, which stays distinct under the common kinds of colour blindness.
 export const PALETTE = [
@@ -14,10 +14,10 @@ export let functionColors = [];
 /** Deals colours out by time, so that the functions that matter most differ from each other and
  * from their callers and callees. */
 export function assignColors() {
-  const times = report.functions.map(() => 0);
+  const times = whole.functions.map(() => 0);
   /** @type {Set<number>[]} */
-  const neighbours = report.functions.map(() => new Set());
-  for (const {func, parent, self} of report.threads) {
+  const neighbours = whole.functions.map(() => new Set());
+  for (const {func, parent, self} of whole.threads) {
     const total = [...self[TIME]];
     for (let id = func.length - 1; id > 0; id--) {
       total[parent[id]] += total[id];
@@ -26,11 +26,14 @@ export function assignColors() {
       neighbours[func[parent[id]]].add(func[id]);
     }
   }
-  functionColors = times.map(() => SYSTEM_COLOR);
+  // While a run is followed, functions keep the colours that they have.
+  const known = functionColors;
+  functionColors = times.map((_, func) => known[func] ?? SYSTEM_COLOR);
   const queue = [...PALETTE];  // Least recently used first.
   for (const func of [...times.keys()].sort((a, b) => times[b] - times[a])) {
-    const {system, kind} = report.functions[func];
+    const {system, kind} = whole.functions[func];
     if (system || (kind !== 'function' && kind !== 'region')) continue;
+    if (functionColors[func] !== SYSTEM_COLOR) continue;
     const taken = new Set([...neighbours[func]].map((other) => functionColors[other]));
     const [color] = queue.splice(Math.max(0, queue.findIndex((each) => !taken.has(each))), 1);
     queue.push(functionColors[func] = color);

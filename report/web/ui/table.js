@@ -142,11 +142,9 @@ export function costColumn(label, weight, value) {
     cell: (item) => formatCost(item.func, value(item), weight, label === 'Total')};
 }
 
-/** Columns for the weights that a table does not lead with. What became of blocks would make it
- * too wide, so that is left to tables about memory.
- * @param {(item: Costed, weight: number) => number} value @returns {Column<Costed>[]} */
-export function otherWeightColumns(value) {
-  return report.weights.flatMap(({label, byThread}, weight) =>
-    weight !== state.weight && isMeasured(weight) && (byThread || state.weight > CALLS) ?
-      [costColumn(label, weight, (item) => value(item, weight))] : []);
+/** The weights that a table does not lead with. What became of blocks would make it too wide, so
+ * that is left to tables about memory. */
+export function otherWeights() {
+  return [...report.weights.keys()].filter((weight) => weight !== state.weight &&
+      isMeasured(weight) && (report.weights[weight].byThread || state.weight > CALLS));
 }

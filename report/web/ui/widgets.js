@@ -72,6 +72,23 @@ export function card(title, subtitle, ...children) {
   return element('section', 'card', element('h2', '', title, hint(subtitle)), ...children);
 }
 
+/** @param {string} label @param {boolean} isLoss @param {Child[]} text */
+export function notice(label, isLoss, ...text) {
+  return element('p', isLoss ? 'notice loss' : 'notice', element('b', '', label),
+      element('span', '', ...text));
+}
+
+/** One click selects it. @param {string} text */
+export function command(text) {
+  return element('code', 'shell', text);
+}
+
+/** Opens the chart of a function's calls. @param {number} func */
+export function showChart(func) {
+  setState({view: 'timeline', func, chart: func, call: [],
+    budget: func === state.chart ? state.budget : 0});
+}
+
 /** @param {string} label @param {string} value @param {string} [detail] */
 export function figure(label, value, detail) {
   return element('div', 'figure', hint(label), element('b', '', value), detail && hint(detail));

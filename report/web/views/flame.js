@@ -3,7 +3,7 @@
 import {CALLS, report, TIME} from '../data/loaded.js';
 import {rootBranch} from '../model/branches.js';
 import {formatCalls, formatCost} from '../model/cost_text.js';
-import {formatShare, formatWeight, plural} from '../model/format.js';
+import {formatShare, formatWeight} from '../model/format.js';
 import {currentModel, isMeasured} from '../model/model.js';
 import {placeOf, shortName} from '../model/names.js';
 import {matchesSearch} from '../model/search.js';
@@ -52,9 +52,10 @@ function searchedShare({root}) {
 
 /** Inverted, the amount is the self cost of the callee at the top, and has its marks.
  * @param {Branch} branch */
-function totalText({func, total, origins}) {
+function totalText(branch) {
   const {weight} = state;
-  return formatCost(origins && func ? origins[0].func : func, total[weight], weight, !origins);
+  return (weight === CALLS && branch.isSharedOut() ? '~' : '') +
+      formatCost(branch.costsOf(), branch.total[weight], weight, !branch.origins);
 }
 
 /** In a diff, the weight of the earlier build; otherwise, or for a part of the report, -1. */
@@ -119,11 +120,12 @@ export function flameView() {
     if (!branch?.parent) return hideTooltip();
     const {weight} = state;
     const {func, total, self} = branch;
+    const calls = (branch.isSharedOut() ? '~' : '') + formatCalls(branch.costsOf(), self[CALLS]);
     showTooltip(event, report.functions[func].name, `${totalText(branch)}, ` +
         `${formatShare(total[weight], currentModel().root.total[weight])} of all`,
     branch.origins && branch.depth > 1 ?
-        `of ${shortName(branch.origins[0].func)} itself, in ${plural(self[CALLS], 'call')}` :
-        `self ${formatCost(func, self[weight], weight)}, ${formatCalls(func, self[CALLS])}`,
+        `of ${shortName(branch.costsOf())} itself, in ${calls} of it` :
+        `self ${formatCost(func, self[weight], weight)}, ${calls}`,
     weightBefore() < 0 ? placeOf(func) :
         `self ${formatWeight(self[weightBefore()], TIME)} before`);
   };

@@ -2,14 +2,15 @@
 
 import {CALLS, report, TIME} from '../data/loaded.js';
 import {rootBranch} from '../model/branches.js';
-import {formatCost} from '../model/cost_text.js';
+import {formatCost, formatDuration, isUndercounted} from '../model/cost_text.js';
 import {formatAmount, formatCount, formatShare, formatTime, plural} from '../model/format.js';
 import {currentModel, describeNote, isMeasured, mergeNotes, rowsBySelf} from '../model/model.js';
 import {clipName, shortName, threadLabel} from '../model/names.js';
 import {matchesSearch} from '../model/search.js';
 import {setState, state} from '../model/state.js';
-import {card, element, figure, fill, functionLabel, functionLine, numberCell,
-  shareBar} from '../ui/widgets.js';
+import {card, element, figure, fill, functionLabel, functionLine, notice, numberCell, shareBar,
+  showChart} from '../ui/widgets.js';
+import {endingNotices} from './endings.js';
 import {waitCards} from './waits.js';
 /** @import {Model} from '../model/model.js' */
 /** @import {View} from '../ui/widgets.js' */
@@ -52,14 +53,16 @@ function threadsCard(model) {
 
 /** Functions whose slowest call stands far out from the usual one. @param {Model} model */
 function outliersCard(model) {
-  const outliers = [...model.rows.keys()].flatMap((func) => {
+  const lines = report.outliers.map((func) => {
     const {p50 = 0, max = 0} = report.functions[func].durations ?? {};
-    return max > 20 * p50 && max > 0.01 * (report.end - report.begin) ? [{func, p50, max}] : [];
-  }).sort((a, b) => b.max - a.max).slice(0, 6);
-  return model.isWhole && outliers.length > 0 &&
-      card('Unusually slow calls', 'the median call, and the slowest',
-          ...outliers.map(({func, p50, max}) =>
-            functionLine(func, numberCell(formatTime(p50)), numberCell(formatTime(max)))));
+    const line = functionLine(func, numberCell(formatDuration(func, p50)),
+        numberCell(formatDuration(func, max)));
+    if (report.hasTimeline) line.onclick = () => showChart(func);
+    return line;
+  });
+  const subtitle = `${model.hasDetails ? '' : 'in the whole report: '}the median and the slowest`;
+  return lines.length > 0 && card('Unusually slow calls',
+      report.hasTimeline ? `${subtitle}; choose one to chart its calls` : subtitle, ...lines);
 }
 
 /** @param {Model} model */
@@ -72,19 +75,20 @@ function notesCard(model) {
 }
 
 /** @param {Model} model */
-function overviewFigures({root, rows, threadTotals, isWhole, inGaps}) {
+function overviewFigures({root, rows, threadTotals, hasDetails}) {
+  const isLowerBound = [...rows.keys()].some(isUndercounted);
   const folded = report.calls - root.total[CALLS];
   const [begin, end] = state.range.length ? state.range : [report.begin, report.end];
   return element('div', 'figures',
       figure('Elapsed', formatTime(end - begin), 'by the wall clock'),
       figure('Time in calls', formatTime(root.total[TIME]),
           `over ${plural(threadTotals.size, 'thread')}`),
-      figure('Calls', formatCount(root.total[CALLS]) + (inGaps ? '+' : ''),
-          isWhole && folded > 0 ? `and ${formatCount(folded)} folded away` :
+      figure('Calls', formatCount(root.total[CALLS]) + (isLowerBound ? '+' : ''),
+          hasDetails && folded > 0 ? `and ${formatCount(folded)} folded away` :
                                   `of ${plural(rows.size, 'function')}`),
       report.raw ? figure('Profiler\'s cost', 'included', 'these times are raw') :
                    figure('Profiler\'s cost', formatTime(report.correction),
-                       isWhole ? `subtracted; it ran ${report.slowdown.toFixed(2)}× as long` :
+                       hasDetails ? `subtracted; it ran ${report.slowdown.toFixed(2)}× as long` :
                                  'of the whole report, subtracted'),
       ...report.weights.map(({key, label, unit}, weight) =>
         ['allocated', 'lost'].includes(key) && isMeasured(weight) &&
@@ -109,24 +113,19 @@ export function overviewView() {
     const time = lead === TIME ? 'time' : 'running time';
     const whole = model.root.total[lead];
     const rows = rowsBySelf(model, lead);
-    const notices = report.diagnostics.map(({message, loss}) => element('p',
-        loss ? 'notice loss' : 'notice', element('b', '', loss ? 'Missing' : 'Note'), message));
+    const notices = report.diagnostics.map(({message, loss}) =>
+      notice(loss ? 'Warning' : 'Note', loss, message));
     if (!report.hasTimeline) {
-      notices.push(element('p', 'notice', element('b', '', 'Note'), 'A summary keeps totals and ' +
-          'no single calls, so there is no timeline. Record with --mode trace for one.'));
+      notices.push(notice('Note', false, 'A summary keeps totals and no single calls, so there ' +
+          'is no timeline. Record with --mode trace for one.'));
     }
-    if (state.range.length && report.functions.some(({muted}) => muted)) {
-      notices.push(element('p', 'notice', element('b', '', 'Note'), 'In a range, the time of ' +
-          'muted functions is their callers\'. A report made with --from and --to has it.'));
+    if (state.range.length && !model.hasDetails && report.functions.some(({muted}) => muted)) {
+      notices.push(notice('Note', false, 'In a range, the time of muted functions is their ' +
+          'callers\'. A report made with --from and --to has it.'));
     }
-    for (const {program, exitStatus} of report.processes) {
-      if (!exitStatus) continue;
-      notices.unshift(element('p', 'notice loss', element('b', '', 'Failed'),
-          `${program} ended with status ${exitStatus}.`));
-    }
-    fill(page,
+    fill(page, ...endingNotices(),
         rows.length ? element('h1', '', element('code', '', clipName(shortName(rows[0].func), 70)),
-            ` took the most ${time}: ${formatTime(rows[0].self[lead])}, or ` +
+            ` took the most ${time}: ${formatCost(rows[0].func, rows[0].self[lead], lead)}, or ` +
             `${formatShare(rows[0].self[lead], whole)} of the total.`) :
                       element('h1', '', model.inGaps ? 'The calls made here were not kept.' :
                                                        'No calls were recorded here.'),
@@ -136,7 +135,7 @@ export function overviewView() {
                 ...rows.filter(({func}) => matchesSearch(func)).slice(0, 10).map(({func, self}) =>
                   functionLine(func, numberCell(formatCost(func, self[lead], lead)),
                       shareBar(self[lead], whole)))),
-            hotPathCard(model), ...waitCards(model), threadsCard(model), outliersCard(model),
+            hotPathCard(model), outliersCard(model), ...waitCards(model), threadsCard(model),
             notesCard(model)));
   };
   return {parts: [page], update};

@@ -6,7 +6,7 @@ import {formatShare, formatTime, plural} from '../model/format.js';
 import {currentModel, rowsBySelf} from '../model/model.js';
 import {clipName, placeOf} from '../model/names.js';
 import {state} from '../model/state.js';
-import {card, element, figure, fill, functionLine, hint, numberCell, shareBar,
+import {button, card, element, figure, fill, functionLine, hint, numberCell, shareBar, showChart,
   weightChoice} from '../ui/widgets.js';
 /** @import {Durations} from '../data/types.js' */
 /** @import {Model, Row} from '../model/model.js' */
@@ -58,7 +58,7 @@ function functionCard(model, {func, self, total}) {
   /** @param {string} label @param {number} value */
   const share = (label, value) => figure(label, formatCost(func, value, weight, label === 'Total'),
       `${formatShare(value, model.root.total[weight])} of all`);
-  const known = model.isWhole && durations;
+  const known = model.hasDetails && durations;
   const interval = weight === TIME && formatInterval(func);
   return element('section', 'card focus',
       element('h1', '', element('code', '', clipName(signature ?? name, 400)),
@@ -66,11 +66,12 @@ function functionCard(model, {func, self, total}) {
       element('div', 'figures', share('Total', total[weight]), share('Self', self[weight]),
           figure('Calls', formatCost(func, self[CALLS], CALLS)),
           known && figure('Median', formatDuration(func, known.p50),
-              `fastest ${formatTime(known.min)}`),
+              `fastest ${formatDuration(func, known.min)}`),
           known && figure('Slowest', formatDuration(func, known.max),
-              `p99 ${formatTime(known.p99)}`)),
+              `p99 ${formatDuration(func, known.p99)}`)),
       interval && element('p', 'hint', `Nine times in ten, the true self time is ${interval}.`),
-      known && known.min < known.max && durationHistogram(known));
+      known && known.min < known.max && durationHistogram(known),
+      durations && report.hasTimeline && button('Each call over time', () => showChart(func)));
 }
 
 /** @returns {View} */

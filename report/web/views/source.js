@@ -8,7 +8,7 @@ import {clipName, shortName} from '../model/names.js';
 import {setState, state} from '../model/state.js';
 import {button, card, choice, element, fill, functionLabel, functionLine, hint,
   numberCell} from '../ui/widgets.js';
-/** @import {Func, SourceFile, Weight} from '../data/types.js' */
+/** @import {Frame, Func, SourceFile, Weight} from '../data/types.js' */
 /** @import {Model, Row} from '../model/model.js' */
 /** @import {Child, View} from '../ui/widgets.js' */
 
@@ -41,8 +41,18 @@ function highlight(text) {
   return [...parts, text.slice(done)];
 }
 
+/** A few lines around one. @param {NonNullable<Frame['excerpt']>} excerpt */
+export function listExcerpt({first, line, text}) {
+  return element('table', 'listing excerpt', ...text.map((each, index) =>
+    element('tr', first + index === line ? 'selected' : '',
+        element('td', 'number hint', String(first + index)),
+        element('td', 'text', ...highlight(each)))));
+}
+
 /** @param {Func} func @param {SourceFile} file @param {boolean} showsCode */
-function sourceListing({line: first = 1, lastLine = 0, code = []}, {text = {}, lines}, showsCode) {
+function sourceListing(func, file, showsCode) {
+  const {line: first = 1, lastLine = 0, code = [], lines = file.lines} = func;
+  const {text = {}} = file;
   const numbers = Array.from({length: lastLine - first + 1}, (_, index) => first + index);
   const costOf = (/** @type {number} */ line, /** @type {string} */ key) =>
     lines[line]?.costs[key] ?? 0;
@@ -53,14 +63,22 @@ function sourceListing({line: first = 1, lastLine = 0, code = []}, {text = {}, l
       costOf(line, 'time') + (costOf(line, 'own') || costOf(line, 'sampled')) :
       costOf(line, heat?.key);
   const hottest = Math.max(...numbers.map(heatOf));
+  /** A line's calls have the marks of its callees.
+   * @param {number} line @param {Weight} weight */
+  const costText = (line, {key, unit}) => {
+    if (!costOf(line, key)) return '';
+    const callees = lines[line].callees?.map((callee) => report.functions[callee]) ?? [];
+    return (key === 'time' && callees.some(({roughTotal}) => roughTotal) ? '~' : '') +
+        formatAmount(costOf(line, key), unit) +
+        (key === 'calls' && callees.some(({undercounted}) => undercounted) ? '+' : '');
+  };
   const rows = numbers.map((line) => {
     const row = element('tr', '',
-        ...columns.map(({key, unit}) =>
-          element('td', 'number', costOf(line, key) ? formatAmount(costOf(line, key), unit) : '')),
+        ...columns.map((weight) => element('td', 'number', costText(line, weight))),
         element('td', 'number hint', String(line)),
         element('td', 'text', ...highlight(text[line] ?? ''),
-            ...(lines[line]?.callees ?? []).slice(0, 4).map((func) =>
-              button(`→ ${clipName(shortName(func), 36)}`, () => setState({func}, true),
+            ...(lines[line]?.callees ?? []).slice(0, 4).map((callee) =>
+              button(`→ ${clipName(shortName(callee), 36)}`, () => setState({func: callee}, true),
                   'callee'))));
     if (hottest) row.style.setProperty('--share', `${45 * heatOf(line) / hottest}%`);
     if (showsCode && code.some((instruction) => instruction[2] === line)) {
@@ -77,8 +95,9 @@ function sourceListing({line: first = 1, lastLine = 0, code = []}, {text = {}, l
 
 /** What the listing's lines do not account for.
  * @param {Row | undefined} row @param {Func} func @param {SourceFile} file */
-function costsBesideLines(row, {line: first = 1, lastLine = 0}, {lines}) {
+function costsBesideLines(row, func, file) {
   if (!row) return undefined;
+  const {line: first = 1, lastLine = 0, lines = file.lines} = func;
   const placed = new Set(Object.entries(lines).flatMap(([line, {callees = []}]) =>
     Number(line) >= first && Number(line) <= lastLine ? callees : []));
   const others = [...row.callees.values()].filter(({callee}) => !placed.has(callee))
@@ -118,9 +137,13 @@ function codeListing(code) {
 }
 
 /** @param {Func} func @param {SourceFile | undefined} file */
-function whyNoSource({kind, name}, file) {
+function whyNoSource(func, file) {
+  const {kind, name} = func;
   if (!report.hasSource) return 'This report was made with --no-source.';
   if (kind === 'root') return 'There are no calls in what is selected.';
+  if (file?.text && !currentModel().rows.has(report.functions.indexOf(func))) {
+    return 'It has no calls in what is selected.';
+  }
   if (file) return `${file.path} is not in this report: it is a system file, or could not be read.`;
   if (kind === 'function') return 'No source file is known for it. Build with -g.';
   return `${name} is not a function, and has no source. The call tree shows where it occurs.`;
@@ -138,6 +161,8 @@ export function sourceView() {
   const tools = element('div', 'tools');
   const panes = element('div', 'panes');
   let shown = '';
+  /** @type {Model | undefined} */
+  let shownModel;
   const update = () => {
     const model = currentModel();
     const id = state.func < 0 ? defaultSource(model) : state.func;
@@ -146,10 +171,13 @@ export function sourceView() {
     fill(tools, choice(['Source', 'With machine code'], Number(state.code),
         (index) => setState({code: index === 1})), functionLabel(id), hint(file?.path),
     file?.changed && element('span', 'badge loss', 'changed since the recording'),
-    !model.isWhole && hint('Lines show the whole report.'));
-    const key = `${id} ${state.code} ${state.weight} ${model.key}`;
-    if (key === shown) return;
-    shown = key;
+    Boolean(func.instances) &&
+        element('span', 'badge loss', `lines add up all ${func.instances} instances`),
+    !model.hasDetails && hint('Lines show the whole report.'));
+    const key = `${id} ${state.code} ${state.weight}`;
+    if (key === shown && model === shownModel) return;
+    const top = key === shown ? panes.firstElementChild?.scrollTop : 0;
+    [shown, shownModel] = [key, model];
     fill(panes,
         element('div', {tabIndex: 0}, ...func.lastLine ?
             [sourceListing(func, file, state.code),
@@ -159,6 +187,7 @@ export function sourceView() {
             element('p', 'empty', report.hasSource ? 'Machine code is kept for the heaviest ' +
                 'functions, if objdump is installed and the program has not been rebuilt.' :
                 whyNoSource(func, file))));
+    panes.firstElementChild?.scrollTo(0, top ?? 0);
   };
   return {parts: [tools, panes], update};
 }

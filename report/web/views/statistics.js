@@ -7,7 +7,7 @@ import {currentModel} from '../model/model.js';
 import {placeOf, shortName} from '../model/names.js';
 import {matchesSearch} from '../model/search.js';
 import {state} from '../model/state.js';
-import {amountColumn, costColumn, otherWeightColumns, Table} from '../ui/table.js';
+import {amountColumn, costColumn, otherWeights, Table} from '../ui/table.js';
 import {element, fill, functionLabel, hint, shareBar, weightChoice} from '../ui/widgets.js';
 /** @import {Model, Row} from '../model/model.js' */
 /** @import {Column} from '../ui/table.js' */
@@ -25,7 +25,7 @@ function durationColumn(label, key) {
 /** @param {Model} model @returns {Column<Row>[]} */
 function statisticsColumns(model) {
   const {weight} = state;
-  const hasTimes = model.isWhole && weight === TIME;
+  const hasTimes = model.hasDetails && weight === TIME;
   /** @type {['min' | 'p50' | 'p99' | 'max', string][]} */
   const durations = [['p50', 'Median'], ['p99', 'p99'], ['max', 'Slowest']];
   return [
@@ -37,7 +37,8 @@ function statisticsColumns(model) {
     ...hasTimes ? [{label: 'Likely self', width: '150px',
       cell: (/** @type {Row} */ {func}) => hint(formatInterval(func))}] : [],
     costColumn('Total', weight, ({total}) => total[weight]),
-    ...otherWeightColumns(({self}, other) => self[other]),
+    ...otherWeights().map((other) =>
+      costColumn(report.weights[other].label, other, ({self}) => self[other])),
     ...(hasTimes ? durations : []).map(([key, label]) => durationColumn(label, key)),
     {label: 'Where', width: '160px', isText: true, cell: ({func}) => hint(placeOf(func)),
       order: ({func}) => placeOf(func)},

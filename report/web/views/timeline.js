@@ -1,62 +1,30 @@
 // The timeline's controls: zooming, pointing at calls, and selecting the range that all views show.
 
-import {CALLS, report} from '../data/loaded.js';
+import {CALLS, report, source, timeline} from '../data/loaded.js';
+import {NEVER_ENDED, PART_OF_CALL} from '../data/marks.js';
 import {lowerBound} from '../data/sorted.js';
-import {formatCalls} from '../model/cost_text.js';
-import {formatCount, formatMoment, formatTime, formatWeight, plural} from '../model/format.js';
+import {formatCalls, formatCost} from '../model/cost_text.js';
+import {formatMoment, formatTime, formatWeight} from '../model/format.js';
+import {hasProfile, noteProblem} from '../model/loading.js';
 import {currentModel, rowsBySelf} from '../model/model.js';
 import {placeOf, threadLabel} from '../model/names.js';
-import {noteState, render, setState, state} from '../model/state.js';
+import {findSlowestCall} from '../model/series.js';
+import {snappedRange} from '../model/slices.js';
+import {currentScope, noteState, render, setState, state} from '../model/state.js';
 import {BAR_HEIGHT, makeScale, Surface} from '../ui/canvas.js';
 import {button, card, element, fill, functionLine, hideTooltip, hint, numberCell, shareBar,
   showTooltip} from '../ui/widgets.js';
-import {describeGaps} from './gaps.js';
-import {AXIS_HEIGHT, formatPlotted, layOutBands, MARKER_HEIGHT, paintTimeline,
-  TRACK_TITLE_HEIGHT} from './timeline_paint.js';
-/** @import {Timeline} from '../data/types.js' */
-/** @import {Band} from './timeline_paint.js' */
-
-/** The nearest moment at which costs are known exactly. @param {Timeline} data
- * @param {number} at */
-function snapToSlice({slice, cuts}, at) {
-  if (at <= report.begin + 1) return Math.floor(report.begin / slice) * slice;
-  if (at >= report.end) return Math.ceil((report.end + 1) / slice) * slice;
-  const next = lowerBound(cuts, at);
-  return [Math.round(at / slice) * slice, ...cuts.slice(Math.max(0, next - 1), next + 1)]
-      .reduce((best, other) => Math.abs(other - at) <= Math.abs(best - at) ? other : best);
-}
-
-/** @param {Timeline} data @param {number} one @param {number} other */
-function snappedRange(data, one, other) {
-  const [from, to] = [one, other].map((at) => snapToSlice(data, at)).sort((a, b) => a - b);
-  if (from < to) return [from, to];
-  const start = Math.floor(Math.min(one, other) / data.slice) * data.slice;
-  return [start, start + data.slice];
-}
-
-/** What the page could not hold, in words. @param {Timeline} data */
-function timelineOmissions({grain, calls, tracks, pointsLeftOut, markersLeftOut}) {
-  const kept = tracks.reduce((sum, {spans}) => sum + spans.begin.length, 0);
-  const hasGaps = tracks.some(({gaps}) => gaps.length);
-  const parts = [
-    grain > 0 && `Showing ${formatCount(kept)} of ${plural(calls, 'call')}` +
-        `${hasGaps ? ' outside gaps' : ''}: all that last ` +
-        `${formatTime(grain)} or more, and a sample of the shorter ones. Profiles count them all.`,
-    pointsLeftOut > 0 &&
-        `Plots keep their extremes, and leave out ${plural(pointsLeftOut, 'point')}.`,
-    markersLeftOut > 0 && `Left out: ${plural(markersLeftOut, 'later marker')}.`,
-  ].filter(Boolean);
-  return parts.join(' ');
-}
-
-/** @param {number[]} range */
-function rangeCommand([from, to]) {
-  return element('code', '',
-      `ticktree report --from ${Math.floor(from)}ns --to ${Math.ceil(to)}ns -o part.html`);
-}
+import {CallChart} from './call_chart.js';
+import {describeOmissions} from './gaps.js';
+import {AXIS_HEIGHT, layOutBands, MARKER_HEIGHT, plotName,
+  TRACK_TITLE_HEIGHT} from './timeline_layout.js';
+import {formatPlotted, paintTimeline, showsThinning} from './timeline_paint.js';
+/** @import {Picture} from '../data/types.js' */
+/** @import {Band} from './timeline_layout.js' */
 
 /** The profile of the selected range, in brief. */
 function rangeSummary() {
+  if (!hasProfile()) return [hint('Reading the calls in this range…')];
   const model = currentModel();
   const shown = report.weights.flatMap(({key}, weight) =>
     key === 'time' || key === 'allocated' ? [weight] : []);
@@ -64,14 +32,19 @@ function rangeSummary() {
       `${formatWeight(model.root.total[weight], weight)}; the other views show it too`,
       ...rowsBySelf(model, weight).slice(0, 5).filter(({self}) => self[weight])
           .map(({func, self}) => functionLine(func, numberCell(formatCalls(func, self[CALLS])),
-              numberCell(formatWeight(self[weight], weight)),
+              numberCell(formatCost(func, self[weight], weight)),
               shareBar(self[weight], model.root.total[weight])))));
 }
 
 export class TimelineView {
-  /** @param {Timeline} data */
-  constructor(data) {
-    this.data = data;
+  constructor() {
+    /** @type {Picture} */
+    this.data = timeline ?? {tracks: [], plots: [], markers: []};
+    /** The question that `data` answers. */
+    this.shownPicture = '';
+    this.isFetching = false;
+    /** The picked call that was last scrolled to. */
+    this.revealed = '';
     /** @type {Set<number>} */
     this.collapsed = new Set();
     /** @type {Band[]} */
@@ -81,11 +54,13 @@ export class TimelineView {
     /** @type {number | undefined} The first of two markers. */
     this.anchor = undefined;
     this.surface = new Surface('Timeline', (pen) => paintTimeline(this.surface, pen, this.scale(),
-        data, this.bands, this.drag?.range.length ? this.drag.range : state.range));
+        this.data, this.bands, this.drag?.range.length ? this.drag.range : state.range));
     this.tools = element('div', 'tools');
     this.omissions = element('p', 'footnote');
     this.summary = element('div', 'cards drawer');
-    this.parts = [this.tools, this.surface.pane, this.omissions, this.summary];
+    this.chart = new CallChart((call) => this.goToCall(call, {call}));
+    this.parts = [this.tools, this.chart.panel, this.surface.pane, this.omissions,
+      this.chart.explanation, this.summary];
 
     const {canvas} = this.surface;
     canvas.addEventListener('wheel', (event) => this.onWheel(event), {passive: false});
@@ -116,7 +91,63 @@ export class TimelineView {
     from = Math.max(report.begin, Math.min(report.end - length, from));
     noteState({zoom: length >= whole ? [] : [from, from + length].map((at) => +at.toFixed(2))});
     this.surface.redraw();
-    this.describeOmissions();
+    this.chart.surface.redraw();
+    fill(this.omissions, ...describeOmissions(this.data));
+    this.fetchPicture();
+  }
+
+  /** Asks a server for what is in view and a little more, one question at a time. */
+  async fetchPicture() {
+    const {from, to, width} = this.scale();
+    const key = `${from} ${to} ${width} ${state.threads} ${report.version}`;
+    if (!source.picture || this.isFetching || key === this.shownPicture || !width) return;
+    this.isFetching = true;
+    this.shownPicture = key;
+    const margin = (to - from) / 8;
+    try {
+      this.data = await source.picture({...currentScope(), range: [from - margin, to + margin]},
+          Math.min(Math.round(1.25 * width), 8192)) ?? this.data;
+    } catch (error) {
+      noteProblem(error);
+    }
+    this.isFetching = false;
+    this.showPicture();
+  }
+
+  showPicture() {
+    const {bands, height} = layOutBands(this.data, this.collapsed);
+    this.bands = bands;
+    this.surface.setExtent(height);
+    fill(this.omissions, ...describeOmissions(this.data));
+    this.fetchPicture();
+    if (!this.isFetching) this.revealCall();
+    this.surface.draw();
+  }
+
+  /** @param {number[]} call @param {{call: number[], chart?: number}} change */
+  goToCall([thread, begin, end], change) {
+    const margin = Math.max(0.1 * (end - begin), 10);
+    const isHidden = state.threads.length > 0 && !state.threads.includes(thread);
+    this.collapsed.delete(thread);
+    this.revealed = '';
+    setState({...change, func: change.chart ?? state.chart, zoom: [begin - margin, end + margin],
+      ...isHidden && {threads: []}}, true);
+  }
+
+  /** Scrolls to the picked call, once. */
+  revealCall() {
+    if (String(state.call) === this.revealed) return;
+    this.revealed = String(state.call);
+    const [thread, , end] = state.call;
+    const band = this.bands.find((each) => each.lanes && each.thread === thread);
+    if (!band?.lanes) return;
+    const {func} = this.data.tracks[thread].spans;
+    const depth = band.lanes.findIndex((lane) => {
+      const i = lowerBound(lane.end, end);
+      return lane.end[i] === end && func[lane.span[i]] === state.chart;
+    });
+    this.surface.pane.scrollTop = band.top + Math.max(0, depth - 2) * BAR_HEIGHT - AXIS_HEIGHT -
+        (this.data.markers.length ? MARKER_HEIGHT : 0);
   }
 
   /** @param {number} from @param {number} to */
@@ -152,29 +183,41 @@ export class TimelineView {
     if (band?.thread === undefined) return {plot: band?.plot};
     if (y < band.top + TRACK_TITLE_HEIGHT) return {title: band.thread};
     const lane = band.lanes?.[Math.floor((y - band.top - TRACK_TITLE_HEIGHT) / BAR_HEIGHT)];
-    const span = lane?.span[lowerBound(lane.end, scale.at(offsetX))];
-    const {begin, length, overhead, func} = tracks[band.thread].spans;
-    if (span === undefined || begin[span] > scale.at(offsetX + 1)) return {};
+    if (!lane) return {};
+    const track = tracks[band.thread];
+    const at = scale.at(offsetX);
+    const span = lane.span[lowerBound(lane.end, at)];
+    const {begin, length, overhead, func, marks} = track.spans;
+    if (span === undefined || begin[span] > scale.at(offsetX + 1)) {
+      return {isThinned: showsThinning(track, scale) &&
+          lane.thinned.begin[lowerBound(lane.thinned.end, at)] <= at};
+    }
     return {call: {func: func[span], begin: begin[span], length: length[span],
-      overhead: overhead[span]}};
+      overhead: overhead[span], marks: marks[span]}};
   }
 
   /** @param {PointerEvent} event */
   onHover(event) {
-    const {call, marker, plot, title} = this.find(event);
+    const {call, marker, plot, title, isThinned} = this.find(event);
     this.surface.canvas.style.cursor = event.offsetY < AXIS_HEIGHT ? 'col-resize' :
         call || marker || title !== undefined ? 'pointer' : 'grab';
     const point = plot ? lowerBound(plot.at, this.scale().at(event.offsetX)) - 1 : -1;
     if (call) {
       showTooltip(event, report.functions[call.func].name, formatTime(call.length - call.overhead) +
           (call.overhead ? `, and ${formatTime(call.overhead)} in the profiler` : ''),
-      `from ${formatMoment(call.begin, call.length / 10)}`, placeOf(call.func));
+      `from ${formatMoment(call.begin, call.length / 10)}`,
+      call.marks & NEVER_ENDED ? `It ${report.running ? 'has not' : 'never'} ended.` :
+          call.marks & PART_OF_CALL ? 'This is a part of the call.' : '',
+      placeOf(call.func));
+    } else if (isThinned) {
+      showTooltip(event, 'Short calls are left out here',
+          timeline ? 'ticktree view shows them all.' : 'Zoom in to see them.');
     } else if (marker) {
       showTooltip(event, report.functions[marker.func].name,
           `at ${formatMoment(marker.at, 1000)} in ${threadLabel(marker.thread)}`,
           'Click two markers to select what lies between.');
     } else if (plot && point >= 0) {
-      showTooltip(event, plot.name, formatPlotted(plot, plot.value[point]));
+      showTooltip(event, plotName(plot), formatPlotted(plot, plot.value[point]));
     } else {
       hideTooltip();
     }
@@ -188,7 +231,7 @@ export class TimelineView {
     if (!drag.moved) return;
     hideTooltip();
     if (drag.selects) {
-      drag.range = snappedRange(this.data, drag.at, this.scale().at(event.offsetX));
+      drag.range = snappedRange(drag.at, this.scale().at(event.offsetX));
       this.surface.redraw();
     } else {
       this.pan(this.scale().x(drag.at) - event.offsetX);
@@ -213,7 +256,7 @@ export class TimelineView {
     const first = this.anchor;
     this.anchor = first === undefined ? at : undefined;
     if (first === undefined || first === at) render();
-    else setState({range: snappedRange(this.data, first, at)}, true);
+    else setState({range: [first, at].sort((a, b) => a - b)}, true);
   }
 
   /** @param {WheelEvent} event */
@@ -237,7 +280,7 @@ export class TimelineView {
     else if (['a', 'ArrowLeft'].includes(key)) this.pan(-width / 8);
     else if (['d', 'ArrowRight'].includes(key)) this.pan(width / 8);
     else if (key === '0') this.zoom(0, Infinity);
-    else if (key === 'r') setState({range: snappedRange(this.data, from, to)}, true);
+    else if (key === 'r') setState({range: snappedRange(from, to)}, true);
     else return;
     event.preventDefault();
   }
@@ -248,47 +291,29 @@ export class TimelineView {
     return hadMarker;
   }
 
-  showSlowestCall() {
-    let best = {time: -1, length: 0, begin: 0, y: 0};
-    for (const {thread, top} of this.bands) {
-      if (thread === undefined) continue;
-      const {func, begin, length, overhead, depth} = this.data.tracks[thread].spans;
-      func.forEach((each, span) => {
-        const time = length[span] - overhead[span];
-        if (each !== state.func || time <= best.time) return;
-        best = {time, length: length[span], begin: begin[span], y: top + depth[span] * BAR_HEIGHT};
-      });
-    }
-    if (best.time < 0) return fill(this.omissions, 'The timeline holds no call of it.');
-    this.zoomAround(best.begin, best.begin + best.length);
-    this.surface.pane.scrollTop = best.y - this.surface.height / 2;
-  }
-
-  describeOmissions() {
-    const text = timelineOmissions(this.data);
-    const offers = Boolean(text) && state.zoom.length > 0;
-    const gaps = describeGaps(this.data);
-    fill(this.omissions, gaps && text ? `${gaps} ${text}` : gaps || text,
-        offers && ' For more of this part: ', offers && rangeCommand(state.zoom));
+  async showSlowestCall() {
+    const {func} = state;
+    const call = await findSlowestCall(func);
+    if (!call) return fill(this.omissions, 'No whole call of it is in what is selected.');
+    this.goToCall(call, {call, chart: func, ...func !== state.chart && {budget: 0}});
   }
 
   update() {
-    const {bands, height} = layOutBands(this.data, this.collapsed);
-    this.bands = bands;
-    this.surface.setExtent(height);
     const middle = () => this.surface.width / 2;
     fill(this.tools,
         element('span', 'choice', button('−', () => this.zoomBy(2, middle())),
             button('Fit', () => this.zoom(0, Infinity)),
             button('+', () => this.zoomBy(0.5, middle()))),
-        state.func >= 0 && button('Slowest call', () => this.showSlowestCall()),
+        state.func >= 0 &&
+            button('Slowest call', () => this.showSlowestCall().catch(noteProblem)),
         state.range.length > 0 &&
             button('Zoom to range', () => this.zoomAround(state.range[0], state.range[1])),
         hint(this.anchor === undefined ?
             'Scroll to zoom, drag to move. Drag along the axis to profile a range.' :
             'Now click a second marker.'));
-    this.describeOmissions();
+    this.chart.update();
     fill(this.summary, ...state.range.length ? rangeSummary() : []);
-    this.surface.draw();
+    this.summary.hidden = state.call.length > 0;
+    this.showPicture();
   }
 }

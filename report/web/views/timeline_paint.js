@@ -1,68 +1,21 @@
 // Draws the timeline. A frame costs a few searches for each pixel, however many calls there are.
 
 import {report} from '../data/loaded.js';
+import {NEVER_ENDED} from '../data/marks.js';
 import {lowerBound} from '../data/sorted.js';
 import {formatAmount, formatMoment, formatTime} from '../model/format.js';
 import {gapsOf} from '../model/gaps.js';
-import {clipName, shortName, threadLabel} from '../model/names.js';
-import {pickedThreads, state} from '../model/state.js';
+import {clipName, shortName} from '../model/names.js';
+import {state} from '../model/state.js';
 import {BAR_HEIGHT} from '../ui/canvas.js';
 import {paintGaps} from './gaps.js';
-/** @import {Plot, Timeline, Track} from '../data/types.js' */
+import {AXIS_HEIGHT, MARKER_HEIGHT, plotName, TRACK_TITLE_HEIGHT} from './timeline_layout.js';
+/** @import {Picture, Plot, Track} from '../data/types.js' */
 /** @import {Scale, Surface} from '../ui/canvas.js' */
+/** @import {Band, Lane} from './timeline_layout.js' */
 
-export const AXIS_HEIGHT = 26;
-export const MARKER_HEIGHT = 22;
-const PLOT_HEIGHT = 64;
-export const TRACK_TITLE_HEIGHT = 24;
-
-/**
- * @typedef {{end: number[], span: number[]}} Lane The calls at one depth, in order.
- * @typedef {{top: number, height: number, title: string, plot?: Plot, thread?: number,
- *            lanes?: Lane[]}} Band
- */
-
-/** @type {Map<string, Lane[]>} */
-const cachedLanes = new Map();
-
-/** @param {Timeline} data @param {number} thread */
-function lanesOf(data, thread) {
-  const key = `${thread} ${state.hideSystem}`;
-  let lanes = cachedLanes.get(key);
-  if (lanes) return lanes;
-  cachedLanes.set(key, lanes = []);
-  const {begin, length, depth, func} = data.tracks[thread].spans;
-  const laneAt = [0];  // By recorded depth.
-  for (let span = 0; span < begin.length; span++) {
-    const index = laneAt[depth[span]];
-    const isHidden = state.hideSystem && index > 0 && report.functions[func[span]].system;
-    laneAt[depth[span] + 1] = isHidden ? index : index + 1;
-    if (isHidden) continue;
-    const lane = lanes[index] ??= {end: [], span: []};
-    lane.end.push(begin[span] + length[span]);
-    lane.span.push(span);
-  }
-  return lanes;
-}
-
-/** @param {Timeline} data @param {Set<number>} collapsed Threads that show their title alone. */
-export function layOutBands(data, collapsed) {
-  /** @type {Band[]} */
-  const bands = [];
-  let top = AXIS_HEIGHT + (data.markers.length ? MARKER_HEIGHT : 0);
-  for (const plot of [...report.memory?.plots ?? [], ...data.plots]) {
-    bands.push({top, height: PLOT_HEIGHT, title: plot.name, plot});
-    top += PLOT_HEIGHT;
-  }
-  for (const thread of pickedThreads()) {
-    const lanes = collapsed.has(thread) ? [] : lanesOf(data, thread);
-    const height = TRACK_TITLE_HEIGHT + lanes.length * BAR_HEIGHT + (lanes.length ? 8 : 0);
-    const title = `${collapsed.has(thread) ? '▸' : '▾'} ${threadLabel(thread)}`;
-    bands.push({top, height, title, thread, lanes});
-    top += height;
-  }
-  return {bands, height: top};
-}
+/** While a grain is narrower than so many pixels, what was left out could not be seen anyway. */
+const HATCHED_FROM = 3;
 
 /** @param {Plot} plot @param {number} value */
 export function formatPlotted({unit}, value) {
@@ -93,7 +46,7 @@ export function paintPlot({colors}, pen, scale, plot, top, height) {
   pen.fillStyle = colors.wash;
   pen.fill();
   pen.fillStyle = colors.muted;
-  pen.fillText(`${plot.name}, up to ${formatPlotted(plot, high)}`, 8, top + 12);
+  pen.fillText(`${plotName(plot)}, up to ${formatPlotted(plot, high)}`, 8, top + 12);
 }
 
 /** A bar's length on the axis includes the profiler's cost, so that is named where it shows.
@@ -122,8 +75,14 @@ function paintLane(surface, pen, scale, spans, lane, y) {
     const func = spans.func[span];
     if (right - left >= 1) {
       flush();
+      const isOpen = spans.marks[span] & NEVER_ENDED;
       surface.bar(pen, func, left, y, right - left,
-          right - left > 90 ? describeLength(spans.length[span], spans.overhead[span]) : '');
+          right - left > 90 ? describeLength(spans.length[span], spans.overhead[span]) +
+              (isOpen ? `, ${report.running ? 'so far' : 'never ended'}` : '') : '');
+      if (isOpen && right < scale.width) {
+        pen.fillStyle = surface.colors.loss;
+        pen.fillRect(right - 3, y, 3, BAR_HEIGHT - 1);
+      }
       i++;
       continue;
     }
@@ -139,6 +98,52 @@ function paintLane(surface, pen, scale, spans, lane, y) {
   flush();
 }
 
+/** @param {CanvasRenderingContext2D} pen @param {string} color */
+function hatching(pen, color) {
+  const tile = Object.assign(document.createElement('canvas'), {width: 6, height: 6});
+  const tilePen = tile.getContext('2d');
+  if (!tilePen) return color;
+  tilePen.strokeStyle = color;
+  tilePen.globalAlpha = 0.55;
+  tilePen.stroke(new Path2D('M-1,7L7,-1M-1,1L1,-1M5,7L7,5'));
+  return pen.createPattern(tile, 'repeat') ?? color;
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {Scale} scale @param {Lane['thinned']} thinned
+ * @param {number} y */
+function paintThinned(pen, scale, {begin, end}, y) {
+  for (let i = lowerBound(end, scale.from); i < end.length && begin[i] < scale.to;) {
+    const [left, right] = [Math.max(0, scale.x(begin[i])), Math.min(scale.width, scale.x(end[i]))];
+    pen.fillRect(left, y, right - left, BAR_HEIGHT - 1);
+    i = Math.max(i + 1, lowerBound(end, scale.at(right + 1)));
+  }
+}
+
+/** Whether what was left out of a track would show at this scale.
+ * @param {Track} track @param {Scale} scale */
+export function showsThinning({grain}, {from, to, width}) {
+  return grain > HATCHED_FROM * (to - from) / width;
+}
+
+/** @param {Surface} surface @param {CanvasRenderingContext2D} pen @param {Scale} scale
+ * @param {Track} track @param {Band} band @param {CanvasPattern | string} hatch */
+function paintTrack(surface, pen, scale, track, {top, thread, lanes = []}, hatch) {
+  const y = top - surface.pane.scrollTop + TRACK_TITLE_HEIGHT;
+  for (let depth = Math.max(0, Math.floor(-y / BAR_HEIGHT)); depth < lanes.length; depth++) {
+    const laneY = y + depth * BAR_HEIGHT;
+    if (laneY > surface.height) break;
+    pen.fillStyle = hatch;
+    if (showsThinning(track, scale)) paintThinned(pen, scale, lanes[depth].thinned, laneY);
+    paintLane(surface, pen, scale, track.spans, lanes[depth], laneY);
+  }
+  if (state.call[0] !== thread) return;
+  // The call that was picked in the chart, whose bar a file may lack.
+  pen.fillStyle = surface.colors.accent;
+  const [left, right] = state.call.slice(1)
+      .map((at) => Math.max(-2, Math.min(scale.width + 2, scale.x(at))));
+  pen.fillRect(left, y - 3, Math.max(2, right - left), 2);
+}
+
 /** @param {Scale} scale */
 function axisTicks({from, to, width}) {
   const least = Math.max(1, (to - from) * 120 / width);
@@ -151,7 +156,7 @@ function axisTicks({from, to, width}) {
 
 /** The axis and the markers, which stay in place as the rest scrolls. @param {Surface} surface
  * @param {CanvasRenderingContext2D} pen @param {Scale} scale
- * @param {Timeline['markers']} markers */
+ * @param {Picture['markers']} markers */
 export function paintAxis({colors, height}, pen, scale, markers) {
   const bottom = AXIS_HEIGHT + (markers.length ? MARKER_HEIGHT : 0);
   pen.fillStyle = colors.panel;
@@ -177,11 +182,13 @@ export function paintAxis({colors, height}, pen, scale, markers) {
 }
 
 /** @param {Surface} surface @param {CanvasRenderingContext2D} pen @param {Scale} scale
- * @param {Timeline} data @param {Band[]} bands @param {number[]} range */
+ * @param {Picture} data @param {Band[]} bands @param {number[]} range */
 export function paintTimeline(surface, pen, scale, data, bands, range) {
   const {colors, width, height} = surface;
-  const allGaps = gapsOf(data, [...data.tracks.keys()]);
-  for (const {top, height: size, title, plot, thread = 0, lanes = []} of bands) {
+  const allGaps = gapsOf([...report.threads.keys()]);
+  const hatch = hatching(pen, colors.muted);
+  for (const band of bands) {
+    const {top, height: size, title, plot, thread = 0, lanes = []} = band;
     const y = top - surface.pane.scrollTop;
     if (y > height || y + size < 0) continue;
     pen.fillStyle = colors.line;
@@ -190,16 +197,16 @@ export function paintTimeline(surface, pen, scale, data, bands, range) {
     const gaps = !plot ? data.tracks[thread].gaps : data.plots.includes(plot) ? allGaps : [];
     paintGaps(surface, pen, scale, gaps, y + (lanes.length ? TRACK_TITLE_HEIGHT : 0), y + size - 1,
         !plot);
-    pen.fillStyle = colors.text;
+    pen.fillStyle = band.hasFailed ? colors.loss : colors.text;
     if (plot) paintPlot(surface, pen, scale, plot, y, size - 1);
     else pen.fillText(title, 8, y + TRACK_TITLE_HEIGHT / 2 + 1);
-    const first = Math.max(0, Math.floor((-y - TRACK_TITLE_HEIGHT) / BAR_HEIGHT));
-    for (let depth = first; depth < lanes.length; depth++) {
-      const laneY = y + TRACK_TITLE_HEIGHT + depth * BAR_HEIGHT;
-      if (laneY > height) break;
-      paintLane(surface, pen, scale, data.tracks[thread].spans, lanes[depth], laneY);
-    }
+    if (!plot) paintTrack(surface, pen, scale, data.tracks[thread], band, hatch);
   }
+  // What the server has yet to send.
+  const [known, knownEnd] = (data.window ?? [-Infinity, Infinity]).map(scale.x);
+  pen.fillStyle = hatch;
+  if (known > 1) pen.fillRect(0, 0, Math.min(width, known), height);
+  if (knownEnd < width - 1) pen.fillRect(Math.max(0, knownEnd), 0, width, height);
   paintAxis(surface, pen, scale, data.markers);
   if (!range.length) return;
   const [left, right] = range.map((at) => Math.max(-2, Math.min(width + 2, scale.x(at))));

@@ -1,16 +1,17 @@
 // The call tree as an outline, with logged values and markers where they happened.
 
-import {CALLS} from '../data/loaded.js';
+import {CALLS, report} from '../data/loaded.js';
 import {Branch, rootBranch} from '../model/branches.js';
+import {formatCost} from '../model/cost_text.js';
 import {currentModel, describeNote, mergeNotes} from '../model/model.js';
 import {placeOf} from '../model/names.js';
 import {matchesSearch} from '../model/search.js';
-import {render, state} from '../model/state.js';
-import {costColumn, otherWeightColumns, Table} from '../ui/table.js';
+import {noteState, render, state} from '../model/state.js';
+import {costColumn, otherWeights, Table} from '../ui/table.js';
 import {directionChoice, element, fill, functionLabel, hint, shareBar,
   weightChoice} from '../ui/widgets.js';
 /** @import {Note} from '../data/types.js' */
-/** @import {Model} from '../model/model.js' */
+/** @import {Costed, Model} from '../model/model.js' */
 /** @import {Column} from '../ui/table.js' */
 /** @import {View} from '../ui/widgets.js' */
 
@@ -105,6 +106,27 @@ function outlineCell(line) {
   return cell;
 }
 
+/** Inverted, every row has the costs of the callee at the top, and its heading says so.
+ * @param {string} label @param {number} weight @param {(branch: Costed) => number} value
+ * @returns {Column<Branch>} */
+function branchColumn(label, weight, value, isTotal = false) {
+  const heading = state.inverted ? `Callee's ${label.toLowerCase()}` : label;
+  return {...costColumn(heading, weight, value), ...state.inverted && {width: '130px'},
+    cell: (branch) => (weight === CALLS && branch.isSharedOut() ? '~' : '') +
+        formatCost(branch.costsOf(), value(branch), weight, isTotal && !state.inverted)};
+}
+
+/** The row that the URL names, with the way to it opened. @param {Branch} root */
+function linkedRow(root) {
+  /** @type {Branch | undefined} */
+  let branch = state.row.at(-1) === state.func ? root : undefined;
+  for (const func of state.row) {
+    if (branch) branch.isOpen = true;
+    branch = branch?.children(state.weight).find((child) => child.func === func);
+  }
+  return branch;
+}
+
 /** @param {Branch} root @returns {Column<TreeLine>[]} */
 function treeColumns(root) {
   const {weight, inverted} = state;
@@ -113,8 +135,9 @@ function treeColumns(root) {
     {label: 'Share', width: '140px',
       cell: ({total}) => shareBar(total[weight], root.total[weight])},
     ...inverted ? [] : [costColumn('Total', weight, ({total}) => total[weight])],
-    costColumn('Self', weight, ({self}) => self[weight]),
-    ...otherWeightColumns(({self, total}, other) => (other === CALLS ? self : total)[other]),
+    branchColumn('Self', weight, ({self}) => self[weight]),
+    ...otherWeights().map((other) => branchColumn(report.weights[other].label, other,
+        ({self, total}) => (other === CALLS ? self : total)[other], other !== CALLS)),
     {label: 'Where', width: '170px', isText: true, cell: ({func}) => hint(placeOf(func))},
   ];
   return [
@@ -129,7 +152,7 @@ export function treeView() {
   const tools = element('div', 'tools');
   /** @type {Table<TreeLine>} */
   const table = new Table('Call tree');
-  /** @type {{root?: Branch, search?: string, func?: number}} */
+  /** @type {{root?: Branch, search?: string, func?: number, row?: string}} */
   let shown = {};
 
   table.pane.addEventListener('keydown', (event) => {
@@ -148,18 +171,22 @@ export function treeView() {
     const model = currentModel();
     const root = rootBranch(model, state.inverted);
     if (!root.isOpen) openHeavyBranches(root);
-    if (!state.inverted) {
-      const isNew = shown.root !== root;
-      if (state.search && (isNew || shown.search !== state.search)) {
-        openPathsTo(model, matchesSearch, 50);
-      }
-      // Only for a new selection: the reader may have closed the way to this one.
-      if (isNew || (shown.func !== state.func && table.cursor?.func !== state.func)) {
-        [table.cursor] = openPathsTo(model, (func) => func === state.func, 1);
-      }
+    const isNew = shown.root !== root;
+    if (!state.inverted && state.search && (isNew || shown.search !== state.search)) {
+      openPathsTo(model, matchesSearch, 50);
     }
+    // Only for a new selection: the reader may have closed the way to this one.
+    if (isNew || shown.row !== String(state.row) ||
+        (shown.func !== state.func && table.cursor?.func !== state.func)) {
+      table.cursor = linkedRow(root) ??
+          (state.inverted ? undefined : openPathsTo(model, (func) => func === state.func, 1)[0]);
+    }
+    // A path as deep as a runaway recursion would not fit a URL.
+    const {cursor} = table;
+    const row = cursor instanceof Branch && cursor.depth <= MOST_LINES_OPENED ? cursor.path() : [];
+    if (String(row) !== String(state.row)) noteState({row});
     const moved = shown.root !== root || !table.body.querySelector('.selected');
-    shown = {root, search: state.search, func: state.func};
+    shown = {root, search: state.search, func: state.func, row: String(row)};
     fill(tools, directionChoice(), weightChoice(), hint(state.inverted ?
         'Each function\'s own cost and calls, split by caller: a nested row has the figures of ' +
         'the function at the top.' : 'Callers above their callees.'));

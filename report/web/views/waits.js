@@ -19,9 +19,9 @@ function contentionCard({contention, contentionCount}, scope) {
              element('div', 'line', element('span', 'function', 'Unrecorded code'),
                  numberCell(formatTime(time))),
     element('div', 'line detail hint',
-        `kept ${waiter ? clipName(shortName(waiter), 40) : 'a thread'} ` +
-        `waiting ${waits === 1 ? 'once,' : `${plural(waits, 'time')}, longest`} ` +
-        `in ${thread}`),
+        `held a lock in ${thread}, and kept ` +
+        `${waiter ? clipName(shortName(waiter), 40) : 'a thread'} waiting ` +
+        (waits === 1 ? 'once' : plural(waits, 'time'))),
   ]);
   return lines.length > 0 && card('Contended locks',
       `${scope}how long others waited, by what the holder was doing`,
@@ -61,7 +61,7 @@ function filesCard({files, fileCount}, scope) {
 }
 
 /** @param {Model} model */
-export function waitCards({isWhole}) {
-  const scope = isWhole ? '' : 'in the whole report: ';
+export function waitCards({hasDetails}) {
+  const scope = hasDetails ? '' : 'in the whole report: ';
   return report.waits ? [contentionCard(report.waits, scope), filesCard(report.waits, scope)] : [];
 }

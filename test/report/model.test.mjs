@@ -49,7 +49,8 @@ for (const [name, weight] of [['time', TIME], ['calls', CALLS]]) {
     readUrl('');
     const model = currentModel();
     const {rows, edges, allEdges} = pruneGraph(model, weight, 48, -1);
-    assert.ok(model.rows.size > rows.length && allEdges.length > edges.length, 'nothing was pruned');
+    assert.ok(model.rows.size > rows.length && allEdges.length > edges.length,
+        'nothing was pruned');
 
     const dot = readFileSync(`${name}.dot`, 'utf8');
     const found = (pattern, text) => [...dot.matchAll(pattern)].map(text);

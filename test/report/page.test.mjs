@@ -221,7 +221,8 @@ pageTest('a gap is drawn and named, and a range over it warns', 'capped.html#vie
       const {tracks} = dataOf(page, 'timeline');
       const busy = tracks.findIndex(({gaps}) => gaps.length);
       const [from, to] = tracks[busy].gaps[0];
-      assert.match(await shown(page).locator('.footnote').textContent(), /calls were not kept from \d/);
+      assert.match(await shown(page).locator('.footnote').textContent(),
+          /calls were not kept from \d/);
       assert.equal((await callsOf(page)).leaf, '1,000,000');
       await go(page, 'Timeline');
       await page.getByRole('img', {name: 'Timeline'}).press('r');
@@ -262,7 +263,8 @@ pageTest('a large, deep report says what it left out, and counts it all', 'large
       assert.match(await shown(page).textContent(), /flattened under \(small calls\)/);
       for (const label of await page.getByRole('tab').allTextContents()) await go(page, label);
       await go(page, 'Timeline');
-      assert.match(await shown(page).locator('.footnote').textContent(), /^Showing [\d,]+ of 1,120,0/);
+      assert.match(await shown(page).locator('.footnote').textContent(),
+          /^Showing [\d,]+ of 1,120,0/);
       await page.getByRole('img', {name: 'Timeline'}).press('r');
       await page.locator('button.range').waitFor();
       assert.equal((await callsOf(page)).descend, '60,001');

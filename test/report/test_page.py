@@ -84,7 +84,7 @@ def test_the_page_works_in_chromium(workspace):
     if platform.machine() == "x86_64":
         workspace.check(f"ticktree run --adaptive {workspace.build(PROGRAMS / 'sampled.c')}")
         workspace.check("ticktree report -o sampled.html && ticktree report -o sampled.json")
-        (workspace / "sampled.txt").write_text(workspace.check("ticktree tree --min-share 0").stdout)
+        workspace.check("ticktree tree --min-share 0 > sampled.txt")
     workspace.check(f"ticktree run --max-size 2M {workspace.build(CASES)}")
     workspace.check("ticktree report -o capped.html")
     if platform.machine() == "x86_64":

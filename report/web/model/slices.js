@@ -25,6 +25,13 @@ export function snappedRange(one, other) {
   return [start, start + slice];
 }
 
+/** One whose costs are known exactly, and that leaves out nothing of this one.
+ * @param {number} from @param {number} to */
+export function coveringRange(from, to) {
+  const slice = timeline?.slice ?? 1;
+  return [Math.max(0, Math.floor(from / slice) * slice), Math.ceil(to / slice) * slice];
+}
+
 /** What is counted for the chosen range. It differs from that only if the range is between markers
  * at which no slice begins, or is from a link. */
 export function countedRange() {

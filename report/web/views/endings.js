@@ -24,7 +24,7 @@ function describeLastCalls({thread, certain, at, depth, open}) {
   const {id, end} = report.threads[thread];
   const margin = Math.max(end - at, 2000);
   const show = () => setState({view: 'timeline', func: innermost, range: [], threads: [thread],
-    zoom: [at - 2 * margin, end + margin / 10]});
+    zoom: [at - 2 * margin, end + margin]});
   return [certain ? ', in ' : '. The last thread to be active was in ',
     element('code', '', clipName(shortName(innermost), 80)), ` (${placeOf(innermost)}). `,
     button('Show its last calls', show, 'callee'), '\n',

@@ -9,7 +9,7 @@ import {hasProfile, noteProblem} from '../model/loading.js';
 import {currentModel, rowsBySelf} from '../model/model.js';
 import {placeOf, threadLabel} from '../model/names.js';
 import {findSlowestCall} from '../model/series.js';
-import {snappedRange} from '../model/slices.js';
+import {coveringRange, snappedRange} from '../model/slices.js';
 import {currentScope, noteState, render, setState, state} from '../model/state.js';
 import {BAR_HEIGHT, makeScale, Surface} from '../ui/canvas.js';
 import {button, card, element, fill, functionLine, hideTooltip, hint, numberCell, shareBar,
@@ -280,7 +280,7 @@ export class TimelineView {
     else if (['a', 'ArrowLeft'].includes(key)) this.pan(-width / 8);
     else if (['d', 'ArrowRight'].includes(key)) this.pan(width / 8);
     else if (key === '0') this.zoom(0, Infinity);
-    else if (key === 'r') setState({range: snappedRange(from, to)}, true);
+    else if (key === 'r') setState({range: coveringRange(from, to)}, true);
     else return;
     event.preventDefault();
   }

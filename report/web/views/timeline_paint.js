@@ -79,10 +79,6 @@ function paintLane(surface, pen, scale, spans, lane, y) {
       surface.bar(pen, func, left, y, right - left,
           right - left > 90 ? describeLength(spans.length[span], spans.overhead[span]) +
               (isOpen ? `, ${report.running ? 'so far' : 'never ended'}` : '') : '');
-      if (isOpen && right < scale.width) {
-        pen.fillStyle = surface.colors.loss;
-        pen.fillRect(right - 3, y, 3, BAR_HEIGHT - 1);
-      }
       i++;
       continue;
     }
@@ -96,6 +92,20 @@ function paintLane(surface, pen, scale, spans, lane, y) {
     i = Math.max(i + 1, lowerBound(lane.end, scale.at(pixel + 1)));
   }
   flush();
+}
+
+/** Marks a call that never ended. The one that crashed may have no length, so it is named beside.
+ * @param {Surface} surface @param {CanvasRenderingContext2D} pen @param {Scale} scale
+ * @param {Track['spans']} spans @param {Lane} lane @param {number} y */
+function paintOpenEnd({colors}, pen, scale, {begin, func, marks}, {span, end}, y) {
+  const last = span.length - 1;
+  const right = scale.x(end[last]);
+  if (!(marks[span[last]] & NEVER_ENDED) || right < 0 || right > scale.width) return;
+  pen.fillStyle = report.running ? colors.muted : colors.loss;
+  pen.fillRect(right - 1, y, 3, BAR_HEIGHT - 1);
+  if (right - scale.x(begin[span[last]]) > 90 || report.running) return;
+  pen.fillText(`${clipName(shortName(func[span[last]]), 60)} never ended`, right + 8,
+      y + BAR_HEIGHT / 2);
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {string} color */
@@ -135,6 +145,7 @@ function paintTrack(surface, pen, scale, track, {top, thread, lanes = []}, hatch
     pen.fillStyle = hatch;
     if (showsThinning(track, scale)) paintThinned(pen, scale, lanes[depth].thinned, laneY);
     paintLane(surface, pen, scale, track.spans, lanes[depth], laneY);
+    paintOpenEnd(surface, pen, scale, track.spans, lanes[depth], laneY);
   }
   if (state.call[0] !== thread) return;
   // The call that was picked in the chart, whose bar a file may lack.

@@ -76,6 +76,25 @@ void note_later_stack_use(const MachineState& state, std::string_view rest, std:
     note_stack_use(state, *next, offsets);
 }
 
+// __fentry__ leaves the arguments in their registers. One counts as used if the code, taken in the
+// order of its addresses, reads it or may pass it on before it is overwritten.
+void note_used_registers(std::string_view rest, std::uint64_t start, EntrySite& site) {
+  MachineState state(start);
+  bool follows_call = false;
+  for (auto next = Instruction::decode(rest, start, start); next;
+       next = Instruction::decode(rest, start, next->next)) {
+    const bool has_passed_on = follows_call && !next->is(ZYDIS_CATEGORY_RET);
+    for (unsigned number = 0; number <= format::kR9; ++number) {
+      if (state[number] && (has_passed_on || next->reads(number))) site.is_kept.set(number);
+    }
+    follows_call = next->is(ZYDIS_CATEGORY_CALL);
+    // What follows a return is reached by a jump from further up.
+    if (next->is(ZYDIS_CATEGORY_RET) || next->is(ZYDIS_CATEGORY_UNCOND_BR))
+      state = MachineState(start);
+    if (!follows_call) state.forget_writes(*next);
+  }
+}
+
 bool reads_stack_canary(const Instruction& instruction) {
   return (instruction.decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS) != 0;
 }
@@ -131,7 +150,9 @@ std::vector<EntrySite> find_entry_sites(std::string_view code, std::uint64_t sta
   std::uint64_t optional_until = 0;  // A variadic function may jump over its saving of floats.
   for (int steps = 0; steps < kLongestPath && sites.size() < kMostEntryCalls; ++steps) {
     const std::optional<Instruction> instruction = Instruction::decode(code, start, address);
-    if (!instruction || instruction->is(ZYDIS_CATEGORY_RET) || instruction->is(ZYDIS_CATEGORY_UNCOND_BR)) break;
+    if (!instruction || instruction->is(ZYDIS_CATEGORY_RET) ||
+        instruction->is(ZYDIS_CATEGORY_UNCOND_BR))
+      break;
     const bool is_optional = address < optional_until;
     address = instruction->next;
     if (is_optional) {
@@ -157,7 +178,10 @@ std::vector<EntrySite> find_entry_sites(std::string_view code, std::uint64_t sta
     if (sites.size() == 1)
       note_later_stack_use(state, code.substr(address - start), address, used_offsets);
     if (!sites.empty()) sites.back().used_offsets = used_offsets;
-    if (state[format::kRsp] == Content{register_value(format::kRsp)}) break;  // It is __fentry__.
+    if (state[format::kRsp] == Content{register_value(format::kRsp)}) {  // It is __fentry__.
+      if (!sites.empty()) note_used_registers(code.substr(address - start), address, sites.back());
+      break;
+    }
     state.pass_call();
   }
   return sites;

@@ -80,6 +80,18 @@ std::optional<std::uint64_t> Instruction::branch_target() const {
   return next + operands[0].imm.value.u;
 }
 
+bool Instruction::reads(unsigned register_number) const {
+  return std::ranges::any_of(std::span(operands).first(decoded.operand_count),
+                             [&](const ZydisDecodedOperand& operand) {
+                               if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY)
+                                 return dwarf_number(operand.mem.base) == register_number ||
+                                        dwarf_number(operand.mem.index) == register_number;
+                               return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                                      (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) &&
+                                      dwarf_number(operand.reg.value) == register_number;
+                             });
+}
+
 bool survives_calls(unsigned register_number) {
   return register_number == format::kRbx || register_number == kRbp || register_number == kRsp ||
          (register_number >= format::kR12 && register_number <= format::kR15);

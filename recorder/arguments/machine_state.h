@@ -23,6 +23,8 @@ struct Instruction {
   bool is(ZydisInstructionCategory category) const { return decoded.meta.category == category; }
   std::optional<std::uint64_t> branch_target() const;  // Unless it is indirect.
 
+  bool reads(unsigned register_number) const;
+
   std::uint64_t next = 0;
   ZydisDecodedInstruction decoded;
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;

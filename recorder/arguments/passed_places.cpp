@@ -87,12 +87,17 @@ bool is_used(const Parameter& parameter, const Place& place, const EntrySite& si
                         : std::ranges::all_of(place.parts, is_read, &Place::Part::value));
 }
 
-// Nor do they fill an object that it never reads, though debug data may say where that is.
-bool may_be_unfilled(const Parameter& parameter, const Place& place, const EntrySite& site) {
-  const bool is_object = parameter.type->kind == symbolizer::Type::Kind::kReference ||
-                         (place.address && !parameter.type->members.empty()) ||
-                         parameter.type->passing != symbolizer::Type::Passing::kByValue;
-  return is_object && !is_used(parameter, place, site);
+// Nor do they fill an object that it never reads, though debug data may say where that is. gcc's
+// callers treat a temporary number so.
+bool may_be_unfilled(const Parameter& parameter, bool is_by_clang, const Place& place,
+                     const EntrySite& site) {
+  using symbolizer::Type;
+  const Type& type = *parameter.type;
+  const bool is_reference = type.kind == Type::Kind::kReference;
+  const bool is_at_risk = is_by_clang ? is_reference || (place.address && !type.members.empty()) ||
+                                            type.passing != Type::Passing::kByValue
+                                      : is_reference && type.target().kind != Type::Kind::kRecord;
+  return is_at_risk && !is_used(parameter, place, site);
 }
 
 // Debug data does not tell a parameter from one that the first statement assigns to it.
@@ -157,7 +162,7 @@ std::vector<Place> passed_places(const symbolizer::Function& function, const Pro
     told = places_by_clang(function, prototype, site, told, expected);
   for (std::size_t i = 0; i < told.size(); ++i) {
     if (!prototype.is_by_clang && may_follow_abi && expected[i].is_known()) told[i] = expected[i];
-    if (prototype.is_by_clang && may_be_unfilled(prototype.parameters[i], told[i], site))
+    if (may_be_unfilled(prototype.parameters[i], prototype.is_by_clang, told[i], site))
       told[i] = {};
   }
   return told;

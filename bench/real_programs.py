@@ -24,6 +24,13 @@ class Program:
         return f"{line} & {self.client}; wait $!" if self.client else line
 
 
+def cpu_seconds(lab: Lab, program: Program, launcher: str = "") -> float:
+    """Of the program alone: sealing and a server's client are no part of it."""
+    timer = """bash -c 'TIMEFORMAT="%3U %3S"; { time "$@" 2>&3; } 3>&2 2> cpu.txt' timer"""
+    lab.run(program.command(f"{launcher} {timer}"))
+    return sum(map(float, (lab.folder / "cpu.txt").read_text().split()[-2:]))
+
+
 def source(lab: Lab, package: str) -> Path:
     folder = CACHE / "sources" / package
     lab.run(f"{quoted(BENCH.parent / 'scripts/debian-source')} {package} {quoted(folder)}")
@@ -87,11 +94,14 @@ BUILDERS: dict[str, Callable[[Lab, Path, str, str], Program]] = {
     "lua": lua, "cmark": cmark, "leveldb": leveldb, "redis": redis, "mix": mix}
 
 
-def build(lab: Lab, name: str, compiler: str, is_instrumented: bool) -> Program:
+def build(lab: Lab, name: str, compiler: str, is_instrumented: bool,
+          keeps_functions: bool = True) -> Program:
     """Builds take minutes, so they are kept, by the installation that they are linked with."""
     prefix = "ticktree cc " if is_instrumented else ""
-    flags = "" if is_instrumented else f" {SAME_FUNCTIONS[compiler]}"
-    installation = lab.run("command -v ticktree").stdout if is_instrumented else ""
-    out = CACHE / f"{name}-{compiler}-{hashlib.sha256(installation.encode()).hexdigest()[:8]}"
+    flags = f" {SAME_FUNCTIONS[compiler]}" if keeps_functions and not is_instrumented else ""
+    key = lab.run("command -v ticktree").stdout if is_instrumented else ""
+    if not keeps_functions and SAME_FUNCTIONS[compiler]:
+        key += "as the compiler likes"
+    out = CACHE / f"{name}-{compiler}-{hashlib.sha256(key.encode()).hexdigest()[:8]}"
     out.mkdir(parents=True, exist_ok=True)
     return BUILDERS[name](lab, out, prefix + compiler + flags, prefix + CXX[compiler] + flags)

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from lab import Lab
-from real_programs import BUILDERS, Program, build
+from real_programs import BUILDERS, Program, build, cpu_seconds
 from table import Row, ratio
 
 Shares = dict[str, float]
 # Options of `ticktree run`, and the most and the aim for misplaced time.
 SETTINGS = {"--adaptive": (10, 5), "--adaptive --sampler timer": (14, 9),
             "": (18, 10), "--sampler timer": (22, 14)}
+UNSAMPLED = "ticktree run -q -o t.ticks --adaptive --sampler off --"
 
 
 def bare(name: str) -> str:
@@ -35,12 +36,6 @@ class Claim:
     times: Counter[str]
     reaches: dict[str, tuple[int, int]]
     cpu_seconds: float
-
-
-def cpu_seconds(lab: Lab, program: Program, launcher: str = "") -> float:
-    """Of the program alone: sealing and a server's client are no part of it."""
-    lab.run(program.command(f"{launcher} /usr/bin/time -f '%U %S' -o cpu.txt"))
-    return sum(map(float, (lab.folder / "cpu.txt").read_text().split()[-2:]))
 
 
 def by_perf(lab: Lab, program: Program) -> Claim:
@@ -94,6 +89,7 @@ def measure_program(lab: Lab, name: str, compiler: str) -> Iterator[Row]:
     runs = lab.interleave({
         "truth": partial(by_perf, lab, plain), "noise": partial(by_perf, lab, plain),
         "native": lambda: Claim(Counter(), {}, cpu_seconds(lab, plain)),
+        "unsampled": lambda: Claim(Counter(), {}, cpu_seconds(lab, hooked, UNSAMPLED)),
         **{options: partial(by_ticktree, lab, hooked, options) for options in SETTINGS}})
     truth = shares(runs["truth"])
     yield Row(f"{name} ({compiler}), perf against itself: misplaced",
@@ -110,6 +106,10 @@ def measure_program(lab: Lab, name: str, compiler: str) -> Iterator[Row]:
         limits = (1.2, 1.05) if "--adaptive" in options else (None, None)
         yield ratio(f"{label}: slowdown", [claim.cpu_seconds for claim in runs[options]],
                     [claim.cpu_seconds for claim in runs["native"]], "s", *limits)
+        if "--adaptive" in options:
+            yield ratio(f"{label}: against --sampler off",
+                        [claim.cpu_seconds for claim in runs[options]],
+                        [claim.cpu_seconds for claim in runs["unsampled"]], "s", 1.03, 1.01)
 
 
 def measure(lab: Lab) -> Iterator[Row]:

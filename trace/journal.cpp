@@ -144,6 +144,26 @@ bool read_chunk(const Bytes& bytes, bool is_live, Journal& journal, std::vector<
   return !misses;
 }
 
+Journal empty_journal() {
+  Journal journal;
+  journal.modules.resize(1);
+  journal.sites.resize(format::kFirstRealSite);
+  return journal;
+}
+
+void complete(std::vector<Site> places, Journal& journal) {
+  append_places(std::move(places), journal);
+  for (std::uint32_t id = 0; id < journal.sites.size(); ++id) {
+    Site& site = journal.sites[id];
+    if (!site.is_defined) site = {{.first = id}};
+    if (!journal.sites[site.first].is_defined || journal.sites[site.first].kind != site.kind)
+      site.first = id;
+    for (format::CodeAddress* address : {&site.function, &site.hook, &site.caller}) {
+      if (address->module >= journal.modules.size()) address->module = 0;
+    }
+  }
+}
+
 }  // namespace
 
 std::uint32_t Journal::site_of_place(std::uint32_t place) const {
@@ -185,9 +205,7 @@ void append_record(Bytes& records, const Bytes& fields) {
 }
 
 Journal read_journal(const Process& process, Diagnostics& diagnostics) {
-  Journal journal;
-  journal.modules.resize(1);
-  journal.sites.resize(format::kFirstRealSite);
+  Journal journal = empty_journal();
   ChunkReader reader(process.path);
   std::vector<Site> places;
   std::size_t total = 0;
@@ -197,16 +215,15 @@ Journal read_journal(const Process& process, Diagnostics& diagnostics) {
     if (!bytes || !read_chunk(*bytes, chunk.header.flags & format::kLive, journal, places))
       diagnostics.add(Diagnostic::kDamagedChunks);
   }
-  append_places(std::move(places), journal);
-  for (std::uint32_t id = 0; id < journal.sites.size(); ++id) {
-    Site& site = journal.sites[id];
-    if (!site.is_defined) site = {{.first = id}};
-    if (!journal.sites[site.first].is_defined || journal.sites[site.first].kind != site.kind)
-      site.first = id;
-    for (format::CodeAddress* address : {&site.function, &site.hook, &site.caller}) {
-      if (address->module >= journal.modules.size()) address->module = 0;
-    }
-  }
+  complete(std::move(places), journal);
+  return journal;
+}
+
+Journal journal_of(const Bytes& records) {
+  Journal journal = empty_journal();
+  std::vector<Site> places;
+  read_chunk(records, false, journal, places);
+  complete(std::move(places), journal);
   return journal;
 }
 

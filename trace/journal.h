@@ -57,5 +57,6 @@ struct Journal {
 void append_record(Bytes& records, const Bytes& fields);
 
 Journal read_journal(const Process& process, Diagnostics& diagnostics);
+Journal journal_of(const Bytes& records);
 
 }  // namespace ticktree::trace

@@ -8,8 +8,8 @@
 namespace ticktree::trace {
 
 // Takes those that none of a forked child's events or totals need out of its journal. It leaves any
-// other process alone, one that has its names already, and one whose events are so many that its
-// journal hardly counts.
+// other process alone, and a child that has its names already, still runs, has payloads that
+// hide their sites, or has so many events that its journal hardly counts.
 void drop_unused_sites(const Process& process, Journal& journal);
 
 }  // namespace ticktree::trace

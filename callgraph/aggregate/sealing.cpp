@@ -8,6 +8,7 @@
 #include "callgraph/replay/markers.h"
 #include "callgraph/replay/parallel.h"
 #include "callgraph/replay/stream_tree.h"
+#include "trace/unused_sites.h"
 #include "trace/writer.h"
 
 namespace ticktree::callgraph {
@@ -69,6 +70,7 @@ class ProcessSealer {
   }
 
   void seal(const trace::Diagnostics& damage) {
+    trace::drop_unused_sites(loaded_.process, loaded_.journal);
     // Rules decide which calls are measured, so with any the names must come before the trees.
     std::vector<std::function<void()>> tasks;
     if (loaded_.has_rules()) {

@@ -53,7 +53,8 @@ TEST(CostModel, TakesMutedCallsOutOfLinesAsOutOfFunctions) {
                       1000, cost);
   const callgraph::Profile profile = script.profile();
   EXPECT_EQ(row(profile, "f").self.time, 1000 - 300 - 4);
-  EXPECT_EQ(profile.lines.begin()->second.time, 1000 - 300 - 4);
+  // A block's end costs half of a call's two stamps, whichever of them it is.
+  EXPECT_EQ(profile.lines.begin()->second.time, 1000 - 300 - (4 + 6) / 2);
 }
 
 }  // namespace

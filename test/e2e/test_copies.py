@@ -35,3 +35,18 @@ def test_children_with_one_pid_count_apart_and_each_once(workspace):
     workspace.check("ticktree merge -o all namespaces.*.ticks")
     assert workspace.report("namespaces.*.ticks").calls["job"] == 3
     assert workspace.report("all namespaces.*.ticks").calls["job"] == 3
+
+
+@pytest.mark.parametrize("options", ["--memory", "--mode summary", "--hide main"])
+def test_a_sealed_child_takes_as_much_room_whatever_its_parent_has_called(workspace, options):
+    program = workspace.build("prefork.c")
+
+    def size(regions, children):
+        profile = workspace.record(f"{program} {regions} {children}", options)
+        assert profile.edges["tiny", "site 7"] == 1 + children and not profile.calls["(unknown)"]
+        assert profile.rows("region", "values")[0]["count"] == regions + children
+        if options == "--memory":
+            assert profile.rows("Outer:Inner", "memory_tags")[0]["allocations"] == 10 + children
+        return (workspace / "recorded.ticks").stat().st_size
+
+    assert size(5000, 20) - size(5000, 0) < 2 * (size(50, 20) - size(50, 0))

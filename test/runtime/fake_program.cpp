@@ -90,7 +90,7 @@ const std::uintptr_t kFakeHook = fake.address(FakeOs::kCodeBytes - 64);
 
 FakeProgram::FakeProgram() {
   if (!runtime::settings.max_size) runtime::settings.max_size = format::kDefaultMaxSize;
-  if (runtime::settings.mutes) runtime::make_room_for_counters();
+  if (runtime::settings.mutes) runtime::open_counters(true);
   for (char function = 'a'; function <= 'z'; ++function) {
     write_hook_call(start_of(function) + kEntryBytes);
     write_hook_call(start_of(function) + kExitEnd);

@@ -26,7 +26,7 @@ std::uint64_t counter(format::Diagnostic diagnostic) {
 struct HotCall : FakeProgram {
   HotCall() {
     runtime::settings.mutes = runtime::settings.patches = true;
-    runtime::make_room_for_counters();
+    runtime::open_counters(true);
     call('a');
     for (int i = 0; i < 200; ++i) {
       call('b');

@@ -188,7 +188,7 @@ struct Decoder {
                              Visitor& visitor) {
     PayloadWords words = {next, next};
     while (words.end != end && *words.end >= kFieldTag) ++words.end;
-    const auto deliver = [&visitor](const auto& event) {
+    const auto deliver = [&](const auto& event) {
       if constexpr (requires { visitor.on(event); }) visitor.on(event);
     };
     const uint32_t code = word >> kTimeBits;

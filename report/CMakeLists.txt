@@ -11,7 +11,7 @@ ticktree_offline_library(ticktree_report
   exports/line_costs.cpp
   exports/perfetto.cpp exports/pprof.cpp exports/program.cpp exports/stacks.cpp
   html/data.cpp html/machine_code.cpp html/memory.cpp html/page.cpp html/sources.cpp
-  html/explanations.cpp html/heap_plots.cpp html/listings.cpp html/spans.cpp html/timeline.cpp
+  html/explanations.cpp html/heap_plots.cpp html/listings.cpp html/span_values.cpp html/spans.cpp html/timeline.cpp
   html/timeline_json.cpp html/trees.cpp html/waits.cpp
   formats.cpp
   USES ticktree_callgraph ticktree_platform)

@@ -7,6 +7,7 @@
 #include "report/html/explanations.h"
 #include "report/html/timeline_json.h"
 #include "trace/error.h"
+#include "viewer/call_values.h"
 #include "viewer/picture.h"
 #include "viewer/series.h"
 
@@ -53,6 +54,7 @@ std::optional<std::string> Session::answer(std::string_view question,
   if (question == "part") return report::page_text(partial_report(parameters));
   if (question == "picture") return report::page_text(picture(parameters));
   if (question == "series") return report::page_text(series(parameters));
+  if (question == "values") return report::page_text(values(parameters));
   if (question == "why") return report::page_text(why(parameters));
   return std::nullopt;
 }
@@ -144,6 +146,16 @@ Json Session::series(const Parameters& parameters) {
   Json json = report::series_json(found.series);
   if (budget) json["overBudget"] = found.over_budget;
   return json;
+}
+
+Json Session::values(const Parameters& parameters) {
+  const std::shared_ptr<OpenTrace> trace = version_in(parameters);
+  const auto thread =
+      parameters.required("thread", static_cast<std::int64_t>(trace->threads.size()) - 1);
+  const auto depth = static_cast<std::uint32_t>(parameters.required("depth", UINT32_MAX));
+  const auto [from, to] = window_in(parameters, *trace);
+  const std::lock_guard lock(functions_mutex_);
+  return values_of_call(*trace, trace->threads[static_cast<std::size_t>(thread)], depth, from, to);
 }
 
 Json Session::why(const Parameters& parameters) {

@@ -36,6 +36,7 @@ class Session {
   nlohmann::json partial_report(const Parameters& parameters);
   nlohmann::json picture(const Parameters& parameters);
   nlohmann::json series(const Parameters& parameters);
+  nlohmann::json values(const Parameters& parameters);
   nlohmann::json why(const Parameters& parameters);
 
   std::function<TraceSource()> open_;

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "callgraph/replay/timeline.h"
@@ -18,8 +20,9 @@ struct Span {
   callgraph::Nanoseconds duration_ns = 0;  // Without the profiler's cost.
   callgraph::FunctionId function = 0;
   std::uint32_t depth = 0;
-  bool is_open = false;  // The recording ended first.
-  bool is_part = false;  // The call began earlier, or went on later.
+  bool is_open = false;                       // The recording ended first.
+  bool is_part = false;                       // The call began earlier, or went on later.
+  std::shared_ptr<const std::string> values;  // See span_values.h.
 
   static Span of(const callgraph::Call& left, std::uint64_t order, std::uint64_t last_order);
 };

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "callgraph/replay/markers.h"
+#include "report/html/span_values.h"
 
 namespace ticktree::report {
 namespace {
@@ -101,11 +102,12 @@ void make_series(const Profile& profile, ThinnedTimeline& timeline) {
 }
 
 // Keeps spans, cells and plots within their budgets as the calls come.
-class Thinner : public callgraph::TimelineVisitor {
+class Thinner : public SpanValues {
  public:
   Thinner(ThinnedTimeline& timeline, const std::vector<Profile>& threads, PrunedTrees& trees,
-          Nanoseconds begin, Nanoseconds length)
-      : timeline_(timeline),
+          const callgraph::FunctionTable& names, Nanoseconds begin, Nanoseconds length)
+      : SpanValues(names),
+        timeline_(timeline),
         trees_(trees),
         begin_(begin),
         length_(length),
@@ -126,6 +128,7 @@ class Thinner : public callgraph::TimelineVisitor {
   }
 
   void enter(const Call& call) override {
+    SpanValues::enter(call);
     advance(call.begin_ns);
     stack_.push_back(
         {trees_.node_for(thread_, node(), call.function), ++timeline_.tracks[thread_].entries});
@@ -139,8 +142,9 @@ class Thinner : public callgraph::TimelineVisitor {
     const auto point = callgraph::SeriesPoint::of(call, static_cast<std::uint32_t>(thread_));
     if (point && call.function < series_.size() && series_[call.function])
       series_[call.function]->add(*point);
-    spans_.add(thread_, Span::of(call, stack_.back().order, timeline_.tracks[thread_].entries),
-               point ? point->duration_ns : -1);
+    Span span = Span::of(call, stack_.back().order, timeline_.tracks[thread_].entries);
+    span.values = take();
+    spans_.add(thread_, span, point ? point->duration_ns : -1);
     stack_.pop_back();
   }
 
@@ -333,7 +337,7 @@ ThinnedTimeline thin_timeline(callgraph::Recording& recording, const callgraph::
   timeline.tracks.resize(threads.size());
   if (!profile.markers.empty()) place_markers(recording, query, threads, timeline);
   make_series(profile, timeline);
-  Thinner thinner(timeline, threads, trees, profile.begin_ns, length);
+  Thinner thinner(timeline, threads, trees, *recording.functions, profile.begin_ns, length);
   callgraph::add_timeline_analyses(recording, query, profiles, &thinner);
   const bool has_damage = profile.diagnostics.count(trace::Diagnostic::kDamagedChunks) != 0;
   std::optional<callgraph::LoadedProcess> process;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "report/html/encoding.h"
 
@@ -60,6 +61,24 @@ Json track_json(const Track& track) {
   return json;
 }
 
+// By span. The longest calls' come first, and those that no longer fit are empty.
+void add_values(const ThinnedTimeline& timeline, Json& json) {
+  std::size_t bytes_left = 8 << 20;
+  std::vector<std::tuple<Nanoseconds, std::size_t, std::size_t>> longest;
+  for (std::size_t track = 0; track < timeline.tracks.size(); ++track) {
+    const std::vector<Span>& spans = timeline.tracks[track].spans;
+    for (std::size_t i = 0; i < spans.size(); ++i) {
+      if (spans[i].values) longest.emplace_back(-spans[i].duration_ns, track, i);
+    }
+  }
+  std::ranges::sort(longest);
+  for (const auto& [duration, track, i] : longest) {
+    const std::string& lines = *timeline.tracks[track].spans[i].values;
+    bytes_left -= std::min(bytes_left, lines.size());
+    json["tracks"][track]["values"][std::to_string(i)] = bytes_left ? lines : "";
+  }
+}
+
 Json cells_json(const std::vector<Cell>& cells, bool has_allocations) {
   Json json = {{"begin", begin_differences(cells)}, {"node", column(cells, &Cell::node)}};
   json["self"].push_back(column(cells, &Cell::time));
@@ -91,6 +110,7 @@ Json picture_json(const ThinnedTimeline& timeline) {
 
 Json timeline_json(const ThinnedTimeline& timeline, bool has_allocations) {
   Json json = picture_json(timeline);
+  add_values(timeline, json);
   json.update({{"calls", timeline.calls},
                {"lastCalls", timeline.last_calls},
                {"slice", timeline.slice_ns},

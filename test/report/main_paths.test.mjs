@@ -51,6 +51,19 @@ for (const [name, address] of [['file', 'frames.html'], ['server', process.env.V
         await why.waitFor({state: 'hidden'});
       });
 
+  pageTest(`pointing at a call shows its values, as text: ${name}`, address, async (page) => {
+    const canvas = page.getByRole('img', {name: 'Timeline'});
+    const tooltip = page.locator('#tooltip:visible');
+    const isOver = async () => await tooltip.count() &&
+        (await tooltip.textContent()).startsWith('load_level');
+    await follow(page, `view=timeline&zoom=${process.env.LATE_FRAME}`);
+    const {x, y, width} = await canvas.boundingBox();
+    for (let step = 0; step < 600 && !await isOver(); step++) {
+      await page.mouse.move(x + width / 2, y + 30 + step % 30 * 12);
+    }
+    await tooltip.getByText('level = "<b>cave</b>"').waitFor();
+  });
+
   pageTest(`memory has the peak's holder, and a double free's line: ${name}`,
       `${address}#view=memory`, async (page) => {
         const card = (title) => page.locator('.card', {hasText: title});

@@ -56,7 +56,9 @@ def test_the_main_paths_work_from_a_file_and_from_a_server(workspace, firefox):
     workspace.check("ticktree report -o frames.html")
     live = data_of(workspace / "frames.html")["memory"]["plots"][0]["value"]
     assert max(live) >= 50 << 20 and live[-1] < 1 << 20, "a dead child's heap is gone"
+    [late] = workspace.report("frames.ticks").json["slowest_calls"]
     run_script(workspace, "main_paths.test.mjs", VIEWER=Viewer(workspace, "--no-open").address,
+               LATE_FRAME=f"{late['begin_ns']}_{late['begin_ns'] + late['duration_ns']}",
                FIREFOX=firefox)
 
 

@@ -36,6 +36,7 @@ export function servedSource(address) {
       if (series) addUp(series.begin);
       return series;
     },
+    values: (depth, [thread, from, to]) => ask('values', {depth, thread, from, to}),
     why: (func, [thread, from, to]) => ask('why', {func, thread, from, to}),
   };
 }

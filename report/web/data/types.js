@@ -15,6 +15,8 @@
  *            Promise<Series | undefined>} series A file has one for all scopes and limits.
  * @property {(func: number, call: number[]) => Promise<string | undefined>} why The call is given
  *           by its thread, beginning and end.
+ * @property {(depth: number, call: number[]) => Promise<string | undefined>} [values] Likewise. A
+ *           server's pictures have none.
  *
  * @typedef {{range: number[], threads: number[], version?: number}} Scope Each is all if empty.
  */
@@ -159,6 +161,8 @@
  * @property {number} grain If not 0, some calls that are shorter than this are left out.
  * @property {{begin: number[], length: number[], overhead: number[], depth: number[],
  *             func: number[], marks: number[]}} spans In order of entry; see marks.js.
+ * @property {Record<number, string>} [values] By span: its arguments, texts and results, a line
+ *           each. Empty if the file had no room for them.
  * @property {boolean} endsThinned Calls are left out after the last span.
  * @property {Gap[]} gaps In order. They have no spans and no cells.
  */

@@ -38,6 +38,9 @@ function rangeSummary() {
 
 export class TimelineView {
   constructor() {
+    this.hovered = {key: '', lines: ''};
+    /** @type {PointerEvent | undefined} */
+    this.pointer = undefined;
     /** @type {Picture} */
     this.data = timeline ?? {tracks: [], plots: [], markers: []};
     /** The question that `data` answers. */
@@ -187,28 +190,52 @@ export class TimelineView {
     const track = tracks[band.thread];
     const at = scale.at(offsetX);
     const span = lane.span[lowerBound(lane.end, at)];
-    const {begin, length, overhead, func, marks} = track.spans;
+    const {begin, length, overhead, depth, func, marks} = track.spans;
     if (span === undefined || begin[span] > scale.at(offsetX + 1)) {
       return {isThinned: showsThinning(track, scale) &&
           lane.thinned.begin[lowerBound(lane.thinned.end, at)] <= at};
     }
     return {call: {func: func[span], begin: begin[span], length: length[span],
-      overhead: overhead[span], marks: marks[span]}};
+      overhead: overhead[span], marks: marks[span], thread: band.thread, depth: depth[span],
+      values: track.values?.[span]}};
+  }
+
+  /**
+   * A call's arguments, a line each. A server is asked for them, and the tooltip then shown again.
+   * @param {{thread: number, depth: number, begin: number, length: number, values?: string}} call
+   * @param {PointerEvent} event
+   */
+  valuesOf({thread, depth, begin, length, values}, event) {
+    if (values === '') return ['ticktree view shows its arguments.'];
+    if (!source.values) return values?.split('\n') ?? [];
+    const key = `${thread} ${depth} ${begin}`;
+    if (key !== this.hovered.key) {
+      const hovered = this.hovered = {key, lines: ''};
+      source.values(depth, [thread, begin, begin + length]).then((lines = '') => {
+        hovered.lines = lines;
+        if (lines && this.hovered === hovered && this.surface.canvas.matches(':hover')) {
+          this.onHover(this.pointer ?? event);
+        }
+      }).catch(noteProblem);
+    }
+    return this.hovered.lines ? this.hovered.lines.split('\n') : [];
   }
 
   /** @param {PointerEvent} event */
   onHover(event) {
+    this.pointer = event;
     const {call, marker, plot, title, isThinned} = this.find(event);
     this.surface.canvas.style.cursor = event.offsetY < AXIS_HEIGHT ? 'col-resize' :
         call || marker || title !== undefined ? 'pointer' : 'grab';
     const point = plot ? lowerBound(plot.at, this.scale().at(event.offsetX)) - 1 : -1;
     if (call) {
+      const values = this.valuesOf(call, event);
       showTooltip(event, report.functions[call.func].name, formatTime(call.length - call.overhead) +
           (call.overhead ? `, and ${formatTime(call.overhead)} in the profiler` : ''),
       `from ${formatMoment(call.begin, call.length / 10)}`,
       call.marks & NEVER_ENDED ? `It ${report.running ? 'has not' : 'never'} ended.` :
           call.marks & PART_OF_CALL ? 'This is a part of the call.' : '',
-      placeOf(call.func));
+      placeOf(call.func), ...values);
     } else if (isThinned) {
       showTooltip(event, 'Short calls are left out here',
           timeline ? 'ticktree view shows them all.' : 'Zoom in to see them.');

@@ -13,7 +13,10 @@ static volatile int sink;
 static void* volatile block;
 
 NOINLINE void tiny() { sink = sink + 1; }
-NOINLINE void load_level() { usleep(400000); }
+NOINLINE void load_level() {
+  TICKTREE_TEXT("level", "<b>cave</b>");
+  usleep(400000);
+}
 
 template <int kCalls>
 NOINLINE void repeat() {

@@ -44,18 +44,18 @@ try {
   }
 
   const {functions, end} = await (await page.request.get(`${address}report`)).json();
-  const chart = (name) => timed(async () => {
-    await page.goto(`${address}#view=timeline&chart=${functions.findIndex((each) =>
-      each.name === name)}`);
+  const tenth = `range=${Math.round(0.45 * end)}_${Math.round(0.55 * end)}`;
+  const chart = (name, range) => timed(async () => {
+    const func = functions.findIndex((each) => each.name === name);
+    await page.goto(`${address}#view=timeline&chart=${func}&${range}`);
     await page.locator('.calls', {hasText: name}).getByText('over it').waitFor();
   });
-  result.frames = await chart('frame');
-  result.leaves = await chart('leaf');
+  result.frames = await chart('frame', '');
   result.range = await timed(async () => {
-    await page.goto(`${address}#view=statistics&range=${Math.round(0.45 * end)}_` +
-        Math.round(0.55 * end));
+    await page.goto(`${address}#view=statistics&${tenth}`);
     await page.locator('#statistics').getByText('leaf').waitFor();
   });
+  result.leaves = await chart('leaf', tenth);
   result.kilobytes = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`))[1]);
   console.log(JSON.stringify(result));
 } finally {

@@ -65,12 +65,27 @@ std::vector<SeriesPart> cut_into_parts(const OpenTrace& trace, const SeriesReque
   return parts;
 }
 
-// No call of it is shorter, so the outlines of that grain hold them all.
-callgraph::Nanoseconds shortest_call(const OpenTrace& trace, const SeriesRequest& request,
-                                     std::size_t thread) {
-  const callgraph::Row& row = *trace.profiles.threads[thread].row_of(request.function);
+struct CallCounter : callgraph::TimelineVisitor {
+  void leave(const callgraph::Call& call) override {
+    calls += call.function == function && !call.is_resumed;
+  }
+  callgraph::FunctionId function = 0;
+  std::uint64_t calls = 0;
+};
+
+// The coarsest grain, in ticks, whose outlines hold every call that is asked for.
+std::uint64_t grain_for(const OpenTrace& trace, const SeriesRequest& request, std::size_t index) {
+  const OutlinedThread& thread = trace.threads[index];
+  const callgraph::Row& row = *trace.profiles.threads[index].row_of(request.function);
+  // The shortest duration may say little, since it lacks the profiler's cost. A count is sure.
+  CallCounter coarse;
+  coarse.function = request.function;
+  thread.outline.replay_calls(*thread.process, {0, UINT64_MAX}, UINT64_MAX, coarse, [] {});
+  if (!trace.query.has_window() && coarse.calls == row.calls) return UINT64_MAX;
   const bool knows_all = row.durations.count() + row.untimed_calls >= row.calls;
-  return std::max(request.least_ns, knows_all ? row.durations.min() : 0);
+  const auto least = std::max(request.least_ns, knows_all ? row.durations.min() : 0);
+  return static_cast<std::uint64_t>(0.99 * static_cast<double>(least) /
+                                    thread.process->process.ns_per_tick);
 }
 
 }  // namespace
@@ -78,17 +93,18 @@ callgraph::Nanoseconds shortest_call(const OpenTrace& trace, const SeriesRequest
 FoundSeries find_series(const OpenTrace& trace, const SeriesRequest& request,
                         const std::function<void()>& on_progress) {
   const std::vector<SeriesPart> parts = cut_into_parts(trace, request);
+  std::map<std::size_t, std::uint64_t> grains;  // By thread.
+  for (const SeriesPart& part : parts) {
+    if (!grains.contains(part.thread)) grains[part.thread] = grain_for(trace, request, part.thread);
+  }
   FoundSeries all = {{request.from_ns, request.to_ns, kMostChartPoints}};
   std::mutex mutex;
   callgraph::in_parallel(parts.size(), [&](std::size_t index) {
     const SeriesPart& part = parts[index];
     const OutlinedThread& thread = trace.threads[part.thread];
-    const double least_ticks = 0.99 *
-                               static_cast<double>(shortest_call(trace, request, part.thread)) /
-                               thread.process->process.ns_per_tick;
     SeriesFinder finder(request, part);
-    thread.outline.replay_calls(*thread.process, part.ticks,
-                                static_cast<std::uint64_t>(least_ticks), finder, on_progress);
+    thread.outline.replay_calls(*thread.process, part.ticks, grains.at(part.thread), finder,
+                                on_progress);
     const std::lock_guard lock(mutex);
     all.series.add(finder.found.series);
     all.over_budget += finder.found.over_budget;

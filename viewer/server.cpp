@@ -28,8 +28,9 @@ class BoundedStream : public httplib::Stream {
   void get_remote_ip_and_port(std::string& ip, int& port) const override {
     inner_.get_remote_ip_and_port(ip, port);
   }
-  // NOLINTNEXTLINE(modernize-use-override): only some versions have it.
-  void get_local_ip_and_port(std::string& ip, int& /*port*/) const { ip = kLoopback; }
+  void get_local_ip_and_port(std::string& ip, int& port) const override {
+    inner_.get_local_ip_and_port(ip, port);
+  }
   socket_t socket() const override { return inner_.socket(); }
 
  private:

@@ -22,8 +22,8 @@ def measure(lab: Lab) -> Iterator[Row]:
                   [statistics.quantiles(run["zooms"], n=100)[percent - 1] for run in runs],
                   must=100, unit=" ms")
     for key, label in (("frames", "the chart of 1,000 long calls"),
-                       ("leaves", "the chart of 990 million short ones"),
-                       ("range", "the profile of a tenth of the run")):
+                       ("range", "the profile of a tenth of the run"),
+                       ("leaves", "the chart of its 99 million short calls")):
         yield Row(label, [run[key] / 1000 for run in runs], unit=" s")
     yield Row("the server's memory after all that",
               [run["kilobytes"] * 1024 / 1e6 for run in runs], must=500, unit=" MB")

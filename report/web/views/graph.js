@@ -33,7 +33,7 @@ function placeCount(points, width, taken) {
       for (const side of [1, -1]) {
         const label = {x: x + side * (width / 2 + 5), y, width};
         if (taken.some((other) => Math.abs(other.y - y) < 13 &&
-            Math.abs(other.x - label.x) < (other.width + width) / 2 + 4)) continue;
+            Math.abs(other.x - label.x) < (other.width + width) / 2 + 10)) continue;
         taken.push(label);
         return label;
       }

@@ -70,12 +70,8 @@ bool await_moves(Latch& latch) {
   return true;
 }
 
-// Small neighbours share a cache line, and by the hash's high bits a table that grows is copied in
-// order. Otherwise each block of a large heap costs several cache misses.
 size_t home_of(const Table& table, uintptr_t address) {
-  constexpr uintptr_t kPerLine = 64 / sizeof(Entry);
-  const size_t line = hash_of(address >> 3) >> (64 - __builtin_ctzll(table.capacity / kPerLine));
-  return line * kPerLine + (address >> 5) % kPerLine;
+  return (hash_of(address) >> 24) & (table.capacity - 1);
 }
 
 size_t place_of(Table& table, uintptr_t address) {

@@ -1,5 +1,8 @@
 """Time goes to the function that took it. Shares are of running time, which load does not move."""
+import csv
+import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -84,6 +87,22 @@ def test_hot_lines_instructions_and_inlined_bodies_need_no_special_build(workspa
     assert report["functions"][report["hot_instructions"][0]["function"]]["name"] in named.split()
     rows = folded(workspace, "--inlined")[1]
     assert rows["churn"]["inlined"] and rows["churn"]["self_ns"] > rows["compute"]["self_ns"]
+
+
+def test_exports_carry_the_intervals_and_the_hot_line(workspace, work):
+    workspace.record(f"{work} faults")
+    compute = folded(workspace, "")[1]["compute"]
+    table = csv.DictReader(workspace.check("ticktree report --format csv").stdout.splitlines())
+    row = next(row for row in table if row["name"] == "compute")
+    for field in ("self_low_ns", "self_ns", "self_high_ns"):
+        assert int(row[field]) == compute[field]
+    assert compute["self_low_ns"] < compute["self_ns"] < compute["self_high_ns"]
+    callgrind = workspace.check("ticktree report --format callgrind").stdout
+    cost = sum(map(int, re.findall(rf"^{HOT_LINE} (\d+)", callgrind, re.M)))
+    assert cost > compute["self_ns"] / 2
+    workspace.check("ticktree report --format pprof -o profile.gz")
+    (workspace / "profile").write_bytes(gzip.decompress((workspace / "profile.gz").read_bytes()))
+    assert f"    2: {HOT_LINE}\n" in workspace.check("protoc --decode_raw < profile").stdout
 
 
 @pytest.mark.parametrize("mode", ["trace", "summary", "flight"])

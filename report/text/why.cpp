@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "callgraph/answers/clues.h"
 #include "callgraph/answers/contrast.h"
@@ -24,16 +25,17 @@ constexpr std::size_t kMostCauses = 6;
 constexpr double kLeastShare = 0.01;
 
 // The last few steps of a path, and before them the step at `turn` if there is one. Names get what
-// `taken` leaves of the line.
+// `taken` leaves of the line, and differ from those of `neighbours`.
 std::string path_text(const Job& job, const std::vector<FunctionId>& path, std::size_t taken,
-                      std::size_t turn = SIZE_MAX) {
+                      std::size_t turn = SIZE_MAX, std::vector<FunctionId> neighbours = {}) {
   constexpr std::size_t kSteps = 3;
   constexpr std::size_t kShortestLabel = 36;
   const std::size_t tail = path.size() - std::min(path.size(), kSteps);
   std::vector<FunctionId> shown(path.begin() + static_cast<std::ptrdiff_t>(tail), path.end());
   if (turn < tail) shown.push_back(path[turn]);
   const std::size_t room = job.options.terminal.width - std::min(job.options.terminal.width, taken);
-  const Labels labels(*job.profile.functions, shown,
+  neighbours.insert(neighbours.end(), shown.begin(), shown.end());
+  const Labels labels(*job.profile.functions, std::move(neighbours),
                       std::max(kShortestLabel, room / std::max<std::size_t>(shown.size(), 1)));
   std::vector<std::string> steps;
   for (std::size_t i = 0; i < path.size(); ++i) {
@@ -189,12 +191,15 @@ void write_causes(const Job& job, const callgraph::CallChoice& choice,
   const double extra =
       std::max(static_cast<double>(found.call.duration_ns) - contrast.typical_ns, 1.0);
   Table table({{"extra"}, {"share%"}, {"where, and how it differs", Table::Align::kLeft}});
+  std::vector<FunctionId> in_table;
+  for (std::size_t i = 0; i < std::min(contrast.differences.size(), kMostCauses); ++i)
+    std::ranges::copy(contrast.differences[i].path, std::back_inserter(in_table));
   std::size_t causes = 0;
   for (const Difference& difference : contrast.differences) {
     if (difference.extra_ns() < kLeastShare * extra || causes == kMostCauses) break;
     table.add({time_of(difference.extra_ns()), percent_text(difference.extra_ns(), extra),
                path_text(job, difference.path, 28,
-                         contrast.typical_calls ? difference.shared_steps : SIZE_MAX)},
+                         contrast.typical_calls ? difference.shared_steps : SIZE_MAX, in_table)},
               causes++ == 0);
     if (contrast.typical_calls) table.add({"", "", "  " + reason_for(difference)});
   }

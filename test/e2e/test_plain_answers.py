@@ -31,6 +31,13 @@ def test_answers_name_the_function_that_matters(workspace):
     assert not workspace.report("--collect ::Store::open").rows("app::Store::open")
 
 
+def test_why_tells_the_methods_of_two_classes_apart(workspace):
+    workspace.record(workspace.build("comparators.cpp"))
+    why = workspace.check("ticktree why get").stdout
+    classes = re.findall(r"get > (\w{8}).*Compare$", why, re.M)
+    assert sorted(classes) == ["Bytewise", "Internal"]
+
+
 def test_a_note_follows_only_the_answers_that_it_bears_on(workspace):
     program = workspace.build("forked_request.c")
     note = "had not returned"

@@ -99,7 +99,7 @@ def test_exports_carry_the_intervals_and_the_hot_line(workspace, work):
     assert compute["self_low_ns"] < compute["self_ns"] < compute["self_high_ns"]
     callgrind = workspace.check("ticktree report --format callgrind").stdout
     cost = sum(map(int, re.findall(rf"^{HOT_LINE} (\d+)", callgrind, re.M)))
-    assert cost > compute["self_ns"] / 2
+    assert compute["self_ns"] / 5 < cost <= compute["self_ns"]
     workspace.check("ticktree report --format pprof -o profile.gz")
     (workspace / "profile").write_bytes(gzip.decompress((workspace / "profile.gz").read_bytes()))
     assert f"    2: {HOT_LINE}\n" in workspace.check("protoc --decode_raw < profile").stdout

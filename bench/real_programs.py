@@ -1,4 +1,4 @@
-"""Real programs to measure on, built from Debian's sources both plainly and through `ticktree cc`."""
+"""Real programs to measure on, built from Debian's sources plainly and through `ticktree cc`."""
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,7 +62,8 @@ def cmark(lab: Lab, out: Path, cc: str, cxx: str) -> Program:
 
 def leveldb(lab: Lab, out: Path, cc: str, cxx: str) -> Program:
     tree = source(lab, "leveldb")
-    files = [quoted(path) for folder in ("db", "table", "util") for path in tree.glob(f"{folder}/*.cc")
+    files = [quoted(path) for folder in ("db", "table", "util")
+             for path in tree.glob(f"{folder}/*.cc")
              if not any(word in path.name for word in ("_test", "windows", "leveldbutil"))]
     # Its own build wants a copy of GoogleTest, and spends longer on that than on the database.
     build_once(lab, out / "db_bench", f"cd {quoted(out)} && $CXX -O2 -g -DNDEBUG -pthread"

@@ -56,7 +56,8 @@ def measure(lab: Lab) -> Iterator[Row]:
             plain = build(lab, name, compiler, False, keeps_functions=False)
             hooked = build(lab, name, compiler, True)
             runs = lab.interleave({
-                "plain": partial(cpu_seconds, lab, plain), "again": partial(cpu_seconds, lab, plain),
+                "plain": partial(cpu_seconds, lab, plain),
+                "again": partial(cpu_seconds, lab, plain),
                 **{way: partial(cpu_seconds, lab, hooked, WAYS[way][0]) for way in WAYS}})
             label = f"{name} ({compiler})"
             yield ratio(f"{label}, plain against itself", runs["again"], runs["plain"], "s")

@@ -39,9 +39,11 @@ class Claim:
 
 
 def by_perf(lab: Lab, program: Program) -> Claim:
-    lab.run(program.command("perf record -q -e cpu-clock -F 2000 --call-graph dwarf,4096 -o perf.data"))
+    lab.run(program.command(
+        "perf record -q -e cpu-clock -F 2000 --call-graph dwarf,4096 -o perf.data"))
     samples: Counter[str] = Counter()
-    for sample in lab.run("perf script -i perf.data --no-inline -F ip,sym,dso").stdout.split("\n\n"):
+    script = lab.run("perf script -i perf.data --no-inline -F ip,sym,dso").stdout
+    for sample in script.split("\n\n"):
         frames = re.findall(r"^\s*[0-9a-f]+ (.*) \((.*)\)$", sample, re.M)
         own = [name for name, module in frames if module.endswith(f"/{program.executable.name}")
                and not re.search(r"@plt|\[unknown", name)]
@@ -56,7 +58,8 @@ def by_ticktree(lab: Lab, program: Program, options: str) -> Claim:
     report = lab.report("--cpu --no-fold t.ticks")
     own = {bare(row["name"]) for row in report["functions"]
            if row.get("module") == program.executable.name}
-    for line in lab.run("ticktree report --format folded --cpu --no-fold t.ticks").stdout.splitlines():
+    stacks = lab.run("ticktree report --format folded --cpu --no-fold t.ticks").stdout
+    for line in stacks.splitlines():
         stack, weight = line.rsplit(" ", 1)
         names = (bare(frame) for frame in reversed(stack.split(";")))
         times[next((name for name in names if name in own), "(elsewhere)")] += int(weight)
@@ -95,7 +98,8 @@ def measure_program(lab: Lab, name: str, compiler: str) -> Iterator[Row]:
     yield Row(f"{name} ({compiler}), perf against itself: misplaced",
               [misplaced(truth, shares(runs["noise"]))], unit="%")
     for options, (must, aim) in SETTINGS.items():
-        label, claimed = f"{name} ({compiler}), {options or 'every call timed'}", shares(runs[options])
+        label = f"{name} ({compiler}), {options or 'every call timed'}"
+        claimed = shares(runs[options])
         yield Row(f"{label}: misplaced", [misplaced(truth, claimed)], must=must, aim=aim, unit="%")
         yield Row(f"{label}: perf's top three in our top four",
                   [len(set(list(truth)[:3]) & set(list(claimed)[:4]))], must=3, aim=3, unit="",

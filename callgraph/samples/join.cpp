@@ -8,7 +8,7 @@
 namespace ticktree::callgraph {
 namespace {
 
-// These were fitted against perf on the programs of bench/comparisons/truth.py.
+// bench/comparisons/truth.py measures how often the intervals that these give hold perf's figure.
 
 // Of the hooks' calibrated cost: how much more or less they may have taken in one function.
 constexpr double kHookDoubt = 0.5;
@@ -16,6 +16,11 @@ constexpr double kHookDoubt = 0.5;
 // time.
 constexpr double kDisturbanceOfHooks = 0.04;
 constexpr double kDisturbanceOfTime = 0.12;
+// Code between many hooks no longer overlaps its neighbours. This much more of its time is in doubt
+// where hooks take up the whole process.
+constexpr double kDisturbanceOfOverlap = 0.3;
+// Preemption is taken to be spread evenly. In one function it may be this much more or less.
+constexpr double kPreemptionDoubt = 0.5;
 
 // Stamps that are further apart than this on average are right, whatever the samples say.
 constexpr double kSureStretchNs = 20'000;
@@ -42,7 +47,9 @@ class Joiner {
       const auto [place, is_new] = places.try_emplace(nodes[i].function, groups_.size());
       if (is_new) groups_.emplace_back();
       groups_[place->second].push_back(i);
+      hook_share_ += nodes[i].hooks;
     }
+    hook_share_ = std::min(hook_share_ / std::max(totals.cpu_ns, 1.0), 1.0);
   }
 
   std::vector<Estimate> run() && {
@@ -116,14 +123,16 @@ class Joiner {
     return totals_.sample_ns > 0 && beyond > (is_expected ? 0 : 2 * noise(seen)) ? beyond : 0;
   }
 
+  bool has_short_stretches(const Group& group) const {
+    return sum(group, &Evidence::measured) < kSureStretchNs * sum(group, &Evidence::stretches);
+  }
+
   double weight_of_samples(const Group& group, double stamps_error, double by_stamps,
                            double by_samples) const {
     if (nodes_[group[0]].function == FunctionTable::kRoot) return 1;
     if (totals_.sample_ns <= 0) return 0;
     const double samples_error = noise(std::max(by_samples, by_stamps));
-    const bool may_be_wrong =
-        sum(group, &Evidence::measured) < kSureStretchNs * sum(group, &Evidence::stretches);
-    if (may_be_wrong &&
+    if (has_short_stretches(group) &&
         std::abs(by_stamps - by_samples) > kContradiction * std::hypot(stamps_error, samples_error))
       return 1;
     return square(stamps_error) / (square(stamps_error) + square(samples_error));
@@ -158,14 +167,19 @@ class Joiner {
     const double extra_error = extra > 0 ? noise(in_profiler) : 0;
     const double stamps_error = std::hypot(doubt_of_stamps(hooks), extra_error);
     const double weight = weight_of_samples(group, stamps_error, by_stamps, by_samples);
-    // Blocked time that was only inferred leaves the stamps less sure of running time than of all.
+    // Without --waits, time off the processor is only inferred from the samples. The more there is,
+    // the less the stamps say of running time.
     const double split_error =
-        totals_.has_waits ? 0 : std::min(sum(off), kContradiction * noise(by_samples));
+        totals_.has_waits ? 0 : std::hypot(sum(off), kPreemptionDoubt * (stretch_ - 1) * by_stamps);
     const double running_weight = std::max(
         weight,
         weight_of_samples(group, std::hypot(stamps_error, split_error), by_stamps, by_samples));
     const double blend = (1 - weight) * by_stamps + weight * by_samples;
-    const double variance = square(weight * noise(by_samples)) + square((1 - weight) * extra_error);
+    const double shown_weight = totals_.is_running_time ? running_weight : weight;
+    const double variance =
+        square(shown_weight * noise(by_samples)) + square((1 - weight) * extra_error);
+    const double disturbance =
+        kDisturbanceOfTime + (has_short_stretches(group) ? kDisturbanceOfOverlap * hook_share_ : 0);
     const double total_weight = std::max(sum(weights), 1.0);
 
     for (std::size_t i = 0; i < group.size(); ++i) {
@@ -183,9 +197,11 @@ class Joiner {
         estimate.blocked = estimate.time - running * stretch_;
       }
       estimate.variance = variance * (blend > 0 ? own_blend / blend : weights[i] / total_weight);
-      estimate.doubt = (1 - weight) * doubt_of_stamps(node.hooks) +
-                       weight * kDisturbanceOfHooks * node.hooks +
-                       (totals_.sample_ns > 0 ? kDisturbanceOfTime * own_blend : 0);
+      estimate.doubt =
+          (1 - weight) * doubt_of_stamps(node.hooks) + weight * kDisturbanceOfHooks * node.hooks +
+          (totals_.sample_ns > 0
+               ? disturbance * std::max(estimate.time - estimate.blocked - estimate.preempted, 0.0)
+               : 0);
     }
   }
 
@@ -194,8 +210,9 @@ class Joiner {
   std::vector<Estimate> estimates_;
   std::vector<Group> groups_;
   double sample_ns_;
-  double
-      stretch_;  // Time on the clock for each unit of processor time, as preemption stretches it.
+  // Time on the clock for each unit of processor time, as preemption stretches it.
+  double stretch_;
+  double hook_share_ = 0;  // Of the process's processor time.
 };
 
 }  // namespace

@@ -35,6 +35,7 @@ struct SamplingTotals {
   double preempted_ns = 0;
   double sample_ns = 0;  // What one sample stands for. 0 to take times from stamps alone.
   bool has_waits = false;
+  bool is_running_time = false;  // The variances are wanted of that, and not of all time.
 };
 
 struct Estimate {

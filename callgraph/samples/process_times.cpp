@@ -65,6 +65,7 @@ void ProcessTimes::add_profiler_samples(NodeId node, const format::SampleTotals&
 ProcessTimes::Result ProcessTimes::write(CallTree& tree, bool uses_samples, bool is_running_time) {
   const double sample_ns = sampled_ns_ > 0 ? std::max(squared_ns_ / sampled_ns_, 1.0) : 0;
   totals.sample_ns = uses_samples ? sample_ns : 0;
+  totals.is_running_time = is_running_time;
   const std::vector<Estimate> estimates = join(evidence_, totals);
   Result result = {.sample_ns = totals.sample_ns};
   const auto add = [&](NodeId id, const Costs& costs) {

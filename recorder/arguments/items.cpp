@@ -90,7 +90,9 @@ Object member_named(Object object, const std::string& name) {
   const std::string& owner = object.type->name;
   if (object.type->is_incomplete)
     refuse_choice(
-        fmt::format("the debug data only declares {}. Compile with gcc's -femit-class-debug-always or clang's -fstandalone-debug.", owner));
+        fmt::format("the debug data only declares {}. Compile with gcc's -femit-class-debug-always "
+                    "or clang's -fstandalone-debug.",
+                    owner));
   refuse_choice(fmt::format("{} has no member {}.{}", owner.empty() ? "that value" : owner, name,
                             seen.empty() ? "" : fmt::format(" It has {}.", fmt::join(seen, ", "))));
 }
@@ -180,9 +182,11 @@ void add_items(const std::string& label, Object object, std::vector<Item>& items
   }
   // The members of the standard library's classes would say nothing to their user.
   const auto is_reserved = [](const Item& item) {
-    return item.layout.name.find("._M_") != std::string::npos || item.layout.name.find(".__") != std::string::npos;
+    return item.layout.name.find("._M_") != std::string::npos ||
+           item.layout.name.find(".__") != std::string::npos;
   };
-  if (members.size() > kMostMembersShown || std::ranges::any_of(members, is_reserved)) members = {{{label}}};
+  if (members.size() > kMostMembersShown || std::ranges::any_of(members, is_reserved))
+    members = {{{label}}};
   items.insert(items.end(), members.begin(), members.end());
 }
 

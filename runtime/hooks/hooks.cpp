@@ -82,10 +82,8 @@ HookKind ticktree::runtime::kind_of_hook(uintptr_t address) {
   const auto is = [address](auto* hook) { return address == reinterpret_cast<uintptr_t>(hook); };
   if (is(ticktree_enter_bare_stub)) return HookKind::kBareEntry;
   if (is(ticktree_enter_portable_stub)) return HookKind::kEntry;
-  return is(ticktree_leave_bare_stub) ||
-                 is(ticktree_leave_portable_stub)
-             ? HookKind::kExit
-             : HookKind::kNone;
+  return is(ticktree_leave_bare_stub) || is(ticktree_leave_portable_stub) ? HookKind::kExit
+                                                                          : HookKind::kNone;
 }
 #else
 // Nothing is patched.

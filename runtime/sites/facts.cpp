@@ -65,8 +65,8 @@ void derive_flags(Site& site) {
   if (site.id < format::kFirstRealSite) return;
   note_if_indirect(site);
   const uint16_t dropped = function_has(site.id, SiteFacts::kIsHidden) ? kHidden
-                           : is_muted(site.id)                       ? kMuted
-                                                                     : 0;
+                           : is_muted(site.id)                         ? kMuted
+                                                                       : 0;
   uint16_t flags = site.flags & ~(kDropped | kCountedBySite);
   if (!dropped && !(flags & kPlain)) flags &= ~kWarming;
   if (dropped && !(site.flags & kDropped) && settings.mutes) flags |= kWarming;

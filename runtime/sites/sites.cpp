@@ -216,7 +216,8 @@ Site& learn_site(const Call& call, const SiteRequest& request, Site& overflow) {
     site.flags |= kUnloadable;
     site.fingerprint = module.fingerprint;
   }
-  if (request.role == SiteRequest::kOfEntry) describe_entry(call, request.open_cfa, code.start, site);
+  if (request.role == SiteRequest::kOfEntry)
+    describe_entry(call, request.open_cfa, code.start, site);
   if (request.role == SiteRequest::kNamed) describe_name(call, request, site);
   return insert_site(site, overflow);
 }
@@ -285,7 +286,8 @@ bool is_needed_by_another(const Call& call, bool (*is_open)(uint32_t first_site)
        site->pc; ++site) {
     if (site->pc != call.at.pc || site->key != kExitKey || (site->flags & kDropped)) continue;
     const uint32_t* const first = first_site_by_code(site->function, 0);
-    if (!first || !function_has(*first, SiteFacts::kIsMuted | SiteFacts::kIsHidden) || is_open(*first))
+    if (!first || !function_has(*first, SiteFacts::kIsMuted | SiteFacts::kIsHidden) ||
+        is_open(*first))
       return true;
   }
   return false;

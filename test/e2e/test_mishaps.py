@@ -98,7 +98,8 @@ def test_a_merge_says_what_some_processes_did_not_measure(workspace, run):
 
 def test_without_samples_diff_compares_a_muted_function_within_its_caller(workspace, run):
     run("frames 400", "-o plain.ticks")
-    assert workspace.record("./mishaps frames 400", "--adaptive --sampler off").function("get")["muted"]
+    profile = workspace.record("./mishaps frames 400", "--adaptive --sampler off")
+    assert profile.function("get")["muted"]
     report = json.loads(workspace.check("ticktree diff --format json *.ticks").stdout)
     changes = {change["name"]: change for change in report["changes"]}
     assert changes["get"]["muted"] and not changes["get"]["confident"]

@@ -44,7 +44,8 @@ def test_static_program_is_sampled_and_the_runtime_is_not(workspace, flags):
 
 
 def test_sanitizer_is_left_alone(workspace):
-    profile = workspace.record(workspace.build(PROGRAMS / "host.c", "-fsanitize=address") + " sleeps")
+    program = workspace.build(PROGRAMS / "host.c", "-fsanitize=address")
+    profile = workspace.record(f"{program} sleeps")
     assert "sanitizer" in notes(profile)["not_sampled"] and not samples(profile)
 
 

@@ -42,7 +42,8 @@ def test_slowest_calls_of_a_muted_function_come_with_the_way_to_see_them(workspa
     profile = workspace.record(f"{work} has_one_slow_call", "--adaptive")
     assert profile.edges["handle", "list_keys"] == 1
     assert profile.function("handle")["total_ns"] >= 80e6
-    assert "--keep-slowest handle:5" in " ".join(workspace.check(f"ticktree {command}").stdout.split())
+    said = workspace.check(f"ticktree {command}").stdout
+    assert "--keep-slowest handle:5" in " ".join(said.split())
 
 
 def test_what_waits_cost_is_no_functions_time(workspace, work):

@@ -70,7 +70,8 @@ def test_options_combine_on_the_hard_programs(workspace, pytestconfig, name, opt
 @pytest.mark.parametrize("options", ["--sampler perf", "--adaptive --sampler timer"])
 @pytest.mark.parametrize("folder", [path.parent for path in sorted(CASES.glob("*/*/case.json"))],
                          ids=lambda folder: folder.name)
-def test_checked_runtime_finds_nothing_amiss(workspace, pytestconfig, checked_runtime, folder, options):
+def test_checked_runtime_finds_nothing_amiss(workspace, pytestconfig, checked_runtime, folder,
+                                             options):
     toolchain = [*load(folder).get("compilers", TOOLCHAINS)][-1]
     workspace.environment |= checked_runtime.environment
     check_case(workspace, pytestconfig, folder, toolchain, "-O2", options)

@@ -69,7 +69,7 @@ def test_arguments_are_recorded_by_the_attachment_that_asks(workspace):
         with attached(workspace, server.pid, options):
             server.do("batch", requests)
         said = workspace.check("ticktree calls --slowest batch attached.ticks").stdout
-        assert bool(re.search(rf"requests ?= ?{requests:,}".replace(",", ",?"), said)) == bool(options)
+        assert bool(re.search(rf"requests ?= ?{requests}", said.replace(",", ""))) == bool(options)
 
 
 def test_plugin_that_was_patched_on_standby_is_counted(workspace):
@@ -115,7 +115,8 @@ def test_children_are_recorded_unless_unwanted(workspace, options, handles):
 
 def test_for_ends_by_itself_and_the_programs_end_ends_it_sooner(workspace):
     server = Server(workspace)
-    assert "Saved server.ticks" in workspace.check(f"ticktree attach {server.pid} --for 20ms").stderr
+    said = workspace.check(f"ticktree attach {server.pid} --for 20ms").stderr
+    assert "Saved server.ticks" in said
     job = begin_attach(workspace, server.pid, "--for 1h")
     server.do("batch")
     server.quit()
@@ -219,7 +220,8 @@ def test_only_root_and_the_programs_own_user_can_attach(workspace, installation)
         workspace.folder.chmod(0o777)
         shutil.copytree(installation.prefix, workspace / "prefix", symlinks=True)
         workspace.environment["PATH"] = f"{folder}/prefix/bin:{workspace.environment['PATH']}"
-        owner, other = (f"setpriv --reuid={uid} --regid={uid} --clear-groups" for uid in (7001, 7002))
+        owner, other = (f"setpriv --reuid={uid} --regid={uid} --clear-groups"
+                        for uid in (7001, 7002))
         server = Server(workspace, f"{owner} {STANDBY}")
         attach = f"ticktree attach {server.pid} --for 1ms"
         assert "own user and root" in workspace.run(f"{other} {attach}").stderr
@@ -246,4 +248,5 @@ def test_live_top_attaches_and_lets_go(workspace):
                and (workspace / "screens").read_text().count("calls/s") >= 2)
     top.signal_group(signal.SIGINT)
     assert top.wait().status == 0 and not has_trace_open(job.pid)
-    assert re.search(r"p99 +function\n(.*\n)*.* [\d,]{5,} .* leaf", (workspace / "screens").read_text())
+    screens = (workspace / "screens").read_text()
+    assert re.search(r"p99 +function\n(.*\n)*.* [\d,]{5,} .* leaf", screens)

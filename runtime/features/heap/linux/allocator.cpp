@@ -4,7 +4,6 @@
 #include <gnu/libc-version.h>
 #include <link.h>
 
-#include "runtime/features/heap/linux/allocator_pages.h"
 #include "runtime/features/heap/linux/deep_binding.h"
 #include "runtime/features/heap/linux/leak_scan.h"
 #include "runtime/features/heap/linux/libunwind.h"
@@ -105,6 +104,27 @@ __attribute__((constructor)) void load() {
   // With no module of its own, and registered before the loader's, it runs after all destructors.
   __cxa_atexit(at_exit, nullptr, nullptr);
   runtime::ticktree_note_resident_size_();
+}
+
+// The module that holds this address, or an empty range. It takes the loader's lock.
+Range module_around(uintptr_t address) {
+  Range found = {address, 0};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t /*size*/, void* argument) -> int {
+        Range module = {UINTPTR_MAX, 0};
+        for (size_t i = 0; i < info->dlpi_phnum; ++i) {
+          const auto& segment = info->dlpi_phdr[i];
+          if (segment.p_type != PT_LOAD) continue;
+          if (!module.end) module.start = info->dlpi_addr + segment.p_vaddr;
+          module.end = info->dlpi_addr + segment.p_vaddr + segment.p_memsz;
+        }
+        Range& wanted = *static_cast<Range*>(argument);
+        if (!module.holds(wanted.start)) return 0;
+        wanted = module;
+        return 1;
+      },
+      &found);
+  return found.end ? found : Range{};
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "runtime/features/heap/linux/allocator_pages.h"
 
-#include <link.h>
 #include <sys/mman.h>
 
 #include "runtime/features/heap/linux/allocator.h"
@@ -54,26 +53,6 @@ long call_kernel(long number, Arguments... arguments) {
 }
 
 }  // namespace
-
-Range module_around(uintptr_t address) {
-  Range found = {address, 0};
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t /*size*/, void* argument) -> int {
-        Range module = {UINTPTR_MAX, 0};
-        for (size_t i = 0; i < info->dlpi_phnum; ++i) {
-          const auto& segment = info->dlpi_phdr[i];
-          if (segment.p_type != PT_LOAD) continue;
-          if (!module.end) module.start = info->dlpi_addr + segment.p_vaddr;
-          module.end = info->dlpi_addr + segment.p_vaddr + segment.p_memsz;
-        }
-        Range& wanted = *static_cast<Range*>(argument);
-        if (!module.holds(wanted.start)) return 0;
-        wanted = module;
-        return 1;
-      },
-      &found);
-  return found.end ? found : Range{};
-}
 
 bool was_mapped_by_allocator(uintptr_t address) {
   const uintptr_t unit = address >> kUnitBits;

@@ -8,9 +8,6 @@
 
 namespace ticktree::heap {
 
-// The module that holds this address, or an empty range. It takes the loader's lock.
-Range module_around(uintptr_t address);
-
 bool was_mapped_by_allocator(uintptr_t address);
 // The first address above `start` for which that answer differs, or at least `limit`.
 uintptr_t end_of_same_owner(uintptr_t start, uintptr_t limit);

@@ -7,7 +7,7 @@ PROGRAMS=lua,redis and COMPILERS=gcc narrow it down.
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -89,11 +89,12 @@ def coverage(truth: Shares, claim: Claim) -> float:
 
 def measure_program(lab: Lab, name: str, compiler: str) -> Iterator[Row]:
     plain, hooked = build(lab, name, compiler, False), build(lab, name, compiler, True)
-    runs = lab.interleave({
+    contenders: dict[str, Callable[[], Claim]] = {
         "truth": partial(by_perf, lab, plain), "noise": partial(by_perf, lab, plain),
         "native": lambda: Claim(Counter(), {}, cpu_seconds(lab, plain)),
         "unsampled": lambda: Claim(Counter(), {}, cpu_seconds(lab, hooked, UNSAMPLED)),
-        **{options: partial(by_ticktree, lab, hooked, options) for options in SETTINGS}})
+        **{options: partial(by_ticktree, lab, hooked, options) for options in SETTINGS}}
+    runs = lab.interleave(contenders)
     truth = shares(runs["truth"])
     yield Row(f"{name} ({compiler}), perf against itself: misplaced",
               [misplaced(truth, shares(runs["noise"]))], unit="%")

@@ -119,11 +119,12 @@ def _write(path: Path, content: dict[str, Any], levels: int) -> None:
     def text(value: Any, level: int) -> str:
         if level == levels or not value or not isinstance(value, (dict, list)):
             return json.dumps(value)
-        is_list = isinstance(value, list)
-        rows = [("" if is_list else f"{json.dumps(key)}: ") + text(item, level + 1)
-                for key, item in (enumerate(value) if is_list else value.items())]
+        if isinstance(value, list):
+            opening, rows, closing = "[", [text(item, level + 1) for item in value], "]"
+        else:
+            opening, closing = "{", "}"
+            rows = [f"{json.dumps(key)}: {text(item, level + 1)}" for key, item in value.items()]
         indent = "\n" + " " * level
-        opening, closing = "[]" if is_list else "{}"
         return f"{opening}{indent} " + f",{indent} ".join(rows) + indent + closing
     path.write_text(text(content, 0) + "\n")
 

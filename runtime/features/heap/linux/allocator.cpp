@@ -4,14 +4,8 @@
 #include <gnu/libc-version.h>
 #include <link.h>
 
-#include "runtime/features/heap/linux/deep_binding.h"
-#include "runtime/features/heap/linux/leak_scan.h"
-#include "runtime/features/heap/linux/libunwind.h"
-#include "runtime/features/heap/linux/operators.h"
-#include "runtime/features/heap/linux/proc_files.h"
+#include "runtime/features/heap/linux/operator_table.h"
 #include "trace/format/recording_options.h"
-
-extern "C" int __cxa_atexit(void (*)(void*), void*, void*);  // NOLINT(bugprone-reserved-identifier)
 
 // The core looks for this.
 TICKTREE_EXPORT void ticktree_heap_library_() {}
@@ -27,20 +21,6 @@ constexpr const char* kStandardLibraries[] = {"libstdc++.so.6", "libc++.so.1"};
 
 alignas(kOwnHeader) char own_memory[64U << 10];
 size_t own_used;
-bool is_obstructed;
-
-class InLibrary {
- public:
-  InLibrary() { inside = Inside::kLibrary; }
-  ~InLibrary() {
-    inside = before_;
-    errno = errno_;
-  }
-
- private:
-  Inside before_ = inside;
-  int errno_ = errno;
-};
 
 template <typename Function>
 void find_next(Function& function, const char* name) {
@@ -79,31 +59,6 @@ bool has_standard_operators() {
       return false;
   }
   return true;
-}
-
-void at_exit(void* /*unused*/) {
-  // Before the scan, whose tables would count.
-  runtime::ticktree_note_resident_size_();
-  if (const uint64_t bytes = most_private_bytes())
-    runtime::ticktree_note_most_private_bytes_(bytes);
-  if (next.keeps_blocks) {
-    const int saved_errno = errno;
-    scan_for_leaks(TICKTREE_CALLER_REGISTERS());
-    errno = saved_errno;
-  }
-}
-
-__attribute__((constructor)) void load() {
-  if (!is_following()) {
-    if (is_obstructed) runtime::ticktree_note_trouble_(format::Diagnostic::kHeapNotFollowed);
-    return;
-  }
-  const InLibrary scope;
-  if (next.is_glibc) redirect_libc_symbols();
-  load_libunwind();
-  // With no module of its own, and registered before the loader's, it runs after all destructors.
-  __cxa_atexit(at_exit, nullptr, nullptr);
-  runtime::ticktree_note_resident_size_();
 }
 
 // The module that holds this address, or an empty range. It takes the loader's lock.
@@ -159,8 +114,8 @@ void prepare() {
   find_next(next.thread_id_field, "_thread_db_pthread_tid");
   const bool wants_scan = runtime::ticktree_flag_(format::variable_of("--leaks"), false);
   if (wants_scan || runtime::ticktree_flag_(format::variable_of("--memory"), true)) {
-    is_obstructed = is_replaced("malloc") || has_sanitizer();
-    next.is_followed = !is_obstructed;
+    next.is_obstructed = is_replaced("malloc") || has_sanitizer();
+    next.is_followed = !next.is_obstructed;
   }
   next.serves_new = next.is_followed && has_standard_operators();
   next.keeps_blocks = next.is_followed && wants_scan && open_live_blocks();

@@ -36,8 +36,9 @@ struct Allocator {
 
   bool is_ready;
   bool is_followed;
-  bool keeps_blocks;  // For the leak scan.
-  bool serves_new;    // operator new is the standard one, so malloc can stand in for it.
+  bool is_obstructed;  // It was to be followed, but the program has a malloc of its own.
+  bool keeps_blocks;   // For the leak scan.
+  bool serves_new;     // operator new is the standard one, so malloc can stand in for it.
 };
 
 enum class Inside : uint8_t {
@@ -48,6 +49,19 @@ enum class Inside : uint8_t {
 
 extern TICKTREE_HIDDEN Allocator next;
 extern TICKTREE_HIDDEN TICKTREE_THREAD_LOCAL Inside inside;
+
+class InLibrary {
+ public:
+  InLibrary() { inside = Inside::kLibrary; }
+  ~InLibrary() {
+    inside = before_;
+    errno = errno_;
+  }
+
+ private:
+  Inside before_ = inside;
+  int errno_ = errno;
+};
 
 void prepare();
 

@@ -1,7 +1,7 @@
 // operator new and delete. Going straight to malloc saves a frame to unwind, and sees allocators
 // such as jemalloc whose operators bypass it. The real operator still gets every failure, for the
 // new-handler and the exception, and every call if the program has replaced any of them.
-#include "runtime/features/heap/linux/operators.h"
+#include "runtime/features/heap/linux/operator_table.h"
 
 #include "runtime/features/heap/linux/allocator.h"
 

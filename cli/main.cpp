@@ -112,12 +112,15 @@ int dispatch(const std::vector<std::string>& words) {
     throw Error("there is no command \"" + words[asks_help] + "\". `ticktree --help` lists them.",
                 Error::kWrongUsage);
   std::ostream& out = words.empty() ? std::cerr : std::cout;
-  out << "Ticktree, a call-graph profiler for C and C++.\nUsage: ticktree COMMAND [OPTIONS]\n\n";
-  for (const auto& command : commands)
+  out << "Ticktree, a call-graph profiler for C and C++.\nUsage: ticktree COMMAND [OPTIONS]\n";
+  std::string purpose;
+  for (const auto& command : commands) {
+    if (purpose != command->purpose) out << '\n' << (purpose = command->purpose) << '\n';
     out << "  " << command->name
         << std::string(std::max<std::size_t>(command->name.size() + 1, 12) - command->name.size(),
                        ' ')
         << command->summary << '\n';
+  }
   out << '\n' << kFirstSteps << '\n';
   return words.empty() ? Error::kWrongUsage : 0;
 }

@@ -51,6 +51,7 @@ class Command {
   const std::string name;
   const std::string summary;
   const std::string examples;
+  std::string purpose;  // The heading that --help lists it under.
   // If not empty, options end at the first other word, and the words from there on go to `rest`.
   std::string rest_name;
   std::vector<std::string> rest;

@@ -79,7 +79,15 @@ RunningProcess require_standby(std::uint32_t pid) {
   if (platform::kIsWindows)
     throw Error("`attach` needs x86-64 Linux. Use `ticktree run --paused` and `ticktree resume`.",
                 Error::kWrongUsage);
-  const std::optional<RunningProcess> process = platform::inspect_process(pid);
+  // A script may attach to a program that it has only just started.
+  constexpr int kStartMs = 500;
+  std::optional<RunningProcess> process;
+  wait_until(
+      [&] {
+        process = platform::inspect_process(pid);
+        return !process || is_on_standby(*process);
+      },
+      kStartMs);
   if (!process) throw Error(fmt::format("there is no process {}.", pid));
   const std::string obstacle = find_obstacle_to_attach(*process);
   if (obstacle.empty()) return *process;

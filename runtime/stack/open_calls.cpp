@@ -53,8 +53,8 @@ void resume_call(Thread& thread, const EntryHook& hook, const arch::Registers& c
       {hook.pc, rule.from_fp ? base - sizeof base : base, rule.from_fp ? base : caller.fp},
       caller.pc,
       hook.identity};
-  const Site& site =
-      learn_site(entry, {SiteRequest::kOfEntry, {}, {}, thread.top()->cfa}, thread.overflow_site);
+  const SiteRequest request = {SiteRequest::kOfEntry, {}, {}, thread.top()->cfa};
+  const Site& site = learn_site(entry, request, thread.overflow_site);
   if (site.flags & thread.top()->ignores) return;
   if (!grow_stack(thread)) return count(Diagnostic::kLostEvents);
   const uint32_t id = site.flags & kIndirect ? learn_indirect_site(thread, site, entry) : site.id;

@@ -61,7 +61,8 @@ TICKTREE_NOINLINE void record_result_generally(const Call& call, const PayloadWr
       return;
   }
   protect(call.function ? HookShape::kArguments : HookShape::kBare, [&](Thread& thread) {
-    const Site& site = learn_site(call, {SiteRequest::kAnonymous}, thread.overflow_site);
+    const SiteRequest request = {SiteRequest::kAnonymous};
+    const Site& site = learn_site(call, request, thread.overflow_site);
     const Frame* const frame = repair_for_exit(thread, call, site, false);
     if (!frame) return;
     pop_dead_frames(thread, frame);

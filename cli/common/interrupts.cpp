@@ -26,10 +26,9 @@ void catch_interrupts() {
 }
 
 bool wait_for(std::chrono::nanoseconds time, const std::function<bool()>& goes_on) {
-  using Clock = std::chrono::steady_clock;
   constexpr std::chrono::nanoseconds kPoll = std::chrono::milliseconds(25);
-  for (const Clock::time_point start = Clock::now(); !is_interrupted && goes_on();) {
-    const std::chrono::nanoseconds left = time - (Clock::now() - start);
+  for (const auto start = std::chrono::steady_clock::now(); !is_interrupted && goes_on();) {
+    const std::chrono::nanoseconds left = time - (std::chrono::steady_clock::now() - start);
     if (left.count() <= 0) return true;
     std::this_thread::sleep_for(std::min(left, kPoll));
   }

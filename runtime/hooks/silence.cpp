@@ -12,7 +12,6 @@ namespace {
 // A patch costs as much as some hundred silent hooks.
 constexpr uint16_t kHitsBeforeSkipping = 128;
 constexpr unsigned kHitBits = 13;
-constexpr uintptr_t kCodePage = 4096;
 
 struct Skipped {
   uintptr_t address;
@@ -109,6 +108,7 @@ void begin_skipping() {
 
 #ifndef _WIN32
 size_t end_skipping() {
+  constexpr uintptr_t kCodePage = 4096;
   const Lock lock(gate.sites_lock);
   arch::store(is_skipping, false);
   const size_t failed_gates = set_gates(true);

@@ -19,6 +19,7 @@
 #include "runtime/hooks/stubs.h"
 #include "runtime/sites/facts.h"
 #include "runtime/stream/counters.h"
+#include "runtime/base/settings.h"
 
 namespace ticktree::runtime {
 namespace {
@@ -112,6 +113,7 @@ Area* area_for(uintptr_t address) {
     return nullptr;
   const uintptr_t start =
       os::allocate_code_near(module, kCells * kCellBytes, kCells * sizeof(uintptr_t));
+  if (!start && settings.patches) count(Diagnostic::kUnpatchedHooks);
   DebugLog() << "stubs for the code at " << Hex{module.start} << " lie at " << Hex{start};
   return start && areas.push({start, kFirstStubCell, 0, {}, {}}) ? areas.end() - 1 : nullptr;
 }

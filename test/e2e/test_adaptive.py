@@ -72,7 +72,7 @@ def test_debug_log_tells_what_the_runtime_decided(workspace):
     workspace.check(f"ticktree run --adaptive {workspace.build('calls.c')} 300000",
                     TICKTREE_DEBUG_LOG="debug.log")
     log = (workspace / "debug.log").read_text()
-    assert "loaded into calls" in log and "muted function" in log and "exiting with" in log
+    assert "loaded into calls" in log and "muted function" in log and "ending with" in log
 
 
 def test_what_a_rule_names_is_never_muted(workspace):

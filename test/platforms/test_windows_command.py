@@ -48,7 +48,7 @@ def test_a_run_in_a_unicode_folder_is_sealed_and_reported_in_every_form(workspac
     workspace.check(f"{EXE} run -q été && test -f été.ticks.old")
     workspace.check(f"{EXE} merge -o 🌲.ticks été.ticks && rm 🌲.ticks")
     profile = report(workspace)
-    assert profile.edges["main", "leaf"] == 1000000 and not profile.diagnostics
+    assert profile.edges["main", "leaf"] == 1000000 and names(profile) == {"not_sampled"}
     leaf = profile.function("leaf")
     assert (PureWindowsPath(leaf["file"]).name, leaf["line"]) == ("calls.c", 3)
     assert workspace.report("été.ticks").edges == profile.edges

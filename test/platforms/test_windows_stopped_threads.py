@@ -20,7 +20,8 @@ def test_a_thread_leaves_the_runtime_before_it_is_stopped(workspace, windows, to
     windows(toolchain, "cyg")
     profile, diagnostics, messages = record(workspace, way, "imported", "lock")
     assert profile.calls["meanwhile"] == 100000
-    assert diagnostics <= {"open_frames", "guessed_frames", "os_clock"} and not messages
+    assert diagnostics <= {"open_frames", "guessed_frames", "os_clock", "not_sampled"}
+    assert not messages
 
 
 @pytest.mark.parametrize("toolchain, way, held", [

@@ -4,12 +4,17 @@
 #include <fstream>
 #include <iterator>
 
+#include "platform/environment.h"
 #include "platform/process.h"
 
 namespace ticktree::toolchain {
 
 CompilerHost system_compiler_host() {
-  return {[](const std::vector<std::string>& command) {
+  return {[](std::vector<std::string> command) {
+            // The compiler that is asked has to be the one that is run, also from this folder.
+            if (const auto found = platform::find_program(command[0]);
+                platform::kIsWindows && !found.empty())
+              command[0] = std::filesystem::absolute(found).string();
             return platform::output_of(command).value_or("");
           },
           [](const std::string& path) -> std::optional<std::string> {

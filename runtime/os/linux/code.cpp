@@ -49,7 +49,8 @@ uintptr_t allocate_code_near(const LoadedModule& module, size_t code_bytes, size
   constexpr uintptr_t kReach = 0x7F000000;
   constexpr uintptr_t kLowest = 1U << 20;  // Small offsets from a null pointer must still fault.
   const size_t size = code_bytes + data_bytes;
-  for (uintptr_t gap = 1U << 20; gap + kLowest < module.start; gap += gap / 4) {
+  // mold and lld put a program that is not position-independent at 2 MiB, which leaves little room.
+  for (uintptr_t gap = size; gap + kLowest < module.start; gap += gap / 4) {
     const uintptr_t wanted = (module.start - gap) & ~uintptr_t{0xFFFF};
     if (module.end - wanted > kReach) break;
     // As a hint, the address replaces nothing. Wherever it lands may do as well.

@@ -13,9 +13,9 @@ void SpanValues::results(const callgraph::NamedValues& values) {
 
 void SpanValues::text(callgraph::FunctionId name, const callgraph::Value& text,
                       callgraph::Nanoseconds /*at*/) {
-  constexpr std::size_t kMostBytes = 600;  // A loop may log without end.
+  constexpr std::size_t kMostLoggedBytes = 600;  // A loop may log without end.
   if (open_.empty() || open_.back().ends_with("\n...")) return;
-  if (open_.back().size() < kMostBytes) return results({{name, text}});
+  if (open_.back().size() < kMostLoggedBytes) return results({{name, text}});
   open_.back() += "\n...";
 }
 

@@ -17,6 +17,7 @@ Thread* oldest_ending;
 Thread* newest_ending;
 Thread* kept_apart;
 size_t retired;
+uint32_t closed_in;  // The last process to call `close_rings`.
 
 void push_ending(Thread& thread) {
   thread.next_ending = nullptr;
@@ -66,7 +67,9 @@ void prepare_stand_ins() {
 
 Thread* adopt_thread() {
   arch::fetch_add(adoptions, 1);
-  if (Thread* ended = arch::load(gate.started) ? take_ended() : nullptr) return ended;
+  // A forked child's list is its parent's until it starts. Between two attachments it is our own.
+  const bool may_reuse = arch::load(gate.started) || (closed_in && closed_in == os::process_id());
+  if (Thread* ended = may_reuse ? take_ended() : nullptr) return ended;
   auto* memory =
       static_cast<char*>(os::Memory::allocate_for_good(kProtectedStackBytes + sizeof(Thread)));
   if (!memory) return nullptr;
@@ -114,6 +117,7 @@ void close_rings() {
     push_ending(*thread);
   }
   retired = 0;
+  closed_in = os::process_id();
 }
 
 void distrust_frames() {

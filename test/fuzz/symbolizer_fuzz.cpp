@@ -5,6 +5,7 @@
 
 #include "symbolizer/dwarf/tables.h"
 #include "symbolizer/names/declaration.h"
+#include "symbolizer/names/names.h"
 #include "symbolizer/objects/elf.h"
 #include "symbolizer/objects/open.h"
 #include "symbolizer/objects/pe.h"

@@ -72,7 +72,7 @@ class CallFilter : public TimelineVisitor {
   bool is_in_call_itself() const { return is_wanted_ && depth_ == current_.call.depth + 1; }
   void note_around(const NamedValue& named);
 
-  TimelineVisitor idle_;
+  inline static TimelineVisitor idle_;
   TimelineVisitor& inner_;
   FoundCall current_;
   std::size_t depth_ = 0;                                   // How many calls are open.

@@ -19,8 +19,9 @@ function(ticktree_runtime_library name)
     list(APPEND flags -fno-plt)
   endif()
   target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
-  # nodelete: threads keep pointers into the runtime after the last plugin has gone.
-  target_link_options(${name} PRIVATE "LINKER:-z,now,-z,nodelete,-z,defs,--as-needed")
+  # nodelete: threads keep pointers into the runtime after the last plugin has gone. musl-gcc leaves
+  # out the index of the unwind tables, without which the hooks cannot time themselves.
+  target_link_options(${name} PRIVATE "LINKER:-z,now,-z,nodelete,-z,defs,--as-needed,--eh-frame-hdr")
 endfunction()
 
 # A library that `ticktree run` preloads beside the core, and that records through it.

@@ -25,9 +25,13 @@ class Program:
 
 
 def cpu_seconds(lab: Lab, program: Program, launcher: str = "") -> float:
-    """Of the program alone: sealing and a server's client are no part of it."""
+    """Of the program alone: sealing and a server's client are no part of it.
+
+    Only rules count the launcher too, since it plans them for the program that it starts itself.
+    """
     timer = """bash -c 'TIMEFORMAT="%3U %3S"; { time "$@" 2>&3; } 3>&2 2> cpu.txt' timer"""
-    lab.run(program.command(f"{launcher} {timer}"))
+    has_rules = "--default" in launcher
+    lab.run(program.command(f"{timer} {launcher}" if has_rules else f"{launcher} {timer}"))
     return sum(map(float, (lab.folder / "cpu.txt").read_text().split()[-2:]))
 
 

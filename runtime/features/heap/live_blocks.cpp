@@ -70,8 +70,12 @@ bool await_moves(Latch& latch) {
   return true;
 }
 
+// Small neighbours share a cache line, and by the hash's high bits a table that grows is copied in
+// order. Otherwise each block of a large heap costs several cache misses.
 size_t home_of(const Table& table, uintptr_t address) {
-  return (hash_of(address) >> 24) & (table.capacity - 1);
+  constexpr uintptr_t kPerLine = 64 / sizeof(Entry);
+  const size_t line = hash_of(address >> 3) >> (64 - __builtin_ctzll(table.capacity / kPerLine));
+  return line * kPerLine + (address >> 5) % kPerLine;
 }
 
 size_t place_of(Table& table, uintptr_t address) {
@@ -125,6 +129,8 @@ bool open_live_blocks() {
 void remember(uintptr_t address, size_t size) {
   with_table_of(address, [=](Table*& table) {
     if (!make_room(table)) return arch::store(has_dropped, true);
+    // A heap that grows hands out its addresses in order.
+    __builtin_prefetch(table->entries() + home_of(*table, address + 512), 1);
     Entry& entry = table->entries()[place_of(*table, address)];
     table->used += !entry.hidden_address;
     write(entry, {~address, ~size});

@@ -11,7 +11,13 @@ using os::system_call;
 
 size_t page_bytes() { return getauxval(AT_PAGESZ); }
 
-void* map_pages(size_t bytes) { return os::map_unlocked(0, bytes, os::kPrivatePages); }
+void* map_pages(size_t bytes) {
+  constexpr size_t kHugePageBytes = 2U << 20;
+  void* const pages = os::map_unlocked(0, bytes, os::kPrivatePages);
+  // Large tables are read at random, and small pages would cost a TLB miss each time.
+  if (pages && bytes > 2 * kHugePageBytes) system_call(SYS_madvise, pages, bytes, MADV_HUGEPAGE);
+  return pages;
+}
 
 void unmap_pages(void* pages, size_t bytes) { system_call(SYS_munmap, pages, bytes); }
 

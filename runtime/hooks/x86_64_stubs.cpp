@@ -16,10 +16,10 @@
 // fork wipes. Stubs push nothing, so a sample in one finds the return address on top of the stack.
 #include "runtime/base/containers.h"
 #include "runtime/base/debug_log.h"
+#include "runtime/base/settings.h"
 #include "runtime/hooks/stubs.h"
 #include "runtime/sites/facts.h"
 #include "runtime/stream/counters.h"
-#include "runtime/base/settings.h"
 
 namespace ticktree::runtime {
 namespace {

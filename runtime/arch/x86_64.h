@@ -20,6 +20,12 @@ TICKTREE_ALWAYS_INLINE uint64_t read_counter() {
 
 TICKTREE_ALWAYS_INLINE void await_loads() { asm volatile("lfence" : : : "memory"); }
 
+inline uintptr_t thread_pointer() {
+  uintptr_t pointer;
+  asm("mov %%fs:0, %0" : "=r"(pointer));
+  return pointer;
+}
+
 inline bool counter_is_invariant() {
   unsigned eax = 0;
   unsigned ebx = 0;

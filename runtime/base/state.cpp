@@ -1,5 +1,7 @@
 #include "runtime/base/state.h"
 
+#include "runtime/base/settings.h"
+
 namespace ticktree::runtime {
 
 Gate gate;
@@ -8,6 +10,18 @@ uint32_t wakings;
 bool is_exiting;
 format::ProcessHeader unmapped_header;
 format::ProcessHeader* process = &unmapped_header;
+
+void open_fast_path() {
+  if (process->clock != format::Clock::kCounter) return;
+  arch::store(gate.counter_hooks, 1);
+  // Where functions are muted, most calls that reach a hook are not of the assembly's one case.
+  arch::store(gate.restart_offset, settings.mutes ? 0 : os::restart_offset());
+}
+
+void close_fast_path() {
+  arch::store(gate.counter_hooks, 0);
+  arch::store(gate.restart_offset, 0);
+}
 
 format::ClockPair read_clock_pair() {
   format::ClockPair best = {};

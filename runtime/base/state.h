@@ -15,6 +15,8 @@ struct alignas(arch::kPageBytes) Gate {
   uint32_t counter_hooks;  // The fast path may run: we record, and by the cycle counter.
   uint32_t recording;
   uint32_t started;
+  // While the fast path may run in assembly too: os::restart_offset(). Otherwise 0.
+  int32_t restart_offset;
   alignas(64) uint32_t protected_threads;  // See Presence.
   // In the order in which they may be taken.
   uint32_t attach_lock;
@@ -35,6 +37,10 @@ struct alignas(arch::kPageBytes) Gate {
 };
 
 extern TICKTREE_HIDDEN Gate gate;
+
+// Opening it takes effect only with the cycle counter.
+void open_fast_path();
+void close_fast_path();
 
 // While one of these lives, the recording does not stop. It has to be made before `is_dormant` is
 // asked, and with signals blocked.

@@ -12,7 +12,7 @@ using ticktree::runtime::leave_quickly;
 using ticktree::runtime::leave_unmatched;
 
 #ifdef TICKTREE_HAS_FENTRY
-// arch/ has the entry points.
+// x86_64_hooks.S has the entry points.
 #define TICKTREE_HOOK(name, own_name) extern "C" TICKTREE_HIDDEN void own_name##_portable
 #elif defined(TICKTREE_GLIBC_VERSION)
 // Our own symbol version is the default, so that a plugin of a plain host finds us and not glibc's
@@ -51,7 +51,7 @@ using ticktree::arch::opaque;
 using ticktree::arch::registers_above;
 using ticktree::format::load_unaligned;
 
-// Behind the register-saving stubs of arch/. Above a stub's frame is the function's return address.
+// Behind the stubs that save the registers. Above a stub's frame is the function's return address.
 extern "C" TICKTREE_HIDDEN void ticktree_enter_bare(const uintptr_t* frame) {
   if (enter_quickly({registers_above(frame), frame[2], 0})) [[likely]]
     return;

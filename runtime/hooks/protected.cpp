@@ -38,6 +38,8 @@ bool do_job(const Job& job) {
   }
   if (!arch::load(gate.recording)) return false;
   if (!arch::load(process->paused)) upcall::wake();
+  // A host may take a thread's restartable sequences over for itself.
+  if (arch::load(gate.restart_offset) && !os::restart_offset()) arch::store(gate.restart_offset, 0);
   thread.now = job.began > thread.last_ticks ? job.began : thread.last_ticks;
   follow_waking(thread, job.is_new);
   if ((job.is_new || !thread.segment.payload) && !open_thread(thread)) {

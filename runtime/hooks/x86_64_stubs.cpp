@@ -79,10 +79,8 @@ class Assembler {
 
   // mov %fs:this_thread, %r11
   Assembler& load_thread() {
-    uintptr_t thread_pointer = 0;
-    asm("mov %%fs:0, %0" : "=r"(thread_pointer));
     return put(0x64, 0x4C, 0x8B, 0x1C, 0x25)
-        .put32(reinterpret_cast<uintptr_t>(&this_thread) - thread_pointer);
+        .put32(reinterpret_cast<uintptr_t>(&this_thread) - arch::thread_pointer());
   }
 
   uint8_t size() const { return size_; }

@@ -159,7 +159,7 @@ void upcall::on_crash() {
 
 void upcall::on_recording_abandoned() {
   arch::store(gate.recording, 0);
-  arch::store(gate.counter_hooks, 0);
+  close_fast_path();
   flag(Diagnostic::kStoppedThread);
   if (!arch::load(process->exit_ticks)) arch::store(process->exit_ticks, read_clock());
   for (const Thread* thread = first_thread(); thread; thread = thread->next)

@@ -86,7 +86,7 @@ bool open_trace() {
 
 void open_gate(HookShape shape) {
   arch::store(gate.recording, 1);
-  arch::store(gate.counter_hooks, process->clock == format::Clock::kCounter && !silence);
+  if (!silence) open_fast_path();
   if (!has_recorded) {
     has_bare_hooks = shape == HookShape::kBare;
     calibrate(shape);
@@ -97,7 +97,8 @@ void open_gate(HookShape shape) {
   arch::store(gate.started, 1);
   DebugLog() << "recording in mode " << static_cast<uint32_t>(settings.mode) << " by clock "
              << static_cast<uint32_t>(process->clock) << "; a call's hooks cost "
-             << (process->hook_cost.inside + process->hook_cost.outside) / 256 << " ticks";
+             << (process->hook_cost.inside + process->hook_cost.outside) / 256 << " ticks"
+             << (gate.restart_offset ? ", as restartable sequences" : "");
 }
 
 void note_hook_shape(HookShape shape) {

@@ -41,7 +41,7 @@ format::Text variables;
 
 void close_trace() {
   const bool is_own = gate.started;
-  arch::store(gate.counter_hooks, 0);
+  close_fast_path();
   arch::store(gate.recording, 0);
   if (is_own) {
     if (has_storage_failed()) flag(Diagnostic::kDetachedEarly);
@@ -64,7 +64,7 @@ void close_trace() {
 void detach() {
   if (!is_attached) return;
   arch::exchange(silence, uint32_t{kStandby});
-  arch::store(gate.counter_hooks, 0);
+  close_fast_path();
   for (unsigned attempt = 0; arch::load(gate.protected_threads); ++attempt) os::back_off(attempt);
   stop_capturing();
   restore_all_functions();

@@ -94,6 +94,14 @@ ThreadUse thread_use();
 
 bool counter_is_fit();  // Steady, the same on every core, and ours to read.
 
+// From the thread pointer to the word that names the thread's restartable sequence to the kernel.
+// It is the same in every thread, or 0 if libc has not registered the calling one.
+#ifdef TICKTREE_HAS_FENTRY
+int32_t restart_offset();
+#else
+constexpr int32_t restart_offset() { return 0; }
+#endif
+
 // --- The process and its threads
 
 uint32_t process_id();

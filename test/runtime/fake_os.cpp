@@ -70,6 +70,7 @@ uint64_t clock_ns() { return fake.now_ns += 10; }
 uint64_t unix_ns() { return fake.now_ns; }
 uint32_t process_id() { return 100; }
 uint32_t thread_id() { return 100; }
+int32_t restart_offset() { return 0; }
 bool thread_is_gone(uint32_t /*id*/) { return false; }
 void read_thread_name(uint32_t /*id*/, char* /*name*/) {}
 const char* environment(const char* /*name*/) { return nullptr; }

@@ -56,7 +56,7 @@ void consider_silence(const Thread& thread) {
   const uint64_t switched = arch::load(process->switched_ticks);
   arch::store(silent_pause_ticks, switched ? switched : thread.now);
   silent_since_ns = os::clock_ns();
-  arch::store(gate.counter_hooks, 0);
+  close_fast_path();
   arch::store(silence, kSilentPause);
   end_greetings();
   begin_skipping();
@@ -79,7 +79,7 @@ void end_silent_pause() {
   arch::fetch_add(wakings, 1);
   arch::store(silence, kNotSilent);
   greet_threads();
-  arch::store(gate.counter_hooks, process->clock == format::Clock::kCounter);
+  open_fast_path();
   arch::store(process->is_silent, 0);
 }
 

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <random>
 
+#include "callgraph/model/interval.h"
+
 namespace ticktree::test {
 namespace {
 
@@ -81,6 +83,21 @@ TEST(Join, GivesNoNodeMoreThanItsStampsMeasured) {
       ASSERT_LE(estimate.blocked + estimate.preempted, estimate.time + 1);
     }
   }
+}
+
+TEST(Durations, AreRoughOnlyIfTheSamplesPlainlyContradictTheStamps) {
+  callgraph::Profile profile;
+  profile.sample_ns = kMillisecond;
+  const auto are_rough = [&profile](double stamped_ms, double joined_ms) {
+    callgraph::Row row;
+    row.total.stamped_ns = static_cast<float>(stamped_ms * kMillisecond);
+    row.total.time = std::llround(joined_ms * kMillisecond);
+    row.total.variance = static_cast<float>(joined_ms * kMillisecond * profile.sample_ns);
+    return has_rough_durations(profile, row);
+  };
+  EXPECT_TRUE(are_rough(500, 3));
+  EXPECT_FALSE(are_rough(110, 100));
+  EXPECT_FALSE(are_rough(1, 2));  // Within the noise of two samples.
 }
 
 TEST(ShareOut, PassesOnWhatACapLeavesOver) {

@@ -26,14 +26,17 @@ def share(workspace, name):
 def test_a_callers_cache_miss_is_not_its_callees(workspace, work, options):
     profile = workspace.record(f"{work} misses_cache", options)
     assert share(workspace, "is_low") < 0.15 and share(workspace, "walk") > 0.5
-    assert profile.function("is_low")["durations_are_rough"]
+    # Whether its stamps absorb the miss depends on the processor. If they do, they are marked.
+    is_low, walk = profile.function("is_low"), profile.function("walk")
+    assert (is_low.get("durations_are_rough")
+            or is_low["mean_ns"] * is_low["calls"] < walk["total_ns"] / 3)
 
 
 def test_a_function_that_turns_slow_is_timed_again(workspace, work):
     profile = workspace.record(f"{work} grows_slow", "--adaptive")
     lookup = profile.function("lookup")
-    assert (lookup["calls"], profile.calls["scale"]) == (60000, 600000)
-    assert lookup["muted"] and lookup["timed_calls"] > 10000
+    assert (lookup["calls"], profile.calls["scale"]) == (160000, 600000)
+    assert lookup["muted"] and lookup["timed_calls"] > 20000
     assert share(workspace, "lookup") > 0.85
 
 

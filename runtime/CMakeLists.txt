@@ -33,7 +33,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(assembly arch/aarch64.S)
   set(first_glibc GLIBC_2.17)
 else()
-  list(APPEND sources hooks/x86_64_code_edit.cpp hooks/x86_64_layout.cpp hooks/x86_64_stubs.cpp
+  list(APPEND sources hooks/x86_64_code_edit.cpp hooks/x86_64_counting_stubs.cpp
+    hooks/x86_64_layout.cpp hooks/x86_64_stub_area.cpp hooks/x86_64_stubs.cpp
     features/arguments/arguments.cpp features/arguments/captures.cpp os/linux/x86_64_restart.cpp)
   set(assembly arch/x86_64_sysv.S hooks/x86_64_hooks.S)
   set(first_glibc GLIBC_2.2.5)

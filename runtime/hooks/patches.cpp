@@ -31,6 +31,8 @@ bool apply_patch(Patch patch) {
   size_t* const known = by_end.at(hash_of(patch.call.start + patch.call.size));
   if (!known || (!*known && !patches.push({}))) return false;
   if (!*known) *known = patches.size();
+  if (const Patch& earlier = patches[*known - 1]; earlier.is_in_place())
+    arch::copy_bytes(patch.original, earlier.original, sizeof patch.original);
   code_is_sealed = !os::write_code(patch.edit.address, patch.edit.bytes, patch.edit.size);
   if (code_is_sealed) {
     flag(Diagnostic::kCodeNotWritable);

@@ -21,7 +21,8 @@ struct Patch {
   bool is_in_place() const;
 };
 
-// Fills in `original` and `fingerprint`. False, and counted, if the code cannot be written.
+// Fills in `original` and `fingerprint`. False, and counted, if the code cannot be written. A patch
+// that is in place may be replaced by one of the same bytes.
 bool apply_patch(Patch patch);
 
 // The patch on the call that returns to this address, if there is one in place.

@@ -109,6 +109,17 @@ bool caller_stays_loaded(const Site& site) {
   return !(site.flags & kOpensFrame) || caller.is_permanent || caller.holds(site.pc);
 }
 
+bool count_in_stub(const Site& site, const Call& call) {
+  if (const Patch* const known = patch_before(call.at.pc)) {
+    Patch patch = *known;
+    patch.stub = known->stub ? add_counting_stub(known->stub, known->call, site) : 0;
+    patch.edit = redirect_edit(patch.call, patch.stub);
+    return patch.stub && (patch.stub == known->stub || apply_patch(patch));
+  }
+  const HookCall entry = find_hook_call(call.at.pc);
+  return entry.start && redirect(site, entry, [&] { return add_counting_stub(0, entry, site); });
+}
+
 Outcome patch_entry(const Site& site, const Call& call) {
   if (site.flags & kHidden) {
     if (is_needed_by_another(call, nullptr)) return Outcome::kNever;
@@ -117,12 +128,7 @@ Outcome patch_entry(const Site& site, const Call& call) {
   }
   // Only the hook knows where rules have collection off.
   if (!site.counter || settings.has_rules || !caller_stays_loaded(site)) return Outcome::kNever;
-  if (const Patch* patch = patch_before(call.at.pc))
-    return add_counting_stub(patch->stub, patch->call, site) ? Outcome::kPatched : Outcome::kNever;
-  const HookCall entry = find_hook_call(call.at.pc);
-  return entry.start && redirect(site, entry, [&] { return add_counting_stub(0, entry, site); })
-             ? Outcome::kPatched
-             : Outcome::kNever;
+  return count_in_stub(site, call) ? Outcome::kPatched : Outcome::kNever;
 }
 
 // When `attach` leaves, no thread may be running such a module, to keep it loaded meanwhile.

@@ -11,7 +11,7 @@ namespace ticktree::runtime {
 #if defined(__x86_64__) && defined(__linux__)
 
 // Has the entry's stub, which may be 0 for a new one, count the calls of one more site. Returns the
-// stub, or 0 if there is no room.
+// stub that the call has to lead to from now on, or 0 if there is no room.
 uintptr_t add_counting_stub(uintptr_t stub, const HookCall& call, const Site& site);
 
 // For an exit that may still have to end a frame: it returns at once unless that frame is on top.

@@ -11,7 +11,8 @@ set(layers
   stream/open_arguments.cpp stream/summary.cpp stream/threads.cpp
   stack/call_chain.cpp stack/open_calls.cpp stack/pause.cpp stack/repair.cpp stack/stacks.cpp
   hooks/dispatch.cpp hooks/patches.cpp hooks/patching.cpp hooks/protected.cpp hooks/silence.cpp
-  hooks/slow_path.cpp hooks/x86_64_code_edit.cpp hooks/x86_64_stubs.cpp)
+  hooks/slow_path.cpp hooks/x86_64_code_edit.cpp hooks/x86_64_counting_stubs.cpp
+  hooks/x86_64_stub_area.cpp hooks/x86_64_stubs.cpp)
 list(TRANSFORM layers PREPEND "${PROJECT_SOURCE_DIR}/runtime/")
 set_source_files_properties(${layers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

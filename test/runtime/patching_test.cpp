@@ -63,6 +63,35 @@ RUNTIME_TEST(Patching, MakesAStubThatCountsItsCaller) {
   EXPECT_EQ(program.count(), before + 3);
 }
 
+// Callers from b to z take the stub through each of its forms.
+RUNTIME_TEST(Patching, CountsEachOfManyCallersApartAndIsStillUndone) {
+  runtime::settings.mutes = runtime::settings.patches = true;
+  FakeProgram program;
+  const Code before = code_of('a');
+  const std::uint64_t* counters = nullptr;
+  for (char newest = 'b'; newest <= 'z'; ++newest) {
+    program.call(newest);
+    for (int i = 0; i < 200; ++i) {
+      program.call('a');
+      program.give_back();
+      if (!counters) FakeProgram::mute(program.first_site_of('a'));
+      counters = format::counters_of(*runtime::this_thread->ring).counters;
+    }
+    program.give_back();
+    const runtime::Patch* const entry =
+        runtime::patch_before(FakeProgram::start_of('a') + FakeProgram::kEntryBytes);
+    ASSERT_TRUE(entry);
+    std::vector<std::uint64_t> expected(counters, counters + 26);
+    for (char caller = 'b'; caller <= newest; ++caller) {
+      run_stub(entry->stub, FakeProgram::start_of(caller) + 20);
+      ++expected[caller - 'b'];
+      ASSERT_EQ(std::vector(counters, counters + 26), expected) << caller << " of " << newest;
+    }
+  }
+  runtime::restore_function(program.first_site_of('a'), FakeProgram::start_of('a'));
+  EXPECT_EQ(code_of('a'), before);
+}
+
 RUNTIME_TEST(Patching, IsUndoneByteForByte) {
   FakeProgram pristine;
   const Code before = code_of('b');

@@ -34,6 +34,7 @@ void upcall::on_protection_begin(Thread& thread, uint64_t before) {
 }
 
 void upcall::on_protection_end(Thread& thread) {
+  if (settings.mutes) end_ring_after_burst(thread);
   if (thread.cpu_watch.is_on) restart_cpu_watch(thread);
 #ifdef TICKTREE_HAS_SAMPLING
   if (thread.is_paused) consider_silence(thread);
@@ -46,9 +47,9 @@ void upcall::on_ring_start(Thread& thread) {
 
 void upcall::on_ring_end(Thread& thread, uint32_t words) {
   if (settings.mutes) review_full_ring(thread, words);
+  if (settings.mutes) weigh_ring(thread, words);
   if (words <= ring_limit / 2) return;
   refine_calibration();
-  if (settings.mutes) weigh_ring(thread, words);
   keep_sampling();
 }
 

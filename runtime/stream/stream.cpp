@@ -90,17 +90,17 @@ void drain_ring(Thread& thread) {
   drain(thread, thread.load_state().index());
 }
 
-void turn_ring(Thread& thread) {
-  if (!thread.is_ending) refresh_name(thread);
-  drain_ring(thread);
-  restart_ring(thread, thread.ring->header.stream, thread.ring->header.sequence + 1);
-}
-
 void make_room(Thread& thread) {
   if (thread.load_state().index() >= ring_limit) turn_ring(thread);
 }
 
 }  // namespace
+
+void turn_ring(Thread& thread) {
+  if (!thread.is_ending) refresh_name(thread);
+  drain_ring(thread);
+  restart_ring(thread, thread.ring->header.stream, thread.ring->header.sequence + 1);
+}
 
 bool open_stream(Thread& thread, uint64_t began) {
   const bool is_reused = thread.segment.payload;

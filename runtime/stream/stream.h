@@ -12,6 +12,8 @@ namespace ticktree::runtime {
 // memory ran out.
 bool open_stream(Thread& thread, uint64_t began);
 
+void turn_ring(Thread& thread);  // Drains it, full or not, and starts the next chunk.
+
 // An entry or the end of a frame, at `thread.now`. `frames` is +1 for the frame filled in above the
 // top, or -1. While paused, those leave no trace.
 void emit(Thread& thread, uint32_t code, int frames);

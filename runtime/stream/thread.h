@@ -95,6 +95,14 @@ struct CpuWatch {
   os::ThreadUse use;
 };
 
+// With --adaptive: what it takes to tell how much of a thread's time its hooks take.
+struct Weighing {
+  uint64_t cpu_ns_before_ring;
+  uint64_t looked_at;       // When the ring was last looked at for a burst of calls,
+  uint32_t looked_words;    // and how full it was.
+  bool is_costly_for_good;  // In the last ring, by functions that cannot be muted.
+};
+
 struct Thread {
   uint64_t state;
   uint64_t last_ticks;  // Never later than the last event.
@@ -108,7 +116,7 @@ struct Thread {
   bool has_own_name;
   uint64_t stolen_at;   // When another thread took over the current stack's fiber, or 0.
   uint64_t now;         // While protected: the time that events get.
-  uint32_t next_stop;   // Early in a thread's life it stops often, to see its name.
+  uint32_t next_stop;   // The ring's limit. Lower early on, to see the name, and with --adaptive.
   LiveSegment segment;  // Of the ring; null until the thread's first event in this process.
   Summary* summary;
 
@@ -122,9 +130,9 @@ struct Thread {
   Thread* next_ending;
   Site overflow_site;
   CpuWatch cpu_watch;
-  os::StackRange signal_stack;    // Where its samples have left copies of its registers.
-  uint64_t cpu_ns_before_ring;    // With --adaptive.
-  Review* review;                 // Likewise, once the thread has been sampled.
+  os::StackRange signal_stack;  // Where its samples have left copies of its registers.
+  Weighing weighing;
+  Review* review;                 // With --adaptive, once the thread has been sampled.
   OpenArguments* open_arguments;  // With --args, once it has recorded any.
 
   State load_state() const { return State(arch::load(state)); }

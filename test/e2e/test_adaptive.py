@@ -68,6 +68,15 @@ def test_hooks_are_patched_whichever_linker_wrote_the_plt(workspace, linker):
     assert "unpatched_hooks" not in notes(profile)
 
 
+def test_a_burst_of_calls_is_muted_long_before_the_ring_is_full(workspace):
+    (workspace / "burst.c").write_text(
+        "__attribute__((noinline)) void tiny(void) { __asm__ volatile(\"\"); }\n"
+        "int main(void) { for (int i = 0; i < 100000; ++i) tiny(); }\n")
+    workspace.check("ticktree cc gcc -O2 burst.c -o burst")
+    tiny = workspace.record("./burst", "--adaptive").function("tiny")
+    assert tiny["calls"] == 100000 and tiny["timed_calls"] < 10000  # A ring holds 10,000.
+
+
 def test_debug_log_tells_what_the_runtime_decided(workspace):
     workspace.check(f"ticktree run --adaptive {workspace.build('calls.c')} 300000",
                     TICKTREE_DEBUG_LOG="debug.log")

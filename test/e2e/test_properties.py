@@ -71,9 +71,11 @@ def test_summary_equals_the_folded_trace(workspace, seed):
 
 @pytest.mark.parametrize("compiler", ["ticktree cc gcc", "ticktree cc clang"])
 @pytest.mark.parametrize("argument", ["", "jump"])
-def test_handler_may_interrupt_any_instruction_of_a_hook(workspace, compiler, argument):
+@pytest.mark.parametrize("rseq", [0, 1])
+def test_handler_may_interrupt_any_instruction_of_a_hook(workspace, compiler, argument, rseq):
     program = workspace.build("single_step.c", compiler=compiler)
-    handler_calls = int(workspace.check(f"ticktree run {program} {argument}").stdout)
+    handler_calls = int(workspace.check(
+        f"GLIBC_TUNABLES=glibc.pthread.rseq={rseq} ticktree run {program} {argument}").stdout)
     profile = workspace.report()
     assert profile.calls["in_handler"] == handler_calls
     assert profile.edges["stepped", "after"] == profile.edges["main", "stepped"] == 500

@@ -2,8 +2,11 @@
 
 #include "runtime/base/containers.h"
 #include "runtime/base/debug_log.h"
+#include "runtime/base/settings.h"
 #include "runtime/hooks/patching.h"
 #include "runtime/sites/facts.h"
+#include "runtime/stream/slowest.h"
+#include "runtime/stream/stream.h"
 #include "trace/format/decoder.h"
 
 namespace ticktree::runtime {
@@ -15,6 +18,10 @@ constexpr uint64_t kShortLimits[] = {48, 192, 768};
 constexpr size_t kLimits = sizeof kShortLimits / sizeof *kShortLimits;
 // Hooks may take one part in this of a thread's processor time.
 constexpr uint64_t kHookBudget = 50;
+// A ring is weighed before it is full if hooks took one part in kBurstShare of the time in which
+// this many words were written. Otherwise each phase of a program would be timed for whole rings.
+constexpr uint32_t kBurstWords = 4096;
+constexpr uint64_t kBurstShare = 8;
 // Calls that have to be seen before a function is muted. It is four times as many after each time
 // that it was timed again, so that one near the limit settles.
 constexpr uint64_t kEnoughCalls = 500;
@@ -85,9 +92,23 @@ class CallMeter : public format::NullVisitor {
 uint64_t running_ticks(const Thread& thread) {
   const uint64_t passed = thread.now - thread.ring->header.start_ticks;
   const uint64_t cpu_ns = os::thread_use().cpu_ns;
-  const uint64_t ran =
-      cpu_ns > thread.cpu_ns_before_ring ? ticks_in(cpu_ns - thread.cpu_ns_before_ring) : passed;
+  const uint64_t ran = cpu_ns > thread.weighing.cpu_ns_before_ring
+                           ? ticks_in(cpu_ns - thread.weighing.cpu_ns_before_ring)
+                           : passed;
   return ran < passed ? ran : passed;
+}
+
+// Where chunks fill slots of one size, short ones would push history out.
+bool looks_for_bursts(const Thread& thread) {
+  return !thread.weighing.is_costly_for_good && settings.mode != format::Mode::kFlight &&
+         !keeps_any_slowest();
+}
+
+void plan_next_look(Thread& thread) {
+  thread.weighing.looked_at = thread.now;
+  thread.weighing.looked_words = thread.load_state().index();
+  const uint32_t stop = thread.weighing.looked_words + kBurstWords;
+  thread.next_stop = looks_for_bursts(thread) && stop < ring_limit ? stop : ring_limit;
 }
 
 // Mutes the ring's functions that are short by this limit. Returns what they cost in it.
@@ -116,9 +137,22 @@ uint64_t mute_below(uint8_t limit, bool& has_muted) {
 
 void forget_histories() { histories.release(); }
 
-void begin_weighing(Thread& thread) { thread.cpu_ns_before_ring = os::thread_use().cpu_ns; }
+void begin_weighing(Thread& thread) {
+  thread.weighing.cpu_ns_before_ring = os::thread_use().cpu_ns;
+  plan_next_look(thread);
+}
+
+void end_ring_after_burst(Thread& thread) {
+  const Weighing& weighing = thread.weighing;
+  const uint32_t words = thread.load_state().index() - weighing.looked_words;
+  if (words < kBurstWords || !looks_for_bursts(thread)) return;
+  if (words / 2 * ticks_per_call() * kBurstShare > thread.now - weighing.looked_at)
+    return turn_ring(thread);
+  plan_next_look(thread);
+}
 
 void weigh_ring(Thread& thread, uint32_t size) {
+  if (size < kBurstWords) return;
   const uint64_t affordable = running_ticks(thread) / kHookBudget / ticks_per_call();
   const format::Ring& ring = *thread.ring;
   const uint32_t sites = site_count();
@@ -134,6 +168,7 @@ void weigh_ring(Thread& thread, uint32_t size) {
       meter.cost -= mute_below(limit, has_muted);
     if (has_muted) refresh_sites();
   }
+  thread.weighing.is_costly_for_good = meter.cost > affordable;
   for (const uint32_t first : in_ring) histories[first].cost_in_ring = 0;
   in_ring.shrink_to(0);
 }

@@ -8,6 +8,9 @@ namespace ticktree::runtime {
 
 void begin_weighing(Thread& thread);  // As a ring starts.
 
+// Turns the ring, and so has it weighed, if its latest calls came thick and fast.
+void end_ring_after_burst(Thread& thread);
+
 // Weighs the first `size` words of the thread's ring, and mutes what has earned it.
 void weigh_ring(Thread& thread, uint32_t size);
 

@@ -65,6 +65,7 @@ APART int scale(int key) {
 }
 
 static void grows_slow(void) {
+  for (int i = 0; i < 100000; ++i) sink = lookup(i);
   for (int i = 0; i < 60000; ++i) {
     int key = i;
     for (int j = 0; j < 10; ++j) key = scale(key) / 7;

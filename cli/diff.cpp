@@ -74,8 +74,13 @@ class Diff : public Command {
   // Of two snapshots of one run, the later holds the earlier, so nothing in it has become slower.
   bool show_stretch(const std::string& format) {
     if (reader_.has_window()) return false;
-    const bool is_reversed = !is_stretch(traces_[0], traces_[1]);
-    if (is_reversed && !is_stretch(traces_[1], traces_[0])) return false;
+    bool is_reversed = false;
+    Reading reading = reader_.open({traces_[1]});
+    if (!ReaderOptions::start_after(traces_[0], reading)) {
+      is_reversed = true;
+      reading = reader_.open({traces_[0]});
+      if (!ReaderOptions::start_after(traces_[1], reading)) return false;
+    }
     const std::string& earlier = traces_[is_reversed];
     const std::string& later = traces_[!is_reversed];
     const std::string advice = fmt::format("Every command that reads a trace takes --since {} {}.",
@@ -87,8 +92,6 @@ class Diff : public Command {
           advice);
       return false;
     }
-    Reading reading = reader_.open({later});
-    ReaderOptions::start_after(earlier, reading);
     const callgraph::Profile profile = reading.profile();
     if (output_.empty()) view_.terminal = standard_output();
     write_output(output_, [&](std::ostream& out) {
@@ -99,11 +102,6 @@ class Diff : public Command {
       out << '\n' << report::printable(advice) << '\n';
     });
     return true;
-  }
-
-  bool is_stretch(const std::string& earlier, const std::string& later) const {
-    Reading reading = reader_.open({later});
-    return ReaderOptions::start_after(earlier, reading);
   }
 
   void write_page(const callgraph::Profile& before, const std::string& after,

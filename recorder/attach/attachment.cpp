@@ -54,6 +54,13 @@ std::string read_answer(const RawFolder& folder) {
   return answer;
 }
 
+// The folder stays for as long as the raw files are in it.
+void remove_request(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove(folder / format::kRequestFile, ignored);
+  fs::remove(folder, ignored);
+}
+
 }  // namespace
 
 Attachment::Attachment(AttachRequest request, Notify notify, callgraph::Progress sealing_progress)
@@ -81,10 +88,7 @@ Attachment::~Attachment() {
   } catch (const std::exception& error) {
     notify_(error.what());
   }
-  if (request_folder_.empty()) return;
-  std::error_code ignored;
-  fs::remove(request_folder_ / format::kRequestFile, ignored);
-  fs::remove(request_folder_, ignored);
+  if (!request_folder_.empty()) remove_request(request_folder_);
 }
 
 void Attachment::write_request() {
@@ -128,9 +132,7 @@ void Attachment::write_request() {
 
 void Attachment::begin() {
   write_request();
-  if (const std::string sampler = request_.options.value("--sampler");
-      sampler != "timer" && sampler != "off")
-    platform::warm_up_perf_events();
+  if (request_.options.may_use_perf()) platform::warm_up_perf_events();
   // Planning takes a while, and the signal would end whatever else the process had become.
   if (!platform::send_request(require_standby(process_.pid), token_))
     throw Error(fmt::format(
@@ -142,9 +144,7 @@ void Attachment::begin() {
       },
       kAnswerMs);
   const std::string answer = read_answer(folder_);
-  std::error_code ignored;
-  fs::remove(request_folder_ / format::kRequestFile, ignored);
-  fs::remove(request_folder_, ignored);
+  remove_request(request_folder_);
   if (answer == format::kBusyAnswer)
     throw Error(
         fmt::format("another `attach` is recording process {0}. See `ticktree snapshot {0}`, or "

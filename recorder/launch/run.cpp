@@ -118,11 +118,7 @@ const platform::Outcome& Run::launch() {
     const platform::Launch launch = prepare();
     // A mistyped name costs no trace.
     if (!platform::find_program(request_.command[0]).empty()) set_earlier_trace_aside();
-    const RecordingOptions& options = request_.options;
-    const std::string sampler = options.value("--sampler");
-    if (options.needs(RecordingOption::kWaits) || options.is_set("--sample-event") ||
-        (sampler != "timer" && sampler != "off"))
-      platform::warm_up_perf_events();
+    if (request_.options.may_use_perf()) platform::warm_up_perf_events();
     return outcome_ = platform::run_and_wait(launch);
   } catch (const std::exception&) {
     RawFolder::remove(folder_.path);

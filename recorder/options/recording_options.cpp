@@ -147,6 +147,12 @@ void RecordingOptions::refuse_what_this_system_lacks() const {
     refuse("--args needs an x86-64 processor. TICKTREE_TEXT logs a string by hand.");
 }
 
+bool RecordingOptions::may_use_perf() const {
+  const std::string sampler = value("--sampler");
+  return needs(format::RecordingOption::kWaits) || is_set("--sample-event") ||
+         (sampler != "timer" && sampler != "off");
+}
+
 void RecordingOptions::complete(const Notify& notify) {
   read_environment(notify);
   check();

@@ -33,6 +33,7 @@ class RecordingOptions {
   bool needs_plan() const { return !rules.empty() || slowest || !arguments.empty(); }
   bool records_nothing() const { return value("--mode") == "off" || value("--mode") == "standby"; }
   bool needs(format::RecordingOption::Library library) const;
+  bool may_use_perf() const;
 
   // Every variable of the table, and the plan's. An empty value removes one: so it is with the
   // rules and the plan, which the launcher passes as files.

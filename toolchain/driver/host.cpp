@@ -12,9 +12,10 @@ namespace ticktree::toolchain {
 CompilerHost system_compiler_host() {
   return {[](std::vector<std::string> command) {
             // The compiler that is asked has to be the one that is run, also from this folder.
-            if (const auto found = platform::find_program(command[0]);
-                platform::kIsWindows && !found.empty())
-              command[0] = std::filesystem::absolute(found).string();
+            if constexpr (platform::kIsWindows) {
+              if (const auto found = platform::find_program(command[0]); !found.empty())
+                command[0] = std::filesystem::absolute(found).string();
+            }
             return platform::output_of(command).value_or("");
           },
           [](const std::string& path) -> std::optional<std::string> {

@@ -8,6 +8,7 @@
 
 #include "runtime/base/containers.h"
 #include "runtime/features/arguments/host_memory.h"
+#include "runtime/os/linux/stand_in.h"
 #include "runtime/os/linux/syscall.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's. Where it lacks them, their addresses are
@@ -128,7 +129,7 @@ TICKTREE_EXPORT int ticktree_libc_mprotect(void* address, size_t size, int right
 namespace {
 
 __attribute__((constructor(102))) void watch_mprotect() {
-  arch::store(next_mprotect, reinterpret_cast<decltype(&mprotect)>(dlsym(RTLD_NEXT, "mprotect")));
+  os::find_in_libc(next_mprotect, "mprotect");
   // In a plugin, or behind a sanitizer, the program's calls need not come to us.
   stable_memory.is_watched = dlvsym(RTLD_DEFAULT, "mprotect", TICKTREE_GLIBC_VERSION) ==
                              reinterpret_cast<void*>(ticktree_libc_mprotect);

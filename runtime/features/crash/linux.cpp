@@ -8,7 +8,7 @@
 #include <signal.h>
 
 #include "runtime/base/settings.h"
-#include "runtime/features/crash/stand_in.h"
+#include "runtime/os/linux/stand_in.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
 #include "runtime/os/upcalls.h"
@@ -28,11 +28,11 @@ struct {
 
 void find_next() {
   if (arch::load(next.sysv_signal)) return;
-  runtime::find_in_libc(next.abort, "abort");
-  runtime::find_in_libc(next.assert_fail, "__assert_fail");
-  runtime::find_in_libc(next.sigaction, "sigaction");
-  runtime::find_in_libc(next.signal, "signal");
-  runtime::find_in_libc(next.sysv_signal, "__sysv_signal");
+  os::find_in_libc(next.abort, "abort");
+  os::find_in_libc(next.assert_fail, "__assert_fail");
+  os::find_in_libc(next.sigaction, "sigaction");
+  os::find_in_libc(next.signal, "signal");
+  os::find_in_libc(next.sysv_signal, "__sysv_signal");
 }
 
 // The kernel has reset the action. The signal comes again, unchanged, as this returns.

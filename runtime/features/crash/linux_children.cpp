@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 
 #include "runtime/base/state.h"
-#include "runtime/features/crash/stand_in.h"
 #include "runtime/hooks/protected.h"
+#include "runtime/os/linux/stand_in.h"
 #include "runtime/os/os.h"
 #include "runtime/os/text.h"
 #include "runtime/output/journal.h"
@@ -27,28 +27,21 @@ struct {
 // Ahead of time, since a signal handler may wait, and may not call the loader.
 __attribute__((constructor(102))) void find_waits() {
   if (arch::load(libc.waitid)) return;
-  runtime::find_in_libc(libc.wait, "wait");
-  runtime::find_in_libc(libc.waitpid, "waitpid");
-  runtime::find_in_libc(libc.wait3, "wait3");
-  runtime::find_in_libc(libc.wait4, "wait4");
-  runtime::find_in_libc(libc.waitid, "waitid");
-}
-
-// Returns the end of the digits.
-char* write_decimal(char* to, unsigned number) {
-  if (number >= 10) to = write_decimal(to, number / 10);
-  *to = static_cast<char>('0' + number % 10);
-  return to + 1;
+  os::find_in_libc(libc.wait, "wait");
+  os::find_in_libc(libc.waitpid, "waitpid");
+  os::find_in_libc(libc.wait3, "wait3");
+  os::find_in_libc(libc.wait4, "wait4");
+  os::find_in_libc(libc.waitid, "waitid");
 }
 
 void note_child(pid_t child, int status) {
   // The child of a vfork has its parent's journal.
   if (!arch::load(runtime::gate.recording) || runtime::process->pid != os::process_id()) return;
   runtime::protect([=](runtime::Thread& /*thread*/) {
-    char name[20] = "child ";
-    char value[12] = "";
-    write_decimal(name + sizeof "child", static_cast<unsigned>(child));
-    write_decimal(value, static_cast<unsigned>(status));
+    char name[20];
+    char value[12];
+    TextBuilder(name) << "child " << static_cast<uint32_t>(child);
+    TextBuilder(value) << static_cast<uint32_t>(status);
     runtime::journal_property(name, text_of(value));
   });
 }

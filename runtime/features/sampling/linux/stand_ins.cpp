@@ -4,13 +4,13 @@
 // pthread_create, since a thread of a library that was not rebuilt may never call a hook.
 // pthread_cancel, which takes our signal the first time.
 // sigaltstack, so that the program is not told of the stack that we have lent its thread.
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 
 #include "runtime/features/sampling/linux/sampler.h"
 #include "runtime/features/sampling/linux/signal.h"
 #include "runtime/features/sampling/sampling.h"
+#include "runtime/os/linux/stand_in.h"
 #include "runtime/os/linux/syscall.h"
 
 namespace {
@@ -58,8 +58,7 @@ TICKTREE_EXPORT int ticktree_libc_pthread_create(pthread_t* thread,
                                                  const pthread_attr_t* attributes,
                                                  void* (*start)(void*), void* argument) {
   static decltype(&pthread_create) next;
-  if (!arch::load(next))
-    arch::store(next, reinterpret_cast<decltype(next)>(dlsym(RTLD_NEXT, "pthread_create")));
+  if (!arch::load(next)) os::find_in_libc(next, "pthread_create");
   ThreadSampler* sampler = nullptr;
   if (runtime::samples_new_threads())
     with_signals_blocked([&sampler] { sampler = runtime::take_sampler(); });
@@ -77,8 +76,7 @@ TICKTREE_EXPORT int ticktree_libc_new_pthread_create(pthread_t*, const pthread_a
 
 TICKTREE_EXPORT int ticktree_libc_pthread_cancel(pthread_t thread) {
   static decltype(&pthread_cancel) next;
-  if (!arch::load(next))
-    arch::store(next, reinterpret_cast<decltype(next)>(dlsym(RTLD_NEXT, "pthread_cancel")));
+  if (!arch::load(next)) os::find_in_libc(next, "pthread_cancel");
   const int error = next(thread);
   with_signals_blocked(runtime::keep_sampling);
   return error;

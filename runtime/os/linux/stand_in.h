@@ -4,15 +4,17 @@
 
 #include <dlfcn.h>
 
-namespace ticktree::runtime {
+#include "runtime/arch/compiler.h"
+
+namespace ticktree::os {
 
 // Finds what the program would have called without us.
 template <typename Function>
 void find_in_libc(Function& function, const char* name) {
-  function = reinterpret_cast<Function>(dlsym(RTLD_NEXT, name));
+  arch::store(function, reinterpret_cast<Function>(dlsym(RTLD_NEXT, name)));
 }
 
-}  // namespace ticktree::runtime
+}  // namespace ticktree::os
 
 #define TICKTREE_STAND_IN(name)                                             \
   asm(".symver ticktree_libc_" #name "," #name "@" TICKTREE_GLIBC_VERSION); \

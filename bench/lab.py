@@ -1,4 +1,5 @@
 """Builds and times programs in a scratch folder, on behalf of the comparisons."""
+import copy
 import hashlib
 import json
 import os
@@ -42,6 +43,12 @@ class Lab:
         self.folder = folder
         self.rounds = rounds
         self._environment = os.environ | {"PATH": f"{prefix / 'bin'}:{os.environ['PATH']}"}
+
+    def subfolder(self, name: str) -> "Lab":
+        lab = copy.copy(self)
+        lab.folder = self.folder / name
+        lab.folder.mkdir(exist_ok=True)
+        return lab
 
     def run(self, command: str, **variables: str) -> Run:
         """Runs a shell command, with files capped at 8 GB."""

@@ -1,6 +1,8 @@
 """Real programs to measure on, built from Debian's sources plainly and through `ticktree cc`."""
 import hashlib
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +35,23 @@ def cpu_seconds(lab: Lab, program: Program, launcher: str = "") -> float:
     has_rules = "--default" in launcher
     lab.run(program.command(f"{timer} {launcher}" if has_rules else f"{launcher} {timer}"))
     return sum(map(float, (lab.folder / "cpu.txt").read_text().split()[-2:]))
+
+
+def cpu_seconds_side_by_side(lab: Lab, contenders: Mapping[str, tuple[Program, str]]
+                             ) -> dict[str, list[float]]:
+    """Runs all the programs, each with its launcher, at once and on one core.
+
+    The scheduler interleaves them by the millisecond, so a busy neighbour slows them all alike.
+    """
+    core = max(os.sched_getaffinity(0))
+
+    def measure(number: int, program: Program, launcher: str) -> float:
+        return cpu_seconds(lab.subfolder(str(number)), program, f"taskset -c {core} {launcher}")
+
+    with ThreadPoolExecutor(len(contenders)) as pool:
+        rounds = [list(pool.map(measure, range(len(contenders)), *zip(*contenders.values())))
+                  for _ in range(lab.rounds)]
+    return {name: list(seconds) for name, seconds in zip(contenders, zip(*rounds))}
 
 
 def source(lab: Lab, package: str) -> Path:

@@ -4,10 +4,9 @@ PROGRAMS=lua,redis and COMPILERS=gcc narrow it down.
 """
 import os
 from collections.abc import Iterator
-from functools import partial
 
 from lab import Lab, MeasurementError, quoted
-from real_programs import build, cpu_seconds
+from real_programs import build, cpu_seconds_side_by_side
 from table import Row, ratio
 
 RUN = "ticktree run -q -o t.ticks"
@@ -55,10 +54,9 @@ def measure(lab: Lab) -> Iterator[Row]:
         for name in os.environ.get("PROGRAMS", "lua,redis,mix").split(","):
             plain = build(lab, name, compiler, False, keeps_functions=False)
             hooked = build(lab, name, compiler, True)
-            runs = lab.interleave({
-                "plain": partial(cpu_seconds, lab, plain),
-                "again": partial(cpu_seconds, lab, plain),
-                **{way: partial(cpu_seconds, lab, hooked, WAYS[way][0]) for way in WAYS}})
+            runs = cpu_seconds_side_by_side(lab, {
+                "plain": (plain, ""), "again": (plain, ""),
+                **{way: (hooked, WAYS[way][0]) for way in WAYS}})
             label = f"{name} ({compiler})"
             yield ratio(f"{label}, plain against itself", runs["again"], runs["plain"], "s")
             for way, (_, must, aim) in WAYS.items():

@@ -1,4 +1,4 @@
-"""Self time against perf's on a plain build, the intervals' coverage, and the slowdown.
+"""Self time against perf's on a plain build, and the intervals' coverage.
 
 Time in a library or the kernel counts for the innermost function of the executable, on both sides.
 The misplaced share is half the sum of the differences between each function's two shares.
@@ -12,14 +12,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from lab import Lab
-from real_programs import BUILDERS, Program, build, cpu_seconds
-from table import Row, ratio
+from real_programs import BUILDERS, Program, build
+from table import Row
 
 Shares = dict[str, float]
 # Options of `ticktree run`, and the most and the aim for misplaced time.
 SETTINGS = {"--adaptive": (10, 5), "--adaptive --sampler timer": (14, 9),
             "": (18, 10), "--sampler timer": (22, 14)}
-UNSAMPLED = "ticktree run -q -o t.ticks --adaptive --sampler off --"
 
 
 def bare(name: str) -> str:
@@ -35,7 +34,6 @@ class Claim:
     """One run's times, and for each function the reach of its interval below and above."""
     times: Counter[str]
     reaches: dict[str, tuple[int, int]]
-    cpu_seconds: float
 
 
 def by_perf(lab: Lab, program: Program) -> Claim:
@@ -48,11 +46,11 @@ def by_perf(lab: Lab, program: Program) -> Claim:
         own = [name for name, module in frames if module.endswith(f"/{program.executable.name}")
                and not re.search(r"@plt|\[unknown", name)]
         samples.update(map(bare, own[:1]))
-    return Claim(samples, {}, 0)
+    return Claim(samples, {})
 
 
 def by_ticktree(lab: Lab, program: Program, options: str) -> Claim:
-    seconds = cpu_seconds(lab, program, f"ticktree run -q -o t.ticks {options} --")
+    lab.run(program.command(f"ticktree run -q -o t.ticks {options} --"))
     # Standard templates are functions of the executable, while libraries fold into their callers.
     times: Counter[str] = Counter()
     report = lab.report("--cpu --no-fold t.ticks")
@@ -68,7 +66,7 @@ def by_ticktree(lab: Lab, program: Program, options: str) -> Claim:
         below, above = reaches[bare(row["name"])]
         reaches[bare(row["name"])] = (below + row["self_ns"] - row["self_low_ns"],
                                       above + row["self_high_ns"] - row["self_ns"])
-    return Claim(times, reaches, seconds)
+    return Claim(times, reaches)
 
 
 def shares(claims: list[Claim]) -> Shares:
@@ -91,8 +89,6 @@ def measure_program(lab: Lab, name: str, compiler: str) -> Iterator[Row]:
     plain, hooked = build(lab, name, compiler, False), build(lab, name, compiler, True)
     contenders: dict[str, Callable[[], Claim]] = {
         "truth": partial(by_perf, lab, plain), "noise": partial(by_perf, lab, plain),
-        "native": lambda: Claim(Counter(), {}, cpu_seconds(lab, plain)),
-        "unsampled": lambda: Claim(Counter(), {}, cpu_seconds(lab, hooked, UNSAMPLED)),
         **{options: partial(by_ticktree, lab, hooked, options) for options in SETTINGS}}
     runs = lab.interleave(contenders)
     truth = shares(runs["truth"])
@@ -108,13 +104,6 @@ def measure_program(lab: Lab, name: str, compiler: str) -> Iterator[Row]:
         yield Row(f"{label}: intervals that hold perf's figure",
                   [coverage(truth, claim) for claim in runs[options]], must=80, aim=90, unit="%",
                   higher_is_better=True)
-        limits = (1.2, 1.05) if "--adaptive" in options else (None, None)
-        yield ratio(f"{label}: slowdown", [claim.cpu_seconds for claim in runs[options]],
-                    [claim.cpu_seconds for claim in runs["native"]], "s", *limits)
-        if "--adaptive" in options:
-            yield ratio(f"{label}: against --sampler off",
-                        [claim.cpu_seconds for claim in runs[options]],
-                        [claim.cpu_seconds for claim in runs["unsampled"]], "s", 1.03, 1.01)
 
 
 def measure(lab: Lab) -> Iterator[Row]:

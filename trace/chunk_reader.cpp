@@ -31,10 +31,11 @@ const Bytes* ChunkReader::read_stored(const Chunk& chunk) {
   return is_intact ? &stored : nullptr;
 }
 
-const Bytes* ChunkReader::read(const Chunk& chunk) {
+const Bytes* ChunkReader::read(const Chunk& chunk, format::Stamps stamps) {
   const Bytes* stored = read_stored(chunk);
   if (!stored || !(chunk.header.flags & format::kZstd)) return stored;
-  return state_->unpacker.unpack(chunk.header, *stored, state_->plain) ? &state_->plain : nullptr;
+  return state_->unpacker.unpack(chunk.header, *stored, state_->plain, stamps) ? &state_->plain
+                                                                               : nullptr;
 }
 
 std::optional<Bytes> ChunkReader::read_parts(const std::vector<Chunk>& parts) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "trace/chunk.h"
+#include "trace/format/events.h"
 
 namespace ticktree::trace {
 
@@ -17,7 +18,7 @@ class ChunkReader {
   ~ChunkReader();
 
   // Checked and decompressed. Valid until the next call; null if the chunk is damaged.
-  const Bytes* read(const Chunk& chunk);
+  const Bytes* read(const Chunk& chunk, format::Stamps stamps = format::Stamps::kAbsolute);
   // Checked, as it is in the file.
   const Bytes* read_stored(const Chunk& chunk);
   // The parts of a payload, joined.

@@ -22,8 +22,8 @@ std::optional<MarkerIndex> decode_marker_index(const Bytes& bytes, std::uint32_t
   std::uint64_t ticks = 0;
   for (std::size_t left = in.count(); left && in.ok(); --left) {
     ticks += in.number();
-    const format::Fields fields = {{in.number(), in.number()}, 2};
-    index.markers.push_back({format::event::Marker::decode({fields, site_count}), ticks});
+    const std::uint32_t site = format::known_site(in.number(), site_count);
+    index.markers.push_back({{site, format::event::Marker::color_from(in.number())}, ticks});
   }
   return in.ok() ? std::optional(std::move(index)) : std::nullopt;
 }

@@ -13,100 +13,7 @@ namespace {
 
 using format::Word;
 
-enum Plane { kSymbols, kTicks, kLiterals, kFields };
-
-constexpr std::uint8_t kField = 254;
-constexpr std::uint8_t kLiteral = 255;
 constexpr std::size_t kHeaderBytes = sizeof(format::EventsHeader);
-
-// What packing and unpacking both remember, in step.
-struct Model {
-  std::array<std::uint32_t, 256> symbols{};
-  std::array<Word, 256> fields{};
-  Word last_word = 0;
-  std::uint32_t field_place = 0;
-
-  static std::uint32_t slot_of(std::uint32_t symbol) {
-    return static_cast<std::uint32_t>(std::uint64_t{symbol * 0x9E3779B1U} * kField >> 32);
-  }
-  // A tally has no time, so its low bits stay as they are.
-  Word base_for(Word word) const { return word < format::kTallyTag ? last_word : 0; }
-  void follow(Word word) {
-    last_word = word < format::kTallyTag ? word : last_word;
-    field_place = 0;
-  }
-  Word& last_field() {
-    return fields[((last_word >> format::kTimeBits) * 16 + field_place++) % 256];
-  }
-};
-
-// Returns the planes' sizes; their vectors are only ever grown.
-std::array<std::size_t, 4> split(const std::uint8_t* bytes, std::size_t count, Planes& planes) {
-  for (Bytes& plane : planes) plane.resize(std::max(plane.size(), 4 * count + 4));
-  std::uint8_t* const symbols = planes[kSymbols].data();
-  std::uint8_t* ticks = planes[kTicks].data();
-  std::uint8_t* literals = planes[kLiterals].data();
-  std::uint8_t* fields = planes[kFields].data();
-  Model model;
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto word = format::load_unaligned<Word>(bytes + i * sizeof(Word));
-    if (word >= format::kFieldTag) [[unlikely]] {
-      Word& last = model.last_field();
-      const Word difference = word - last;
-      last = word;
-      std::memcpy(fields, &difference, sizeof difference);
-      fields += sizeof difference;
-      symbols[i] = kField;
-      continue;
-    }
-    const Word delta = (word - model.base_for(word)) & format::kTimeMask;
-    const std::uint32_t symbol = ((word & ~format::kTimeMask) | delta) >> 8;
-    const std::uint32_t slot = Model::slot_of(symbol);
-    const bool is_new = model.symbols[slot] != symbol;
-    model.symbols[slot] = symbol;
-    model.follow(word);
-    *ticks++ = static_cast<std::uint8_t>(delta);
-    symbols[i] = is_new ? kLiteral : static_cast<std::uint8_t>(slot);
-    std::memcpy(literals, &symbol, sizeof symbol);
-    literals += is_new ? 3 : 0;
-  }
-  return {count, static_cast<std::size_t>(ticks - planes[kTicks].data()),
-          static_cast<std::size_t>(literals - planes[kLiterals].data()),
-          static_cast<std::size_t>(fields - planes[kFields].data())};
-}
-
-bool join(const Planes& planes, std::uint8_t* out) {
-  const auto range = [&planes](Plane plane) {
-    return std::pair(planes[plane].data(), planes[plane].data() + planes[plane].size());
-  };
-  auto [ticks, ticks_end] = range(kTicks);
-  auto [literals, literals_end] = range(kLiterals);
-  auto [fields, fields_end] = range(kFields);
-  Model model;
-  for (auto [next, end] = range(kSymbols); next != end; ++next, out += sizeof(Word)) {
-    if (*next == kField) [[unlikely]] {
-      if (fields_end - fields < 4) return false;
-      const Word word = model.last_field() += format::load_unaligned<Word>(fields);
-      fields += sizeof word;
-      std::memcpy(out, &word, sizeof word);
-      continue;
-    }
-    std::uint32_t symbol = model.symbols[*next];
-    if (*next == kLiteral) [[unlikely]] {
-      if (literals_end - literals < 3) return false;
-      symbol = literals[0] | literals[1] << 8 | literals[2] << 16;
-      literals += 3;
-      model.symbols[Model::slot_of(symbol)] = symbol;
-    }
-    if (ticks == ticks_end) return false;
-    const Word with_delta = symbol << 8 | *ticks++;
-    const Word word = (with_delta & ~format::kTimeMask) |
-                      ((model.base_for(with_delta) + with_delta) & format::kTimeMask);
-    model.follow(word);
-    std::memcpy(out, &word, sizeof word);
-  }
-  return true;
-}
 
 }  // namespace
 
@@ -146,7 +53,7 @@ void Packer::pack(format::ChunkHeader& header, const std::uint8_t* plain, std::s
   } else {
     compress(plain, size, false, stored);
   }
-  header.flags = format::kZstd | (is_events ? format::kPacked : 0);
+  header.flags = format::kZstd | (is_events ? format::kPacked | format::kSlotsInTurn : 0);
   header.plain_size = static_cast<std::uint32_t>(size);
   format::finish(header, stored.data(), static_cast<std::uint32_t>(stored.size()));
 }
@@ -157,7 +64,8 @@ bool Unpacker::decompress(const std::uint8_t* stored, std::size_t size, Bytes& p
                                               size) == plain.size();
 }
 
-bool Unpacker::unpack(const format::ChunkHeader& header, const Bytes& stored, Bytes& plain) {
+bool Unpacker::unpack(const format::ChunkHeader& header, const Bytes& stored, Bytes& plain,
+                      format::Stamps stamps) {
   const bool is_events = header.type == format::ChunkType::kEvents;
   if (is_events && header.plain_size > format::kSegmentBytes) return false;
   plain.resize(header.plain_size);
@@ -176,7 +84,8 @@ bool Unpacker::unpack(const format::ChunkHeader& header, const Bytes& stored, By
   }
   if (plain.size() != kHeaderBytes + planes_[kSymbols].size() * sizeof(Word)) return false;
   std::memcpy(plain.data(), stored.data(), kHeaderBytes);
-  return join(planes_, plain.data() + kHeaderBytes);
+  std::uint8_t* const words = plain.data() + kHeaderBytes;
+  return has_slots_in_turn(header) ? join(planes_, words, stamps) : join_hashed(planes_, words);
 }
 
 }  // namespace ticktree::trace

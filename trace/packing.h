@@ -1,26 +1,22 @@
-// Compresses payloads. Most are one zstd frame. Events are first taken apart into four planes, each
-// with statistics of its own, which makes zstd several times quicker and the result smaller:
+// Compresses payloads. Most are one zstd frame. Events are first taken apart as planes.h says:
 //
 //   payload = EventsHeader, then for each plane {u32 plain size, u32 stored size, zstd frame}
-//
-//   symbols   a byte a word: a slot in a table of recent (code, high bits of the tick delta),
-//             or 254 for a field, or 255 for a pair that is not in its slot yet
-//   ticks     a byte an event: the low bits of its tick delta
-//   literals  three bytes for each 255
-//   fields    four bytes a field: its difference from the last one in the same place
 #pragma once
 
-#include <array>
 #include <memory>
 
-#include "trace/chunk.h"
+#include "trace/planes.h"
 
 struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;
 
 namespace ticktree::trace {
 
-using Planes = std::array<Bytes, 4>;
+// Whether its events can be had with relative stamps.
+constexpr bool has_slots_in_turn(const format::ChunkHeader& header) {
+  constexpr unsigned kAll = format::kZstd | format::kPacked | format::kSlotsInTurn;
+  return (header.flags & kAll) == kAll;
+}
 
 // One thread's.
 class Packer {
@@ -40,8 +36,9 @@ class Packer {
 
 class Unpacker {
  public:
-  // False if `stored` is not what `header` says.
-  bool unpack(const format::ChunkHeader& header, const Bytes& stored, Bytes& plain);
+  // False if `stored` is not what `header` says. Relative stamps need `has_slots_in_turn`.
+  bool unpack(const format::ChunkHeader& header, const Bytes& stored, Bytes& plain,
+              format::Stamps stamps = format::Stamps::kAbsolute);
 
  private:
   bool decompress(const std::uint8_t* stored, std::size_t size, Bytes& plain);

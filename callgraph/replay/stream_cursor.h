@@ -20,7 +20,8 @@ struct StreamCursor {
     return has_started && events.header.sequence == next_sequence;
   }
 
-  template <typename Visitor>
+  // `kStamps` are those of the events.
+  template <format::Stamps kStamps = format::Stamps::kAbsolute, typename Visitor>
   void feed(const Events& events, std::uint32_t site_count, Visitor& visitor) {
     const bool continues = continues_with(events);
     if (!continues) {
@@ -31,8 +32,8 @@ struct StreamCursor {
     if (!has_started) first_ticks = events.header.start_ticks;
     has_started = true;
     next_sequence = events.header.sequence + 1;
-    decoder.decode(events.begin, events.end, events.header.start_ticks, continues, site_count,
-                   visitor);
+    decoder.decode<kStamps>(events.begin, events.end, events.header.start_ticks, continues,
+                            site_count, visitor);
   }
 
   // Calls that are still open run until `end_ticks`.

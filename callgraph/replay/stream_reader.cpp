@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "trace/format/decoder.h"
+#include "trace/packing.h"
 
 namespace ticktree::callgraph {
 namespace {
@@ -30,9 +31,14 @@ bool restates_whole_stack(const Events& events) {
 
 }  // namespace
 
-std::optional<Events> Events::read(trace::ChunkReader& reader, const trace::Chunk& chunk) {
-  const trace::Bytes* bytes = reader.read(chunk);
-  return bytes ? in(*bytes, chunk) : std::nullopt;
+std::optional<Events> Events::read(trace::ChunkReader& reader, const trace::Chunk& chunk,
+                                   format::Stamps preferred) {
+  const auto stamps =
+      trace::has_slots_in_turn(chunk.header) ? preferred : format::Stamps::kAbsolute;
+  const trace::Bytes* bytes = reader.read(chunk, stamps);
+  std::optional<Events> events = bytes ? in(*bytes, chunk) : std::nullopt;
+  if (events) events->stamps = stamps;
+  return events;
 }
 
 std::optional<Events> Events::in(const trace::Bytes& payload, const trace::Chunk& chunk) {
@@ -84,8 +90,8 @@ void StreamReader::skip_to(std::uint32_t sequence) {
   while (!at_end() && next_sequence() < sequence) ++position_;
 }
 
-std::optional<Events> StreamReader::next() {
-  std::optional<Events> events = Events::read(reader_, chunks_[position_++]);
+std::optional<Events> StreamReader::next(format::Stamps preferred) {
+  std::optional<Events> events = Events::read(reader_, chunks_[position_++], preferred);
   if (!events) diagnostics.add(trace::Diagnostic::kDamagedChunks);
   return events;
 }

@@ -17,9 +17,11 @@ struct Events {
   format::EventsHeader header;
   const format::Word* begin;
   const format::Word* end;
+  format::Stamps stamps = format::Stamps::kAbsolute;
 
   // Nothing if the chunk is damaged.
-  static std::optional<Events> read(trace::ChunkReader& reader, const trace::Chunk& chunk);
+  static std::optional<Events> read(trace::ChunkReader& reader, const trace::Chunk& chunk,
+                                    format::Stamps preferred = format::Stamps::kAbsolute);
   // The same, from a payload that has been read and is not compressed.
   static std::optional<Events> in(const trace::Bytes& payload, const trace::Chunk& chunk);
 
@@ -42,7 +44,7 @@ class StreamReader {
   bool at_end() const { return position_ == chunks_.size(); }
   std::uint32_t next_sequence() const { return chunks_[position_].header.sequence; }
   // Nothing if that chunk is damaged, which `diagnostics` then counts.
-  std::optional<Events> next();
+  std::optional<Events> next(format::Stamps preferred = format::Stamps::kAbsolute);
 
   // How many chunks have been read or passed over, and how often one was missing between them.
   std::size_t position() const { return position_; }

@@ -52,13 +52,14 @@ StreamTree::StreamTree(const LoadedProcess& process, std::uint32_t number,
   reader.seek(cursor.has_window() ? process.from_ticks() : 0);
   if (reader.position()) first_sequence_ = stream.events.front().header.sequence;
   cursor.gaps = reader.gaps_passed();
+  const auto stamps = cursor.has_window() ? format::Stamps::kAbsolute : format::Stamps::kRelative;
   while (!reader.at_end() && !cursor.is_past_window()) {
     if (totals && reader.next_sequence() >= first) {
       absorb(*std::exchange(totals, {}), end);
       reader.skip_to(end);
       continue;
     }
-    if (const std::optional<Events> events = reader.next()) feed(*events);
+    if (const std::optional<Events> events = reader.next(stamps)) feed(*events);
     on_chunk();
   }
   if (totals) absorb(*totals, end);
@@ -71,7 +72,8 @@ void StreamTree::feed(const Events& events) {
   const std::size_t more_frames = static_cast<std::size_t>(events.end - events.begin) +
                                   (cursor.has_window() ? cursor.decoder.depth : 0);
   if (!builder.prepare(process_.site_count(), more_frames)) throw std::bad_alloc();
-  cursor.feed(events, process_.site_count());
+  if (events.stamps == format::Stamps::kAbsolute) return cursor.feed(events, process_.site_count());
+  cursor.StreamCursor::feed<format::Stamps::kRelative>(events, process_.site_count(), builder);
 }
 
 void StreamTree::absorb(const trace::Bytes& totals, std::uint32_t next_sequence) {

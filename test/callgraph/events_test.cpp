@@ -11,11 +11,20 @@ std::vector<std::uint64_t> numbers_of(const format::Fields& fields) {
   return {fields.values, fields.values + fields.size};
 }
 
+// By way of its words, in a trace that has 100 sites.
+template <typename Event>
+Event decoded(const Event& written) {
+  format::Word words[format::kMaxEventWords];
+  format::Word* end = words;
+  for (const std::uint64_t number : numbers_of(written.encode()))
+    end = format::encode_field(end, number);
+  return {Event::decode({words, end, 100})};
+}
+
 template <typename Event>
 void expect_round_trip(const Event& written, const std::vector<std::uint64_t>& in_version_1) {
-  const format::Fields fields = written.encode();
-  EXPECT_EQ(numbers_of(fields), in_version_1) << Event::kCode;
-  EXPECT_EQ(numbers_of(Event::decode({fields, 100}).encode()), in_version_1) << Event::kCode;
+  EXPECT_EQ(numbers_of(written.encode()), in_version_1) << Event::kCode;
+  EXPECT_EQ(numbers_of(decoded(written).encode()), in_version_1) << Event::kCode;
 }
 
 TEST(Events, KeepTheFieldsOfVersion1) {
@@ -42,8 +51,22 @@ TEST(Events, KeepTheFieldsOfVersion1) {
 }
 
 TEST(Events, NeverNameASiteThatDoesNotExist) {
-  const format::Fields fields = format::event::BasicBlock{100}.encode();
-  EXPECT_EQ(format::event::BasicBlock::decode({fields, 100}).site, format::kUnknownSite);
+  EXPECT_EQ(decoded(format::event::BasicBlock{100}).site, format::kUnknownSite);
+}
+
+TEST(Events, HoldNumbersOfAnyWidth) {
+  for (unsigned bits = 0; bits < 64; ++bits) {
+    const std::uint64_t number = UINT64_MAX >> bits;
+    expect_round_trip(format::event::Free{90, number, number / 3}, {90, number, number / 3});
+  }
+}
+
+TEST(Events, ReadZerosPastAFieldThatIsCutShort) {
+  const format::Word words[] = {format::kFieldTag | format::kFieldContinues | 5,
+                                format::kFieldTag | 1};
+  format::FieldCursor in(words, words + 1, 100);
+  EXPECT_EQ(in.number(), 5);
+  EXPECT_EQ(in.number(), 0);
 }
 
 TEST(CostModel, TakesMutedCallsOutOfLinesAsOutOfFunctions) {

@@ -52,7 +52,8 @@ enum ChunkFlag : uint16_t {
   kLive = 1,
   kFillsSegment = 2,  // The next chunk starts kSegmentBytes on, whatever this one's size.
   kZstd = 4,
-  kPacked = 8,  // Events, rearranged before compression.
+  kPacked = 8,        // Events, rearranged before compression.
+  kSlotsInTurn = 16,  // With kPacked: the later of the two arrangements in trace/planes.h.
 };
 
 // One instant on both clocks. Two of these give the tick rate.

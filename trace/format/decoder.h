@@ -40,18 +40,65 @@ template <typename... Events>
 struct EventDispatch {
   // Decodes the event that has this code, if the visitor takes it. Unknown codes are passed over.
   template <typename Visitor>
-  static void deliver(uint32_t code, FieldCursor in, Visitor& visitor) {
+  static TICKTREE_HOT_INLINE void deliver(uint32_t code, FieldCursor in, Visitor& visitor) {
     static_cast<void>((deliver_as<Events>(code, in, visitor) || ...));
   }
 
  private:
   template <typename Event, typename Visitor>
-  static bool deliver_as(uint32_t code, FieldCursor in, Visitor& visitor) {
+  static TICKTREE_HOT_INLINE bool deliver_as(uint32_t code, FieldCursor in, Visitor& visitor) {
     if constexpr (Takes<Visitor, Event>) {
-      if (code == Event::kCode) visitor.on(Event::decode(in));
+      if (code == Event::kCode) {
+        visitor.on(Event::decode(in));
+        return true;
+      }
     }
-    return code == Event::kCode;
+    return false;
   }
+};
+
+// Takes a stretch of entries, exits and tallies to a visitor, and follows its time and depth. A
+// visitor that follows those anyway has a nested class `Run` to take this one's place.
+template <typename Visitor>
+class PlainRun {
+ public:
+  // So many of the open frames can be left.
+  PlainRun(Visitor& visitor, uint32_t frames) : visitor_(visitor), frames_(frames) {}
+
+  TICKTREE_HOT_INLINE void advance(uint64_t ticks) {
+    elapsed_ += ticks;
+    visitor_.advance(ticks);
+  }
+  TICKTREE_HOT_INLINE void enter(uint32_t site) {
+    ++frames_;
+    visitor_.enter(site);
+  }
+  TICKTREE_HOT_INLINE void leave(Code how) {
+    --frames_;
+    visitor_.leave(how);
+  }
+  TICKTREE_HOT_INLINE void call(uint32_t site, uint64_t ticks) {
+    elapsed_ += ticks;
+    if constexpr (requires { visitor_.call(site, ticks); }) {
+      visitor_.call(site, ticks);
+    } else {
+      visitor_.enter(site);
+      visitor_.advance(ticks);
+      visitor_.leave(kExit);
+    }
+  }
+  TICKTREE_HOT_INLINE void tally([[maybe_unused]] uint32_t site) {
+    if constexpr (requires { visitor_.tally(site); }) visitor_.tally(site);
+  }
+
+  bool can_leave() const { return frames_; }
+  uint32_t frames() const { return frames_; }
+  uint64_t elapsed() const { return elapsed_; }
+
+ private:
+  Visitor& visitor_;
+  uint32_t frames_;
+  uint64_t elapsed_ = 0;
 };
 
 struct Decoder {
@@ -65,7 +112,7 @@ struct Decoder {
 
   // `continues` says that the previous chunk was the one before this in its stream. If it was not,
   // the time between them is left out and the stack is taken from this chunk.
-  template <typename Visitor>
+  template <Stamps kStamps = Stamps::kAbsolute, typename Visitor>
   void decode(const Word* next, const Word* end, uint64_t start_ticks, bool continues,
               uint32_t site_count, Visitor& visitor) {
     if (!continues) {
@@ -74,13 +121,23 @@ struct Decoder {
       visitor.advance(start_ticks - now);
     }
     now = start_ticks;
+    // What the next relative stamp counts from. It is `now`, but after a word whose time is
+    // ignored.
+    Word stamp = 0;
     while (next != end) {
-      if constexpr (requires { typename Visitor::Run; }) {
-        next = decode_calls<typename Visitor::Run>(next, end, site_count, visitor);
-      } else {
-        next = decode_calls<Visitor&>(next, end, site_count, visitor);
+      if (is_of_call(*next) && (kStamps == Stamps::kAbsolute || !((stamp ^ now) & kTimeMask))) {
+        if constexpr (requires { typename Visitor::Run; }) {
+          next = decode_calls<kStamps, typename Visitor::Run>(next, end, site_count, visitor);
+        } else {
+          next = decode_calls<kStamps, PlainRun<Visitor>>(next, end, site_count, visitor);
+        }
+        if (next == end) break;
+        stamp = static_cast<Word>(now);
       }
-      if (next != end) next = decode_other(next, end, start_ticks, continues, site_count, visitor);
+      Word word = *next++;
+      if (kStamps == Stamps::kRelative && word < kTallyTag)
+        word = stamp = event_word(word >> kTimeBits, stamp + word);
+      next = decode_other(word, next, end, start_ticks, continues, site_count, visitor);
     }
   }
 
@@ -92,61 +149,70 @@ struct Decoder {
   }
 
  private:
-  // Decodes entries, exits and tallies until another word comes. The loop keeps its state in
-  // registers, and a visitor that has a nested class `Run` is used through that, to do the same.
-  template <typename Run, typename Visitor>
+  template <Stamps kStamps>
+  static TICKTREE_HOT_INLINE Word ticks_between(Word earlier, Word later) {
+    return (kStamps == Stamps::kRelative ? later : later - earlier) & kTimeMask;
+  }
+
+  static bool is_of_call(Word word) {
+    return word >> kTimeBits == kExit || word >> kTimeBits >= kFirstSite;
+  }
+
+  // Decodes entries, exits and tallies until another word comes, or the last. The loop keeps its
+  // state in registers, and so does `Run`.
+  template <Stamps kStamps, typename Run, typename Visitor>
   TICKTREE_OUT_OF_LINE const Word* decode_calls(const Word* next, const Word* end,
-                                                uint32_t site_count, Visitor& whole) {
-    Run visitor(whole);
-    uint64_t time = now;
-    uint32_t above_floor = depth - floor;
+                                                uint32_t site_count, Visitor& visitor) {
+    Run run(visitor, depth - floor);
+    auto before = static_cast<Word>(now);  // Only its low bits matter.
     // Near the limit of depth, entries are left to `decode_other`.
     const uint32_t sites =
         static_cast<size_t>(end - next) < kMaxDepth - depth ? site_count - kFirstSite : 0;
-    for (; next != end; ++next) {
+    for (const Word* const last = end - 1; next < last; ++next) {
       const Word word = *next;
       const uint32_t code = word >> kTimeBits;
-      const Word ticks = (word - static_cast<Word>(time)) & kTimeMask;
-      if (code - kFirstSite < sites) {
-        time += ticks;
-        visitor.advance(ticks);
-        if constexpr (requires { visitor.call(code, ticks); }) {
-          if (next + 1 != end && next[1] >> kTimeBits == kExit) {
-            const Word inside = (*++next - word) & kTimeMask;
-            time += inside;
-            visitor.call(code, inside);
-            continue;
-          }
+      if (code - kFirstSite < sites) [[likely]] {
+        run.advance(ticks_between<kStamps>(before, word));
+        before = next[1];
+        if (before - (kExit << kTimeBits) <= kTimeMask) [[likely]] {
+          run.call(code, ticks_between<kStamps>(word, before));
+          ++next;
+        } else {
+          before = word;
+          run.enter(code);
         }
-        ++above_floor;
-        visitor.enter(code);
-      } else if (code == kExit && above_floor) {
-        --above_floor;
-        time += ticks;
-        visitor.advance(ticks);
-        visitor.leave(kExit);
-      } else if (word - kTallyTag < kFieldTag - kTallyTag) {
-        if constexpr (requires { visitor.tally(code); })
-          visitor.tally(known_site(word - kTallyTag, site_count));
+      } else if (code == kExit && run.can_leave()) [[likely]] {
+        run.advance(ticks_between<kStamps>(before, word));
+        before = word;
+        run.leave(kExit);
+      } else if (is_tally(word)) {
+        run.tally(known_site(word - kTallyTag, site_count));
       } else {
         break;
       }
     }
-    now = time;
-    depth = floor + above_floor;
+    now += run.elapsed();
+    depth = floor + run.frames();
     return next;
   }
 
   template <typename Visitor>
-  const Word* decode_other(const Word* next, const Word* end, uint64_t start_ticks, bool continues,
-                           uint32_t site_count, Visitor& visitor) {
-    const Word word = *next++;
-    if (word >= kFieldTag || word <= kTimeMask) return next;  // Left by an interrupted hook.
+  TICKTREE_HOT_INLINE const Word* decode_other(Word word, const Word* next, const Word* end,
+                                               uint64_t start_ticks, bool continues,
+                                               uint32_t site_count, Visitor& visitor) {
+    if (word - (kTimeMask + 1) >= kTallyTag - (kTimeMask + 1)) [[unlikely]] {
+      if (is_tally(word))
+        PlainRun<Visitor>(visitor, 0).tally(known_site(word - kTallyTag, site_count));
+      return next;  // Any other word without a code was left by an interrupted hook.
+    }
     const uint32_t code = word >> kTimeBits;
-    if (has_payload(code)) return decode_payload(word, next, end, continues, visitor);
-    Fields fields = {};
-    next = read_fields(next, end, fields);
-    const FieldCursor in(fields, site_count);
+    const Word* const fields = next;
+    while (next != end && *next >= kFieldTag) ++next;
+    if (has_payload(code)) [[unlikely]] {
+      decode_payload(word, {fields, next}, continues, visitor);
+      return next;
+    }
+    const FieldCursor in(fields, next, site_count);
 
     if (code == kClock) {
       const event::Clock clock = event::Clock::decode(in);
@@ -184,10 +250,7 @@ struct Decoder {
   }
 
   template <typename Visitor>
-  const Word* decode_payload(Word word, const Word* next, const Word* end, bool continues,
-                             Visitor& visitor) {
-    PayloadWords words = {next, next};
-    while (words.end != end && *words.end >= kFieldTag) ++words.end;
+  void decode_payload(Word word, PayloadWords words, bool continues, Visitor& visitor) {
     const auto deliver = [&](const auto& event) {
       if constexpr (requires { visitor.on(event); }) visitor.on(event);
     };
@@ -202,21 +265,6 @@ struct Decoder {
     } else if (depth > floor && (code == kArguments || !continues)) {
       deliver(event::Arguments{words});
     }
-    return words.end;
-  }
-
-  static const Word* read_fields(const Word* next, const Word* end, Fields& fields) {
-    size_t index = 0;
-    uint64_t value = 0;
-    for (unsigned shift = 0; next != end && *next >= kFieldTag; ++next) {
-      if (shift < 64) value |= uint64_t{*next & (kFieldContinues - 1)} << shift;
-      if (index < kMaxFields) fields.values[index] = value;
-      const bool more = *next & kFieldContinues;
-      shift = more ? shift + kFieldBits : 0;
-      value = more ? value : 0;
-      index += !more;
-    }
-    return next;
   }
 
   bool push() {

@@ -11,27 +11,27 @@ constexpr uint32_t kOctaves = 46;
 constexpr uint32_t kBuckets = kOctaves * kBucketsPerOctave;
 constexpr uint64_t kLongestBucketed = (uint64_t{1} << (kOctaves + 3)) - 1;
 
-constexpr uint32_t find_bucket(uint64_t duration) {
+constexpr uint32_t bucket_of(uint64_t duration) {
   if (duration > kLongestBucketed) duration = kLongestBucketed;
+#ifdef __GNUC__
+  const auto shift = static_cast<uint32_t>(59 - __builtin_clzll(duration | kBucketsPerOctave));
+#else
   uint32_t shift = 0;
   while (duration >> shift >= 2 * kBucketsPerOctave) ++shift;
+#endif
   return shift * kBucketsPerOctave + static_cast<uint32_t>(duration >> shift);
 }
 
 // Nearly every call is short, and finding the top bit is slow on some processors.
+constexpr uint32_t kShortDurations = 8192;
+constexpr uint32_t kShortOctaves = bucket_of(kShortDurations) / kBucketsPerOctave;
 struct ShortBuckets {
   constexpr ShortBuckets() {
-    for (uint32_t i = 0; i < sizeof of; ++i) of[i] = static_cast<uint8_t>(find_bucket(i));
+    for (uint32_t i = 0; i < kShortDurations; ++i) of[i] = static_cast<uint8_t>(bucket_of(i));
   }
-  uint8_t of[2048] = {};
+  uint8_t of[kShortDurations] = {};
 };
 constexpr ShortBuckets kShortBuckets;
-
-TICKTREE_HOT_INLINE uint32_t bucket_of(uint64_t duration) {
-  if (duration < sizeof kShortBuckets.of) [[likely]]
-    return kShortBuckets.of[duration];
-  return find_bucket(duration);
-}
 
 // The shortest duration in the bucket.
 constexpr uint64_t bucket_start(uint32_t bucket) {
@@ -40,15 +40,20 @@ constexpr uint64_t bucket_start(uint32_t bucket) {
          << (bucket / kBucketsPerOctave - 1);
 }
 
-// Many functions' histograms. Each takes room only for the octaves that it has seen.
+// Many functions' histograms. Each takes room only for the octaves that it has seen, until it is
+// *busy*: its short octaves then lie in a row, and most calls take one comparison to add.
 template <typename Memory>
 class DurationTable {
  public:
   struct Row {
     uint64_t min;
-    uint64_t max;
+    uint64_t
+        usual;  // So many durations from `min` on are short, and not above `max`; 0 until busy.
     uint64_t sum;
+    uint64_t* short_counts;  // Into `counts_`; null until busy.
+    uint64_t max;
     uint32_t key;
+    uint32_t slow_adds;
     uint32_t octaves[kOctaves];  // Offsets into `counts_`; 0 for none.
   };
 
@@ -63,25 +68,18 @@ class DurationTable {
     return static_cast<uint32_t>(rows_.size() - 1);
   }
 
-  TICKTREE_HOT_INLINE void add(uint32_t row, uint64_t duration) {
-    widen(row, duration, duration, duration);
-    add_to_bucket(row, bucket_of(duration), 1);
+  TICKTREE_HOT_INLINE void add(Row& row, uint64_t duration) {
+    if (duration - row.min >= row.usual) [[unlikely]]
+      return add_slowly(row, duration);
+    row.sum += duration;
+    ++row.short_counts[kShortBuckets.of[duration]];
   }
 
-  TICKTREE_HOT_INLINE void widen(uint32_t index, uint64_t min, uint64_t max, uint64_t sum) {
-    Row& row = rows_[index];
-    row.sum += sum;
-    if (min < row.min) [[unlikely]]
-      row.min = min;
-    if (max > row.max) [[unlikely]]
-      row.max = max;
+  void widen(uint32_t index, uint64_t min, uint64_t max, uint64_t sum) {
+    widen(rows_[index], min, max, sum);
   }
-
-  TICKTREE_HOT_INLINE void add_to_bucket(uint32_t row, uint32_t bucket, uint64_t count) {
-    uint32_t& octave = rows_[row].octaves[bucket / kBucketsPerOctave];
-    if (!octave) [[unlikely]]
-      octave = add_octave();
-    counts_[octave + bucket % kBucketsPerOctave] += count;
+  void add_to_bucket(uint32_t index, uint32_t bucket, uint64_t count) {
+    add_to_bucket(rows_[index], bucket, count);
   }
 
   template <typename Visit>
@@ -112,6 +110,7 @@ class DurationTable {
     });
     if (min > row.min) row.min = min;
     if (max < row.max) row.max = max;
+    row.usual = 0;
   }
 
   const Array<Row, Memory>& rows() const { return rows_; }
@@ -122,9 +121,50 @@ class DurationTable {
   }
 
  private:
-  TICKTREE_OUT_OF_LINE uint32_t add_octave() {
+  static constexpr uint32_t kBusyAfter = 128;
+
+  TICKTREE_OUT_OF_LINE void add_slowly(Row& row, uint64_t duration) {
+    add_to_bucket(row, bucket_of(duration), 1);
+    if (!row.short_counts && ++row.slow_adds == kBusyAfter) make_busy(row);
+    widen(row, duration, duration, duration);
+  }
+
+  static void widen(Row& row, uint64_t min, uint64_t max, uint64_t sum) {
+    row.sum += sum;
+    if (min < row.min) row.min = min;
+    if (max > row.max) row.max = max;
+    const uint64_t end = row.max < kShortDurations ? row.max + 1 : kShortDurations;
+    row.usual = row.short_counts && row.min < end ? end - row.min : 0;
+  }
+
+  void add_to_bucket(Row& row, uint32_t bucket, uint64_t count) {
+    uint32_t& octave = row.octaves[bucket / kBucketsPerOctave];
+    if (!octave) octave = add_octaves(1);
+    counts_[octave + bucket % kBucketsPerOctave] += count;
+  }
+
+  TICKTREE_RARE void make_busy(Row& row) {
+    uint32_t to = add_octaves(kShortOctaves);
+    if (!to) return;
+    row.short_counts = &counts_[to];
+    for (uint32_t octave = 0; octave < kShortOctaves; ++octave, to += kBucketsPerOctave) {
+      const uint32_t from = row.octaves[octave];
+      for (uint32_t i = 0; from && i < kBucketsPerOctave; ++i) counts_[to + i] = counts_[from + i];
+      row.octaves[octave] = to;
+    }
+  }
+
+  // The offset of the first, or 0 if memory ran out.
+  TICKTREE_RARE uint32_t add_octaves(uint32_t count) {
     const size_t offset = counts_.size();
-    return counts_.grow_to(offset + kBucketsPerOctave) ? static_cast<uint32_t>(offset) : 0;
+    const auto old_place = reinterpret_cast<uintptr_t>(counts_.begin());
+    if (!counts_.grow_to(offset + count * kBucketsPerOctave)) return 0;
+    if (reinterpret_cast<uintptr_t>(counts_.begin()) != old_place) {
+      for (Row& row : rows_) {
+        if (row.short_counts) row.short_counts = &counts_[row.octaves[0]];
+      }
+    }
+    return static_cast<uint32_t>(offset);
   }
 
   Array<Row, Memory> rows_;

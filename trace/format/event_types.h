@@ -6,19 +6,31 @@
 #pragma once
 
 #include "trace/format/events.h"
+#include "trace/format/inlining.h"
 
 namespace ticktree::format {
 
 // Hands out an event's fields in order, and zeros after the last.
 class FieldCursor {
  public:
-  FieldCursor(const Fields& fields, uint32_t site_count)
-      : next_(fields.values), site_count_(site_count) {}
+  // All the words in between are parts of fields.
+  FieldCursor(const Word* begin, const Word* end, uint32_t site_count)
+      : next_(begin), end_(end), site_count_(site_count) {}
 
-  uint64_t number() { return *next_++; }
-  uint32_t number32() { return static_cast<uint32_t>(number()); }
+  TICKTREE_HOT_INLINE uint64_t number() {
+    if (next_ == end_) return 0;
+    Word part = *next_++;
+    uint64_t value = part & (kFieldContinues - 1);
+    for (unsigned shift = kFieldBits; (part & kFieldContinues) && next_ != end_;
+         shift += kFieldBits) {
+      part = *next_++;
+      if (shift < 64) value |= uint64_t{part & (kFieldContinues - 1)} << shift;
+    }
+    return value;
+  }
+  TICKTREE_HOT_INLINE uint32_t number32() { return static_cast<uint32_t>(number()); }
   // Always below the count of sites, whatever the trace holds.
-  uint32_t site() { return known_site(number(), site_count_); }
+  TICKTREE_HOT_INLINE uint32_t site() { return known_site(number(), site_count_); }
   // An enumerator from 0 to `last`.
   template <typename Enum>
   Enum one_of(Enum last) {
@@ -31,7 +43,8 @@ class FieldCursor {
   }
 
  private:
-  const uint64_t* next_;
+  const Word* next_;
+  const Word* end_;
   uint32_t site_count_;
 };
 
@@ -113,9 +126,8 @@ struct Marker {
   int32_t color;  // 0xRRGGBB, or -1 for none.
 
   constexpr Fields encode() const { return fields_of(site, color + 1); }
-  static Marker decode(FieldCursor in) {
-    return {in.site(), static_cast<int32_t>(in.number() & 0x1FFFFFF) - 1};
-  }
+  static Marker decode(FieldCursor in) { return {in.site(), color_from(in.number())}; }
+  static int32_t color_from(uint64_t field) { return static_cast<int32_t>(field & 0x1FFFFFF) - 1; }
 };
 
 // A basic block starts.
@@ -142,7 +154,7 @@ struct Allocation {
   constexpr Fields encode() const {
     return fields_of(site, size, address, tag, heap, alignment, overhead);
   }
-  static Allocation decode(FieldCursor in) {
+  static TICKTREE_HOT_INLINE Allocation decode(FieldCursor in) {
     return {in.site(), in.number(), in.number(), in.site(), in.number(), in.number(), in.number()};
   }
 };
@@ -154,7 +166,9 @@ struct Free {
   uint64_t heap;
 
   constexpr Fields encode() const { return fields_of(site, address, heap); }
-  static Free decode(FieldCursor in) { return {in.site(), in.number(), in.number()}; }
+  static TICKTREE_HOT_INLINE Free decode(FieldCursor in) {
+    return {in.site(), in.number(), in.number()};
+  }
 };
 
 // Takes back the free that was recorded ahead of a realloc which then failed.

@@ -26,6 +26,10 @@ constexpr Word kFieldContinues = 1U << kFieldBits;
 constexpr size_t kMaxFields = 8;
 constexpr size_t kMaxEventWords = 1 + 3 * kMaxFields;
 
+// What the low bits of an event's word hold. A packed chunk is quicker to unpack and to sum with
+// the ticks since the event before, or for its first since 0. Everywhere else words have the time.
+enum class Stamps { kAbsolute, kRelative };
+
 // The first three end the top frame. Each of the others is a struct of event_types.h.
 enum Code : uint32_t {
   kExit = 1,
@@ -88,6 +92,8 @@ constexpr unsigned kHeapNameBits = 20;
 enum class NumberType : uint32_t { kSigned, kFloat, kUnsigned };  // kSigned is zigzagged.
 
 enum class FileUse : uint32_t { kOpen, kRead, kWrite, kSync };
+
+constexpr bool is_tally(Word word) { return word - kTallyTag < kFieldTag - kTallyTag; }
 
 constexpr bool has_payload(uint32_t code) { return code >= kArguments && code <= kLoggedText; }
 

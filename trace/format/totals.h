@@ -67,17 +67,19 @@ void TreeBuilder<Host>::save(Writer& out) const {
     out.number(0);
   }
 
+  // The open calls count up to now. Their exits will overwrite this.
+  for (uint32_t i = depth_; i--;)
+    sites_[frames_[i].site].time = frames_[i].site_time + (clock_.now - frames_[i].entered);
   out.number(used_sites_.size());
   for (const uint32_t id : used_sites_) {
     const SiteTotals& site = sites_[id];
-    out.numbers(id, site.calls,
-                zigzag(static_cast<int64_t>(site.time + (site.open ? clock_.now : 0))));
+    out.numbers(id, site.calls, zigzag(static_cast<int64_t>(site.time)));
   }
 
   out.number(depth_);
   for (uint32_t i = 0; i < depth_; ++i) {
-    const Frame& frame = frames_[i];
-    const uint32_t node = i + 1 < depth_ ? frames_[i + 1].caller : node_;
+    const TreeFrame& frame = frames_[i];
+    const uint32_t node = node_index(i + 1 < depth_ ? frames_[i + 1].caller : node_);
     out.numbers(frame.site ? frame.site : nodes_[node].key,
                 zigzag(static_cast<int64_t>(clock_.now - frame.entered)), frame.entered_ticks);
   }
@@ -164,7 +166,7 @@ bool TreeBuilder<Host>::absorb_rest(FieldReader& in, uint32_t site_count,
   for (size_t i = 0; i < frames; ++i) {
     const uint32_t id = site_id();
     const auto age = static_cast<uint64_t>(unzigzag(in.number()));
-    Run(*this).push(id, clock_.now - age, in.number());
+    Run(*this).push(id, age, in.number());
   }
   if (!in.left()) return in.ok() && !failed_;
 

@@ -19,44 +19,15 @@
 #include "trace/format/decoder.h"
 #include "trace/format/durations.h"
 #include "trace/format/sample_table.h"
+#include "trace/format/tree_run.h"
 #include "trace/format/values.h"
 
 namespace ticktree::format {
 
-struct TreeNode {
-  uint64_t self;
-  uint64_t calls;
-  uint64_t untimed;   // Of those, the ones that were only tallied.
-  uint64_t overhead;  // The runtime's pauses here, which `self` leaves out.
-  uint64_t allocations;
-  uint64_t allocated_bytes;
-  uint32_t parent;  // Lower than the node's own index. Node 0 is the root.
-  uint32_t key;
-  uint32_t detail;  // A row of the durations, or for a value or marker 1 + its index.
-  uint16_t state;
-  uint8_t is_note;
-  uint8_t is_flat;  // Under an overflow node, whose children hold all deeper calls too.
-};
-
-struct SiteTotals {
-  uint64_t calls;
-  uint64_t counted;  // Further calls, from Counted events. They are in no node.
-  uint64_t time;     // Corrected, recursion counted once, in fine ticks. Read it as signed.
-  uint32_t open;
-  uint32_t last_parent;  // 1 + the node that `last_child` was looked up under.
-  uint32_t last_child;
-  uint32_t durations;  // Of the function whose key this site is.
-};
-
 template <typename Host>
 class TreeBuilder {
  public:
-  struct Frame {
-    uint32_t caller;         // The node to return to.
-    uint32_t site;           // 0 if not measured.
-    uint64_t entered;        // On the corrected clock.
-    uint64_t entered_ticks;  // 0 if the entry was not seen, and the call has no duration.
-  };
+  using Run = TreeRun<TreeBuilder, Host>;
 
   // With `raw`, durations are left as measured. After `max_nodes`, new paths overflow.
   TreeBuilder(Host host, HookCost cost, bool raw, uint32_t max_nodes)
@@ -86,122 +57,22 @@ class TreeBuilder {
     return !failed_;
   }
 
-  // A stretch of entries and exits. It holds what changes with each of them, so that a loop can
-  // keep that in registers, and hands it back when it goes.
-  class Run {
-   public:
-    explicit Run(TreeBuilder& builder)
-        : builder_(builder),
-          sites_(builder.sites_.begin()),
-          nodes_(builder.nodes_.begin()),
-          frame_(builder.frames_.begin() + builder.depth_),
-          node_(builder.node_),
-          now_(builder.now_),
-          clock_(builder.clock_) {}
-    Run(const Run&) = delete;
-    Run& operator=(const Run&) = delete;
-    TICKTREE_HOT_INLINE ~Run() {
-      builder_.depth_ = static_cast<uint32_t>(frame_ - builder_.frames_.begin());
-      builder_.node_ = node_;
-      builder_.now_ = now_;
-      builder_.clock_.now = clock_.now;
-    }
-
-    TICKTREE_HOT_INLINE void advance(uint64_t ticks) {
-      nodes_[node_].self += ticks;
-      now_ += ticks;
-      clock_.advance(ticks);
-    }
-
-    TICKTREE_HOT_INLINE void enter(uint32_t site) {
-      clock_.enter();
-      ++push(site, clock_.now, now_).calls;
-      ++nodes_[node_].calls;
-    }
-
-    TICKTREE_HOT_INLINE void leave(Code how) {
-      clock_.leave(how);
-      const Frame& frame = *--frame_;
-      SiteTotals& site = sites_[frame.site];
-      if (--site.open == 0) site.time += clock_.now;
-      if (how != kSuspend && frame.entered_ticks)
-        end(nodes_[node_], clock_.now - frame.entered, frame.entered_ticks);
-      node_ = frame.caller;
-    }
-
-    // Most calls make none, and need no frame.
-    TICKTREE_HOT_INLINE void call(uint32_t id, uint64_t ticks) {
-      const uint32_t child = child_for(id);
-      TreeNode& node = nodes_[child];
-      ++node.calls;
-      node.self += ticks;
-      clock_.enter();
-      const uint64_t entered = clock_.now;
-      clock_.advance(ticks);
-      clock_.leave(kExit);
-      const uint64_t time = clock_.now - entered;
-      SiteTotals& site = sites_[node.detail ? id : 0];
-      ++site.calls;
-      if (!site.open) [[likely]]
-        site.time += time;
-      end(node, time, now_);
-      now_ += ticks;
-    }
-
-    TICKTREE_HOT_INLINE void tally(uint32_t site) {
-      clock_.tally();
-      const uint32_t child = child_for(site);
-      ++nodes_[child].calls;
-      ++nodes_[child].untimed;
-      ++sites_[nodes_[child].detail ? site : 0].calls;
-    }
-
-    TICKTREE_HOT_INLINE SiteTotals& push(uint32_t id, uint64_t entered, uint64_t entered_ticks) {
-      const uint32_t child = child_for(id);
-      const uint32_t measured = nodes_[child].detail ? id : 0;
-      *frame_++ = {node_, measured, entered, entered_ticks};
-      node_ = child;
-      SiteTotals& totals = sites_[measured];
-      if (totals.open++ == 0) totals.time -= clock_.now;
-      return totals;
-    }
-
-   private:
-    TICKTREE_HOT_INLINE void end(const TreeNode& node, uint64_t time, uint64_t began) {
-      const uint64_t ticks = whole_ticks(time);
-      builder_.durations_.add(node.detail, ticks);
-      builder_.host_.ended(node.key, ticks, began);
-    }
-
-    TICKTREE_HOT_INLINE uint32_t child_for(uint32_t id) {
-      if (sites_[id].last_parent != node_ + 1) [[unlikely]] {
-        builder_.look_up(id, node_);
-        nodes_ = builder_.nodes_.begin();
-      }
-      return sites_[id].last_child;
-    }
-
-    TreeBuilder& builder_;
-    SiteTotals* const sites_;
-    TreeNode* nodes_;
-    Frame* frame_;
-    uint32_t node_;
-    uint64_t now_;
-    CorrectedClock clock_;
-  };
-
-  void advance(uint64_t ticks) { Run(*this).advance(ticks); }
+  void advance(uint64_t ticks) {
+    top().self += ticks;
+    now_ += ticks;
+    clock_.advance(ticks);
+  }
   void enter(uint32_t site) { Run(*this).enter(site); }
   void tally(uint32_t site) { Run(*this).tally(site); }
 
   void overhead(uint64_t ticks) {
-    nodes_[node_].overhead += ticks;
+    top().overhead += ticks;
     now_ += ticks;
     clock_.overhead(ticks);
   }
 
   void resume(uint32_t site, uint64_t age) {
-    Run(*this).push(site, clock_.now - ((age - 1) << kFineBits), age ? now_ - (age - 1) : 0);
+    Run(*this).push(site, (age - 1) << kFineBits, age ? now_ - (age - 1) : 0);
   }
 
   void leave(Code how) {
@@ -210,8 +81,8 @@ class TreeBuilder {
   }
 
   void on(const event::Allocation& allocation) {
-    ++nodes_[node_].allocations;
-    nodes_[node_].allocated_bytes += allocation.size;
+    ++top().allocations;
+    top().allocated_bytes += allocation.size;
   }
   void on(const event::Value& value) {
     log(host_.function_of(value.site), {value.type, value.bits});
@@ -235,7 +106,7 @@ class TreeBuilder {
     samples_.preempted_ns += sample.preempted_ns;
     if (!sample.ns && !sample.events) return;
     const uint32_t dead = sample.dead_frames < depth_ ? sample.dead_frames : depth_;
-    const uint32_t node = dead ? frames_[depth_ - dead].caller : node_;
+    const uint32_t node = node_index(dead ? frames_[depth_ - dead].caller : node_);
     failed_ |= !samples_.add(SampleTotals::of(node, sample), max_nodes_);
   }
 
@@ -258,15 +129,22 @@ class TreeBuilder {
   const SiteTotals& site(uint32_t id) const { return sites_[id]; }
   uint64_t repaired() const { return repaired_; }
   uint64_t now() const { return now_; }
-  uint32_t node() const { return node_; }
+  uint32_t node() const { return node_index(node_); }
   uint32_t depth() const { return depth_; }
   Host& host() { return host_; }
 
  private:
-  TICKTREE_OUT_OF_LINE void look_up(uint32_t id, uint32_t parent) {
+  friend Run;
+
+  TreeNode& top() const { return node_at(nodes_.begin(), node_); }
+
+  TICKTREE_OUT_OF_LINE void look_up(uint32_t id, NodeEnd parent) {
     use_site(id);
-    sites_[id].last_child = child(parent, host_.function_of(id), false);
-    sites_[id].last_parent = parent + 1;
+    const uint32_t found = child(node_index(parent), host_.function_of(id), false);
+    SiteTotals& site = sites_[id];
+    site.last_parent = parent;
+    site.last_child = node_end(found);
+    site.measured_parent = nodes_[found].detail ? parent : 0;
   }
 
   void use_site(uint32_t id) {
@@ -330,7 +208,7 @@ class TreeBuilder {
   }
 
   void log(uint32_t key, Number number) {
-    add_value(child(node_, key, true), ValueTotals::of(number, now_));
+    add_value(child(node(), key, true), ValueTotals::of(number, now_));
   }
 
   void add_value(uint32_t node, const ValueTotals& totals) {
@@ -347,7 +225,7 @@ class TreeBuilder {
   CorrectedClock clock_;
   bool failed_ = false;
   uint32_t max_nodes_;
-  uint32_t node_ = 0;
+  NodeEnd node_ = node_end(0);
   uint32_t depth_ = 0;
   uint64_t now_ = 0;
   uint64_t repaired_ = 0;
@@ -356,7 +234,7 @@ class TreeBuilder {
   Array<SiteTotals, Host> sites_;
   Array<uint32_t, Host> used_sites_;
   Array<ValueTotals, Host> values_;
-  Array<Frame, Host> frames_;
+  Array<TreeFrame, Host> frames_;
   DurationTable<Host> durations_;
   SampleTable<Host> samples_;
 };

@@ -27,13 +27,13 @@ def measure(lab: Lab) -> Iterator[Row]:
     own = {name: [sum(run.phases.values()) for run in results] for name, results in runs.items()}
     theirs = own["heaptrack"], own["native"]
     yield added_ratio("time that `--memory` adds to a plain build, against heaptrack",
-                      (own["memory"], own["native"]), theirs, must=0.25, aim=0.1)
+                      (own["memory"], own["native"]), theirs, must=0.2, aim=0.1)
     yield added_ratio("the same, on top of recording calls", (own["both"], own["calls"]), theirs,
-                      must=0.25, aim=0.1)
+                      must=0.2, aim=0.1)
     yield added_ratio("time that `--leaks` adds, against heaptrack", (own["leaks"], own["native"]),
                       theirs)
     yield ratio("all of `run --memory`, against heaptrack", [run.seconds for run in runs["memory"]],
-                [run.seconds for run in runs["heaptrack"]], "s")
+                [run.seconds for run in runs["heaptrack"]], "s", must=0.6, aim=0.3)
 
     stated = re.search(r"\ballocations:\s+(\d+)", runs["heaptrack"][-1].stderr)
     ours = lab.report("plain.ticks")["memory"]

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "trace/format/inlining.h"
+
 namespace ticktree::callgraph {
 
 constexpr std::uint64_t kGolden = 0x9E3779B97F4A7C15;
@@ -29,7 +31,7 @@ class AddressMap {
   }
 
   // The address's value, and whether it is new. A new one is left for the caller to fill in.
-  std::pair<Value*, bool> insert(std::uint64_t address) {
+  TICKTREE_HOT_INLINE std::pair<Value*, bool> insert(std::uint64_t address) {
     if (spare_ == nullptr) add_spare();
     Node** const link = link_to(address);
     if (*link) return {&(*link)->value, false};
@@ -39,11 +41,13 @@ class AddressMap {
     return {&node->value, true};
   }
 
-  // The address must be in the map.
-  void erase(std::uint64_t address) {
+  // Returns the value that the address had, or null. It lasts until the next insertion.
+  TICKTREE_HOT_INLINE const Value* erase(std::uint64_t address) {
     Node** const link = link_to(address);
+    if (!*link) return nullptr;
     Node* const node = std::exchange(*link, (*link)->next);
     node->next = std::exchange(spare_, node);
+    return &node->value;
   }
 
   // `visit` may not change the map.
@@ -61,14 +65,14 @@ class AddressMap {
     Value value;
   };
 
-  Node** link_to(std::uint64_t address) {
+  TICKTREE_HOT_INLINE Node** link_to(std::uint64_t address) {
     Node** link = &buckets_[neighbourly_hash<12>(address) & (buckets_.size() - 1)];
     while (*link && (*link)->address != address) link = &(*link)->next;
     return link;
   }
 
   // Call this only when no node is free.
-  void add_spare() {
+  TICKTREE_OUT_OF_LINE void add_spare() {
     if (2 * nodes_.size() >= buckets_.size()) {
       buckets_.assign(2 * buckets_.size(), nullptr);
       for (Node& node : nodes_) {

@@ -91,7 +91,7 @@ void add_groups(const BlockTracker& tracker, std::size_t first_origin, HeapProfi
 bool fill(const LoadedProcess& process, ShadowStacks& stacks, BlockTracker& tracker) {
   return for_each_operation(
       process, stacks, [&](const Operation& operation) { return tracker.is_early(operation); },
-      [&](const Operation& operation) { tracker.take(operation); });
+      [&](std::span<const Operation> operations) { tracker.take(operations); });
 }
 
 void take_off_handed_on(const BlockTracker::Source& source, Node& node) {

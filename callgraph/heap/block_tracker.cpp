@@ -26,6 +26,11 @@ constexpr bool kChangesBlocks =
     !std::is_same_v<Event, event::Resident> && !std::is_same_v<Event, event::Lost> &&
     !std::is_same_v<Event, event::Scanned>;
 
+std::uint16_t size_class_of(std::uint64_t size) {
+  return static_cast<std::uint16_t>(
+      std::bit_width(std::clamp<std::uint64_t>(size, 16, kLargestBlock) - 1));
+}
+
 std::uint64_t stretch_of(const LoadedProcess& process) {
   const std::uint64_t from = std::max(process.from_ticks(), process.process.header.started.ticks);
   const std::uint64_t to = std::min(process.to_ticks(), process.end_ticks());
@@ -69,28 +74,36 @@ BlockTracker::BlockTracker(const LoadedProcess& process, HeapProfile& names)
   summary.has_exited = !process.journal.property("exited").empty();
 }
 
-std::uint32_t BlockTracker::source_of(const Operation& operation,
-                                      const event::Allocation& allocation) {
+TICKTREE_OUT_OF_LINE std::uint32_t BlockTracker::learn_source(const Operation& operation,
+                                                              event::Allocation allocation) {
   const auto named = [this](std::uint64_t site, SiteKind kind) {
     return site < named_.size() && process_.journal.sites[site].kind == kind ? named_[site] : 0;
   };
-  const std::uint64_t size = std::clamp<std::uint64_t>(allocation.size, 16, kLargestBlock);
   const SourceKey key = {{operation.stack, allocation.site},
                          named(allocation.tag, SiteKind::kTag),
                          named(allocation.heap % (1U << format::kHeapNameBits), SiteKind::kHeap),
                          tells_threads_apart ? operation.stream : 0,
-                         static_cast<std::uint16_t>(std::bit_width(size - 1)),
+                         size_class_of(allocation.size),
                          is_in_window_,
                          selected_[operation.stream]};
-  std::uint32_t& recent = recent_sources_[(KeyHash()(key) >> 22) % recent_sources_.size()];
-  if (recent < sources.size() && sources[recent].key == key) return recent;
   const auto [entry, is_new] =
       source_index_.try_emplace(key, static_cast<std::uint32_t>(sources.size()));
   if (is_new) sources.push_back({key});
-  return recent = entry->second;
+  return entry->second;
 }
 
-void BlockTracker::change(std::uint32_t source, std::uint64_t amount) {
+TICKTREE_HOT_INLINE std::uint32_t BlockTracker::source_of(const Operation& operation,
+                                                          const event::Allocation& allocation) {
+  const std::uint64_t place = std::uint64_t{operation.stack} << 32 | allocation.site;
+  const std::uint64_t rest =
+      std::uint64_t{operation.stream} << 32 | allocation.tag << 8 | size_class_of(allocation.size);
+  RecentSource& recent = recent_sources_[(place * kGolden + rest) * kGolden >> 54];
+  if (recent.place != place || recent.rest != rest || recent.heap != allocation.heap) [[unlikely]]
+    recent = {place, rest, allocation.heap, learn_source(operation, allocation)};
+  return recent.source;
+}
+
+TICKTREE_HOT_INLINE void BlockTracker::change(std::uint32_t source, std::uint64_t amount) {
   const SourceKey& key = sources[source].key;
   sources[source].live.change(amount, peaks_);
   if (key.is_selected) {
@@ -108,12 +121,13 @@ bool BlockTracker::has_every_thread() const {
   return !complete || now_ <= complete;
 }
 
-void BlockTracker::note_live_bytes() {
+TICKTREE_HOT_INLINE void BlockTracker::note_live_bytes() {
   if (is_in_window_) live_.add({now_, total_.bytes});
 }
 
 void BlockTracker::open_window() {
   is_in_window_ = true;
+  recent_sources_ = {};
   for (Gauge& gauge : tags) gauge.peak = gauge.bytes;
   for (Gauge& gauge : heaps) gauge.peak = gauge.bytes;
   total_.peak = total_.bytes;
@@ -122,7 +136,8 @@ void BlockTracker::open_window() {
   if (from_) live_.add(peak_);
 }
 
-BlockTracker::Freed& BlockTracker::freed_slot(std::uint64_t heap, std::uint64_t address) {
+TICKTREE_HOT_INLINE BlockTracker::Freed& BlockTracker::freed_slot(std::uint64_t heap,
+                                                                  std::uint64_t address) {
   // Blocks that are close in memory get slots that are close, and never the same one.
   return freed_[neighbourly_hash<kFreedBits + 4>(address, heap) % (1U << kFreedBits)];
 }
@@ -153,8 +168,8 @@ void BlockTracker::nest(Block& block) {
   }
 }
 
-void BlockTracker::add(std::uint64_t heap, std::uint64_t address, std::uint64_t size,
-                       std::uint32_t source) {
+TICKTREE_HOT_INLINE void BlockTracker::add(std::uint64_t heap, std::uint64_t address,
+                                           std::uint64_t size, std::uint32_t source) {
   auto [block, is_new] = blocks_of(heap).insert(address);
   if (!is_new) {
     // The address is still live, so its free was not recorded.
@@ -180,8 +195,9 @@ void BlockTracker::remove_inner_blocks(const Block& block, Place place) {
   nesting_.erase(listed);
 }
 
-void BlockTracker::remove(const Block& block, Place place, bool forgives) {
-  if (has_custom_heaps_) remove_inner_blocks(block, place);
+// Everything that a block's end takes but erasing it from its map.
+TICKTREE_HOT_INLINE BlockTracker::Freed& BlockTracker::retire(const Block& block, Place place,
+                                                              bool forgives) {
   change(block.source, 0 - block.size);
   if (block.container) {
     block.container->carved -= block.size;
@@ -196,8 +212,13 @@ void BlockTracker::remove(const Block& block, Place place, bool forgives) {
   freed.place = place;
   freed.forgives = forgives;
   freed.was_temporary = false;
-  blocks_of(block.heap).erase(block.address);
   --live_blocks_;
+  return freed;
+}
+
+TICKTREE_OUT_OF_LINE void BlockTracker::remove(const Block& block, Place place, bool forgives) {
+  if (has_custom_heaps_) remove_inner_blocks(block, place);
+  retire(*blocks_of(block.heap).erase(block.address), place, forgives);
 }
 
 void BlockTracker::apply(const Operation& operation, const event::DestroyHeap& destroy) {
@@ -212,32 +233,41 @@ void BlockTracker::apply(const Operation& operation, const event::DestroyHeap& d
   if (heap) blocks_.erase(heap);
 }
 
-void BlockTracker::apply(const Operation& operation, const event::Allocation& allocation) {
+TICKTREE_HOT_INLINE void BlockTracker::apply(const Operation& operation,
+                                             const event::Allocation& allocation) {
   const std::uint64_t size = std::min(allocation.size, kLargestBlock);
   const std::uint32_t index = source_of(operation, allocation);
   Source& source = sources[index];
-  source.costs.allocated += {1, size};
+  ++source.costs.allocated.blocks;
+  source.costs.allocated.bytes += size;
   source.costs.overhead_bytes += allocation.overhead;
-  std::uint64_t& alignment = names_.heaps[source.key.heap].alignment;
-  alignment = std::max(alignment, allocation.alignment);
+  if (std::uint64_t& alignment = names_.heaps[source.key.heap].alignment;
+      allocation.alignment > alignment)
+    alignment = allocation.alignment;
   latest_[operation.stream] = {allocation.heap, allocation.address};
   add(allocation.heap, allocation.address, size, index);
 }
 
-void BlockTracker::apply(const Operation& operation, const event::Free& free) {
+TICKTREE_HOT_INLINE void BlockTracker::apply(const Operation& operation, const event::Free& free) {
+  const Place place = {operation.stack, free.site};
+  Blocks& blocks = blocks_of(free.heap);
+  if (has_custom_heaps_) {
+    if (const Block* block = blocks.find(free.address)) remove_inner_blocks(*block, place);
+  }
+  const Block* const block = blocks.erase(free.address);
+  if (!block) return note_bad_free(operation, free);
+  const bool is_temporary =
+      std::exchange(latest_[operation.stream], {}) == std::pair(free.heap, free.address);
+  sources[block->source].costs.temporaries += is_temporary;
+  retire(*block, place, false).was_temporary = is_temporary;
+}
+
+TICKTREE_OUT_OF_LINE void BlockTracker::note_bad_free(const Operation& operation,
+                                                      event::Free free) {
   const std::uint64_t address = free.address;
   const std::uint64_t heap = free.heap;
   const Place place = {operation.stack, free.site};
   Freed& freed = freed_slot(heap, address);
-  if (const Block* block = blocks_of(heap).find(address)) {
-    const bool is_temporary =
-        std::exchange(latest_[operation.stream], {}) == std::pair(heap, address);
-    sources[block->source].costs.temporaries += is_temporary;
-    remove(*block, place, false);
-    freed.was_temporary = is_temporary;
-    return;
-  }
-
   const bool is_double = address && freed.heap == heap && freed.address == address;
   if (is_double && std::exchange(freed.forgives, false)) return;
   if ((!is_double && has_inherited_) || !is_in_window_ || !selected_[operation.stream]) return;
@@ -274,22 +304,32 @@ void BlockTracker::apply(const Operation& /*operation*/, const event::Scanned& /
 }
 
 bool BlockTracker::is_early(const Operation& operation) {
+  const HeapEvent whole = operation.event();
   // The free of an inherited block would wait, and then take the next block at its address.
-  if (const auto* free = std::get_if<event::Free>(&operation.event))
+  if (const auto* free = std::get_if<event::Free>(&whole))
     return !has_inherited_ && !blocks_of(free->heap).find(free->address);
-  const auto* allocation = std::get_if<event::Allocation>(&operation.event);
+  const auto* allocation = std::get_if<event::Allocation>(&whole);
   return allocation && blocks_of(allocation->heap).find(allocation->address);
 }
 
-void BlockTracker::take(const Operation& operation) {
-  now_ = std::max(now_, operation.ticks);
-  if (!is_in_window_ && now_ >= from_) open_window();
-  std::visit(
-      [&]<typename Event>(const Event& heap_event) {
-        apply(operation, heap_event);
-        if constexpr (kChangesBlocks<Event>) note_live_bytes();
-      },
-      operation.event);
+void BlockTracker::take(std::span<const Operation> operations) {
+  for (const Operation& operation : operations) {
+    now_ = std::max(now_, operation.ticks);
+    if (!is_in_window_ && now_ >= from_) open_window();
+    if (operation.other) [[unlikely]] {
+      std::visit(
+          [&]<typename Event>(const Event& heap_event) {
+            apply(operation, heap_event);
+            if constexpr (kChangesBlocks<Event>) note_live_bytes();
+          },
+          *operation.other);
+      continue;
+    }
+    // Here the compiler knows that there is no tag and no heap.
+    operation.is_free() ? apply(operation, operation.free())
+                        : apply(operation, operation.allocation());
+    note_live_bytes();
+  }
 }
 
 // Says so if the process grew by far more than its tracked blocks can account for.

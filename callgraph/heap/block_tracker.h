@@ -46,7 +46,7 @@ class BlockTracker {
   BlockTracker(const LoadedProcess& process, HeapProfile& names);
 
   bool is_early(const Operation& operation);  // It frees no live block, or makes one twice.
-  void take(const Operation& operation);
+  void take(std::span<const Operation> operations);
   void close();  // Completes the sources' costs, and `summary`.
 
   bool has_custom_heaps() const { return has_custom_heaps_; }
@@ -83,6 +83,12 @@ class BlockTracker {
     bool forgives = false;  // It was removed implicitly, so a later free of it is no double free.
     bool was_temporary = false;
   };
+  struct RecentSource {
+    std::uint64_t place = 0;
+    std::uint64_t rest = 0;  // The stream, the tag and the size class. Never 0 once it is in use.
+    std::uint64_t heap = 0;
+    std::uint32_t source = 0;
+  };
   struct KeyHash {
     std::size_t operator()(const SourceKey& key) const;
   };
@@ -107,6 +113,9 @@ class BlockTracker {
   void nest(Block& block);
   void remove_inner_blocks(const Block& block, Place place);
   void remove(const Block& block, Place place, bool forgives);
+  Freed& retire(const Block& block, Place place, bool forgives);
+  std::uint32_t learn_source(const Operation& operation, format::event::Allocation allocation);
+  void note_bad_free(const Operation& operation, format::event::Free free);
   Freed& freed_slot(std::uint64_t heap, std::uint64_t address);
 
   const LoadedProcess& process_;
@@ -115,8 +124,8 @@ class BlockTracker {
   std::vector<bool> selected_;        // By stream.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> latest_;  // By stream: heap and address.
   std::unordered_map<SourceKey, std::uint32_t, KeyHash> source_index_;
-  // A cache in front of `source_index_`. An entry may be stale.
-  std::array<std::uint32_t, 1024> recent_sources_ = {};
+  // A cache in front of `source_index_`, by what an event says.
+  std::array<RecentSource, 1024> recent_sources_ = {};
   std::unordered_map<std::uint64_t, Blocks> blocks_;  // By heap.
   Blocks& malloc_blocks_ = blocks_[0];
   // By address and depth, and only in a process with custom heaps.

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "trace/format/inlining.h"
+
 namespace ticktree::callgraph {
 
 // Thins a curve as it is drawn: of each stretch of time, it keeps the highest point and the last.
@@ -16,7 +18,7 @@ class Series {
 
   explicit Series(std::uint64_t stretch_ticks) : stretch_(stretch_ticks) {}
 
-  void add(Point point) {
+  TICKTREE_HOT_INLINE void add(Point point) {
     if (!is_open_ || point.ticks - opened_ > stretch_) {
       flush();
       is_open_ = true;
@@ -33,7 +35,7 @@ class Series {
   }
 
  private:
-  void flush() {
+  TICKTREE_OUT_OF_LINE void flush() {
     if (is_open_) points_.push_back(highest_);
     if (is_open_ && last_.bytes != highest_.bytes) points_.push_back(last_);
     is_open_ = false;

@@ -1,6 +1,8 @@
 #include "callgraph/heap/operations.h"
 
+#include <algorithm>
 #include <concepts>
+#include <deque>
 #include <future>
 #include <queue>
 
@@ -14,9 +16,14 @@ constexpr std::uint64_t kClockSlack = 1U << 14;
 // With more streams than this, holding a second chunk of each would take too much memory.
 constexpr std::size_t kMostStreamsReadAhead = 32;
 
-// One chunk's operations. It is empty at the end of its stream, and at a gap.
+// Between them, a process's batches hold about so many operations: enough to repay starting a
+// thread for each.
+constexpr std::size_t kOperationsInBatches = 32768;
+
+// The operations of whole chunks. It is empty at the end of its stream, and at a gap.
 struct Batch {
   std::vector<Operation> operations;
+  std::deque<HeapEvent> others;
   bool is_whole = true;
 };
 
@@ -26,14 +33,22 @@ class alignas(64) BatchMaker {
   BatchMaker(const LoadedProcess& process, std::uint32_t stream, ShadowStacks& stacks)
       : process_(process), stream_(stream), stacks_(stacks) {}
 
-  // Reads on to a chunk that has operations.
   void fill(trace::ChunkReader& reader) {
     const std::vector<trace::Chunk>& chunks = process_.process.streams[stream_].events;
+    const std::size_t enough = kOperationsInBatches / process_.process.streams.size();
     batch.operations.clear();
-    while (batch.operations.empty() && batch.is_whole && chunk_ < chunks.size()) {
+    batch.others.clear();
+    // Past the query's window, a chunk may not be needed.
+    while (chunk_ < chunks.size() &&
+           (batch.operations.empty() ||
+            (batch.operations.size() < enough && now_ <= process_.to_ticks()))) {
       const std::optional<Events> events = Events::read(reader, chunks[chunk_]);
-      batch.is_whole = events && events->header.sequence == chunk_++;
-      if (batch.is_whole) cursor_.feed(*events, process_.site_count(), *this);
+      if (!events || events->header.sequence != chunk_) {
+        batch.is_whole = !batch.operations.empty();  // The next batch will meet the gap.
+        break;
+      }
+      ++chunk_;
+      cursor_.feed(*events, process_.site_count(), *this);
     }
     if (batch.operations.empty()) batch.operations.shrink_to_fit();
   }
@@ -47,16 +62,49 @@ class alignas(64) BatchMaker {
     if (known_.size() > sites_.size()) known_.pop_back();
     sites_.pop_back();
   }
+  void call(std::uint32_t /*site*/, std::uint64_t ticks) { now_ += ticks; }
+  TICKTREE_HOT_INLINE void on(const format::event::Allocation& event) {
+    if (event.size >= Operation::kFreed || event.tag != format::kUnknownSite || event.heap ||
+        event.alignment || event.overhead)
+      return add_other(event);
+    add(nullptr, event.address, event.site, static_cast<std::uint32_t>(event.size));
+  }
+  TICKTREE_HOT_INLINE void on(const format::event::Free& event) {
+    if (event.heap) return add_other(event);
+    add(nullptr, event.address, event.site, Operation::kFreed);
+  }
   template <std::convertible_to<HeapEvent> Event>
   void on(const Event& event) {
-    while (known_.size() <= sites_.size())
-      known_.push_back(stacks_.push(known_.back(), sites_[known_.size() - 1]));
-    batch.operations.push_back({now_, stream_, known_.back(), event});
+    add_other(event);
   }
 
   Batch batch;
 
  private:
+  TICKTREE_OUT_OF_LINE void add_other(const HeapEvent& event) {
+    add(&batch.others.emplace_back(event), 0, 0, 0);
+  }
+
+  TICKTREE_HOT_INLINE void add(const HeapEvent* other, std::uint64_t address, std::uint32_t site,
+                               std::uint32_t size) {
+    if (known_.size() <= sites_.size()) learn_stack();
+    // Field by field: gcc would put a whole one together on the stack, and stall on reading it
+    // back.
+    Operation& operation = batch.operations.emplace_back();
+    operation.ticks = now_;
+    operation.stream = stream_;
+    operation.stack = known_.back();
+    operation.other = other;
+    operation.address = address;
+    operation.site = site;
+    operation.size = size;
+  }
+
+  TICKTREE_OUT_OF_LINE void learn_stack() {
+    while (known_.size() <= sites_.size())
+      known_.push_back(stacks_.push(known_.back(), sites_[known_.size() - 1]));
+  }
+
   const LoadedProcess& process_;
   std::uint32_t stream_;
   ShadowStacks& stacks_;
@@ -67,8 +115,8 @@ class alignas(64) BatchMaker {
   std::vector<std::uint32_t> known_ = {0};  // The stack at each depth, as far as one was needed.
 };
 
-// Each stream's next operation. Decoding takes as long as matching, so it runs a chunk ahead on
-// another core: one chunk at a time, since the streams share `stacks`.
+// Each stream's next operation. Decoding takes as long as matching, so it runs a batch ahead on
+// another core: one batch at a time, since the streams share `stacks`.
 class Streams {
  public:
   Streams(const LoadedProcess& process, ShadowStacks& stacks)
@@ -76,13 +124,13 @@ class Streams {
     for (std::uint32_t i = 0; i < positions_.size(); ++i) makers_.emplace_back(process, i, stacks);
   }
 
-  // Null at the stream's end, or at a gap.
-  const Operation* front(std::uint32_t stream) {
+  // The next few. Empty at the stream's end, or at a gap.
+  std::span<const Operation> front(std::uint32_t stream) {
     Position& at = positions_[stream];
-    if (at.next == at.batch.operations.size() && !advance(stream)) return nullptr;
-    return &at.batch.operations[at.next];
+    if (at.next == at.batch.operations.size()) advance(stream);
+    return std::span(at.batch.operations).subspan(at.next);
   }
-  void pop(std::uint32_t stream) { ++positions_[stream].next; }
+  void pop(std::uint32_t stream, std::size_t count) { positions_[stream].next += count; }
   bool is_whole(std::uint32_t stream) const { return positions_[stream].batch.is_whole; }
 
  private:
@@ -92,7 +140,7 @@ class Streams {
     bool is_read_ahead = false;
   };
 
-  bool advance(std::uint32_t stream) {
+  void advance(std::uint32_t stream) {
     Position& at = positions_[stream];
     BatchMaker& maker = makers_[stream];
     if (ahead_.valid()) ahead_.get();
@@ -108,7 +156,6 @@ class Streams {
     if (at.is_read_ahead)
       ahead_ = std::async(std::launch::async | std::launch::deferred,
                           [this, &maker] { maker.fill(reader_); });
-    return has_more;
   }
 
   trace::ChunkReader reader_;
@@ -140,7 +187,7 @@ std::uint32_t ShadowStacks::push(std::uint32_t parent, std::uint32_t site) {
 
 bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
                         const std::function<bool(const Operation&)>& is_early,
-                        const std::function<void(const Operation&)>& take) {
+                        const std::function<void(std::span<const Operation>)>& take) {
   if (lacks_events(process)) return false;
   trace::ChunkReader reader(process.process.path);
   Streams streams(process, stacks);
@@ -168,9 +215,10 @@ bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
     const std::uint32_t index = gives_up ? waiting[0].second : turns.top().second;
     if (gives_up) waiting.erase(waiting.begin());
     if (!gives_up) turns.pop();
-    for (bool must_take = gives_up; const Operation* next = streams.front(index);
-         must_take = false) {
-      const Operation& operation = *next;
+    for (bool must_take = gives_up;; must_take = false) {
+      const std::span<const Operation> next = streams.front(index);
+      if (next.empty()) break;
+      const Operation& operation = next.front();
       const std::uint64_t limit = waiting.empty() ? end : patience_from(waiting[0].first);
       if (!must_take) {
         if (operation.ticks > limit || (!turns.empty() && turns.top().first < operation.ticks)) {
@@ -183,8 +231,14 @@ bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
           break;
         }
       }
-      take(operation);
-      streams.pop(index);
+      // Those that no other stream comes near are taken together.
+      const auto is_alone = [&](const Operation& later) {
+        return later.ticks <= end && !is_next_by(patience_from(later.ticks));
+      };
+      const auto last = waiting.empty() ? std::find_if_not(next.begin() + 1, next.end(), is_alone)
+                                        : next.begin() + 1;
+      take({next.begin(), last});
+      streams.pop(index, static_cast<std::size_t>(last - next.begin()));
       for (const Turn& turn : waiting) turns.push(turn);
       waiting.clear();
     }

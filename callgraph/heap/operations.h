@@ -1,8 +1,9 @@
-// One process's heap events, with all of its threads merged in the order of time. It holds one
-// chunk's events for each thread that is running at that time.
+// One process's heap events, with all of its threads merged in the order of time. It holds a
+// few chunks' events for each thread that is running at that time.
 #pragma once
 
 #include <functional>
+#include <span>
 #include <unordered_map>
 #include <variant>
 #include <vector>
@@ -40,11 +41,25 @@ using HeapEvent = std::variant<format::event::Allocation, format::event::Free, f
                                format::event::DestroyHeap, format::event::Resident,
                                format::event::Lost, format::event::Scanned>;
 
+// Nearly every event is a plain malloc or free. Those are kept short, since they pass from one core
+// to another.
 struct Operation {
+  static constexpr std::uint32_t kFreed = UINT32_MAX;
+
   std::uint64_t ticks;
   std::uint32_t stream;
-  std::uint32_t stack;  // In ShadowStacks.
-  HeapEvent event;
+  std::uint32_t stack;     // In ShadowStacks.
+  const HeapEvent* other;  // If it is null, the fields below are the event.
+  std::uint64_t address;
+  std::uint32_t site;
+  std::uint32_t size;  // Or kFreed.
+
+  bool is_free() const { return size == kFreed; }
+  format::event::Free free() const { return {site, address}; }
+  format::event::Allocation allocation() const {
+    return {site, size, address, format::kUnknownSite};
+  }
+  HeapEvent event() const { return other ? *other : is_free() ? HeapEvent(free()) : allocation(); }
 };
 
 // Stops after the query's window. False if any events up to there are missing.
@@ -54,6 +69,6 @@ struct Operation {
 // first until it fits, for a few microseconds at most.
 bool for_each_operation(const LoadedProcess& process, ShadowStacks& stacks,
                         const std::function<bool(const Operation&)>& is_early,
-                        const std::function<void(const Operation&)>& take);
+                        const std::function<void(std::span<const Operation>)>& take);
 
 }  // namespace ticktree::callgraph

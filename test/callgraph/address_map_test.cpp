@@ -18,7 +18,8 @@ TEST(AddressMap, AgreesWithAnOrderedMapAndNeverMovesAValue) {
       const bool is_known = model.contains(address);
       ASSERT_EQ(map.find(address), is_known ? model[address] : nullptr);
       if (is_known && random() % 2) {
-        map.erase(address);
+        ASSERT_EQ(*map.erase(address), address);
+        ASSERT_EQ(map.erase(address), nullptr);
         model.erase(address);
         continue;
       }

@@ -86,6 +86,9 @@ TICKTREE_ALWAYS_INLINE bool record_quickly(const arch::Registers& at, uint64_t a
   const State state = thread.load_state();
   format::Ring& ring = *thread.ring;
   if (state.index() >= arch::load(ring.header.limit)) return false;
+#ifdef __GNUC__
+  __builtin_prefetch(ring.words + state.index() + 128, 1);
+#endif
   await_other_threads();
   // The time comes first, or a block after a long gap would have its stack walked twice.
   const uint64_t now = arch::read_counter();

@@ -1,5 +1,5 @@
-// Reads any bytes as a trace, through any view, or as rules or budgets. Checksums are made good
-// first, or nothing would get past them.
+// Reads any bytes as a trace, through any view, or gives them to one of parsers.h. Checksums are
+// made good first, or nothing would get past them.
 #include <fmt/format.h>
 
 #include <cstdlib>
@@ -9,12 +9,15 @@
 
 #include "callgraph/aggregate/build_profile.h"
 #include "callgraph/aggregate/sealing.h"
-#include "callgraph/answers/budgets.h"
+#include "callgraph/replay/moments.h"
 #include "report/formats.h"
 #include "report/text/memory.h"
+#include "report/text/slowest.h"
 #include "report/text/waits.h"
+#include "test/fuzz/parsers.h"
 #include "trace/error.h"
 #include "trace/os.h"
+#include "viewer/session.h"
 
 namespace {
 
@@ -33,10 +36,22 @@ void repair_checksums(std::string& bytes) {
   }
 }
 
+// What the page of `ticktree view` asks. Few pixels are drawn from outlines, and many from events.
+void browse(const std::string& path, bool is_coarse) {
+  viewer::Session session([&path] { return viewer::TraceSource{test::open_recording(path)}; });
+  const viewer::Parameters parameters({{"pixels", is_coarse ? "1" : "1000"},
+                                       {"threads", "0"},
+                                       {"thread", "0"},
+                                       {"depth", "1"},
+                                       {"func", "3"},
+                                       {"least", "1000"}});
+  for (const char* question : {"picture", "series", "values"}) session.answer(question, parameters);
+}
+
 // One of the views, so that a run is short.
 void show(const report::Job& job, std::size_t choice, const std::string& path) {
   std::ostringstream out;
-  constexpr std::size_t kViews = 8;
+  constexpr std::size_t kViews = 12;
   switch (choice %= kViews + report::formats().size()) {
     case 0:
       return report::write_tree(job.profile, job.options, out);
@@ -55,8 +70,15 @@ void show(const report::Job& job, std::size_t choice, const std::string& path) {
     case 6:
       return report::write_spread(job.profile, job.options, out);
     case 7:
-      callgraph::seal(job.recording, path + ".sealed", {});
+      callgraph::seal(job.recording, path + ".sealed", {.least_outlined_chunks = 0});
       return;
+    case 8:
+      return report::write_why(job, {job, {"handle", 1, {"steps > 1"}}}, 1, out);
+    case 9:
+      return report::write_call_groups(job, {job, {"handle", 1, {}, "key"}}, out);
+    case 10:
+    case 11:
+      return browse(path, choice == 10);
     default:
       report::write_report(report::formats()[choice - kViews], job.recording, job.query,
                            job.options, out);
@@ -68,24 +90,11 @@ void read_as_trace(const std::string& path, std::size_t choice) {
   if (choice % 4 == 1) query.rules.parse("skip a*\ncollect b*", "fuzz");
   if (choice % 4 == 2) query.from_ns = 1000;
   query.replays = choice % 4 == 3;
-  callgraph::Recording recording({path}, [](const trace::Process&, const trace::Journal&,
-                                            std::optional<trace::SymbolTable> embedded) {
-    return std::move(embedded).value_or(trace::SymbolTable());
-  });
+  callgraph::Recording recording = test::open_recording(path);
+  if (choice % 16 == 6) query.from_ns = callgraph::find_moment(recording, "-20us", 0);
+  if (choice % 16 == 10) query.from_ns = callgraph::find_moment(recording, "round#2", 0);
   const callgraph::Profile profile = callgraph::build_profile(recording, query);
-  show({recording, query, profile, {.limit = 100}}, choice / 4, path);
-}
-
-void read_as_text(const std::string& bytes) {
-  if (bytes.size() % 2) {
-    for (const callgraph::ConfigLine& line : callgraph::config_lines(bytes, "fuzz"))
-      callgraph::parse_budget(line);
-    return;
-  }
-  callgraph::Query query;
-  query.rules.parse(bytes, "fuzz");
-  query.rules.collection_of(
-      {.name = "a::b<c>::operator()", .signature = "a::b<c>::operator()(int) const"});
+  show({recording, query, profile, {.limit = 100}}, choice / 16, path);
 }
 
 }  // namespace
@@ -102,7 +111,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::string bytes(reinterpret_cast<const char*>(data), size);
   try {
     if (!bytes.starts_with("TICKTREE")) {
-      read_as_text(bytes);
+      test::feed_a_parser(bytes);
       return 0;
     }
     repair_checksums(bytes);

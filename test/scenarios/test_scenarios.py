@@ -2,7 +2,9 @@
 
 Every GROUP/CASE/case.json below this folder is a test, once for each toolchain.
 """
+import os
 import platform
+import random
 import shutil
 from pathlib import Path
 
@@ -27,6 +29,18 @@ COMBINATIONS = ["--adaptive-exact --leaks --sampler timer", "--adaptive --sample
                 "--mode flight --memory"]
 if platform.machine() == "x86_64":
     COMBINATIONS[-1] += " --waits --imports '*'"
+SEEDS = int(os.environ.get("TICKTREE_TEST_SEEDS", "0")) or 2
+# One of each row is drawn.
+CHOICES = [["", "", "--mode summary", "--mode flight", "--max-size 2M", "--keep-slowest main:1",
+            "--leaks", "--leaks", "--mode off"],
+           ["", "--adaptive", "--adaptive-exact"],
+           ["", "--sampler perf", "--sampler timer", "--sampler off", "--sample-event page-faults"],
+           ["", "--memory"], ["", "", "--clock os"], ["", "", "--snapshot-signal USR2"],
+           ["", "--default on --skip absent"], ["", "", "--no-children"]]
+if platform.machine() == "x86_64":
+    CHOICES[0].append("--mode standby")
+    CHOICES += [["", "--waits"], ["", "--imports '*'"], ["", "--args '*'"]]
+SEVERAL_PROCESSES = ["daemonize", "fork", "vfork"]
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +91,19 @@ def test_checked_runtime_finds_nothing_amiss(workspace, pytestconfig, checked_ru
     check_case(workspace, pytestconfig, folder, toolchain, "-O2", options)
 
 
+@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("name", HARD_CASES)
+def test_random_options_combine_in_the_checked_runtime(workspace, pytestconfig, checked_runtime,
+                                                       name, seed):
+    """TICKTREE_TEST_SEEDS=50 tries more."""
+    generator = random.Random(f"{name} {seed}")
+    options = " ".join(generator.choice(row) for row in CHOICES)
+    toolchain = generator.choice([*load(CASES / "programs" / name).get("compilers", TOOLCHAINS)])
+    print(toolchain, options)
+    workspace.environment |= checked_runtime.environment
+    check_case(workspace, pytestconfig, CASES / "programs" / name, toolchain, "-O2", options)
+
+
 def check_case(workspace, pytestconfig, folder, toolchain, level, run_options):
     case = load(folder)
     if "cpu" in case and case["cpu"] not in Path("/proc/cpuinfo").read_text().split():
@@ -91,5 +118,12 @@ def check_case(workspace, pytestconfig, folder, toolchain, level, run_options):
     assert (result.status, result.stdout) == (case["exit"], case["stdout"]), result.stderr
     if native:
         return
+    if "--mode off" in options or "--mode standby" in options:
+        assert not list(workspace.folder.glob("*.ticks*"))
+        return
 
-    assert_right(case, workspace.report(f"{case.get('report', '')} case.ticks"))
+    profile = workspace.report(f"{case.get('report', '')} case.ticks")
+    if "--no-children" in options and folder.name in SEVERAL_PROCESSES:
+        assert len(profile.json["processes"]) == profile.calls["main"] == 1
+    else:
+        assert_right(case, profile)

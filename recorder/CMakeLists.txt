@@ -4,7 +4,7 @@ ticktree_offline_library(ticktree_recorder
   options/argument_request.cpp options/recording_options.cpp target/diagnosis.cpp
   arguments/calling_convention.cpp arguments/capture_planner.cpp arguments/items.cpp
   arguments/locations.cpp arguments/passed_places.cpp
-  plan/planner.cpp resolve/resolver.cpp
+  plan/planner.cpp resolve/resolver.cpp sampler/account.cpp sampler/inbox.cpp
   launch/installation.cpp launch/preparation.cpp launch/raw_folder.cpp launch/run.cpp
   launch/traces.cpp attach/attachment.cpp attach/live_profile.cpp attach/target.cpp
   doctor/checks.cpp
@@ -13,7 +13,8 @@ target_compile_definitions(ticktree_recorder PRIVATE
   TICKTREE_LIBDIR_FROM_BINDIR="${TICKTREE_LIBDIR_FROM_BINDIR}"
   TICKTREE_INCLUDEDIR_FROM_BINDIR="${TICKTREE_INCLUDEDIR_FROM_BINDIR}")
 if(WIN32)
-  target_sources(ticktree_recorder PRIVATE doctor/probe_windows.cpp)
+  target_sources(ticktree_recorder PRIVATE
+    doctor/probe_windows.cpp sampler/windows_sampler.cpp sampler/windows_thread.cpp)
 else()
   _ticktree_hook_table()
   target_sources(ticktree_recorder PRIVATE doctor/probe.cpp)

@@ -50,7 +50,7 @@ if(TICKTREE_HAS_GLIBC AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     features/waits/off_cpu.cpp
     features/sampling/places.cpp features/sampling/samples.cpp features/sampling/linux/sampler.cpp
     features/sampling/linux/signal.cpp features/sampling/linux/sources.cpp
-    features/sampling/linux/interrupted_wait.cpp
+    features/sampling/linux/interrupted_code.cpp features/sampling/linux/interrupted_wait.cpp
     features/standby/greeting.cpp features/standby/request.cpp features/standby/silent_pause.cpp
     lifecycle/standby.cpp)
   set(stand_ins features/sampling/linux/stand_ins.cpp)

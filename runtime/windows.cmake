@@ -11,7 +11,9 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 8)
     hooks/windows/penter.cpp hooks/windows/quick_path.cpp hooks/windows/redirect.cpp
     features/foreign/foreign.cpp features/imports/names.cpp
     features/imports/windows/import_names.cpp features/imports/windows/import_stubs.cpp
-    features/imports/windows/imports.cpp)
+    features/imports/windows/imports.cpp
+    features/sampling/places.cpp features/sampling/samples.cpp
+    features/sampling/windows/inboxes.cpp features/sampling/windows/outside_sample.cpp)
   set(stubs arch/x86_64_windows)
 else()
   list(APPEND sources hooks/windows/penter_x86.cpp)

@@ -11,6 +11,7 @@
 #include "recorder/launch/installation.h"
 #include "recorder/launch/preparation.h"
 #include "recorder/resolve/resolver.h"
+#include "recorder/sampler/sampler.h"
 #include "recorder/target/diagnosis.h"
 #include "trace/error.h"
 #include "trace/os.h"
@@ -115,10 +116,12 @@ void Run::set_earlier_trace_aside() {
 
 const platform::Outcome& Run::launch() {
   try {
-    const platform::Launch launch = prepare();
+    platform::Launch launch = prepare();
     // A mistyped name costs no trace.
     if (!platform::find_program(request_.command[0]).empty()) set_earlier_trace_aside();
     if (request_.options.may_use_perf()) platform::warm_up_perf_events();
+    const std::shared_ptr<void> sampling =
+        request_.options.value("--sampler") == "off" ? nullptr : start_sampler(launch);
     return outcome_ = platform::run_and_wait(launch);
   } catch (const std::exception&) {
     RawFolder::remove(folder_.path);

@@ -5,6 +5,7 @@
 #include "runtime/features/adaptive/muting.h"
 #include "runtime/features/adaptive/review.h"
 #include "runtime/features/sampling/sampling.h"
+#include "runtime/features/sampling/windows/inboxes.h"
 #include "runtime/features/standby/silent_pause.h"
 #include "runtime/features/waits/off_cpu.h"
 #include "runtime/hooks/calibration.h"
@@ -20,22 +21,29 @@ bool upcall::may_have_been_off_cpu(const Thread& thread) {
 bool upcall::try_record_off_cpu(Thread& thread) { return runtime::try_record_off_cpu(thread); }
 
 uint64_t upcall::before_protection(const Thread& thread) {
+  mark_protected(true);
   return thread.cpu_watch.is_on ? switch_position(thread) : 0;
 }
 
 void upcall::on_stream_open(Thread& thread) {
   restart_review(thread);
   open_cpu_watch(thread);
+#ifdef _WIN64
+  start_sampling_thread(thread);
+#else
   start_sampling_thread();
+#endif
 }
 
 void upcall::on_protection_begin(Thread& thread, uint64_t before) {
   if (thread.cpu_watch.is_on) record_off_cpu(thread, before);
+  read_inbox();
 }
 
 void upcall::on_protection_end(Thread& thread) {
   if (settings.mutes) end_ring_after_burst(thread);
   if (thread.cpu_watch.is_on) restart_cpu_watch(thread);
+  read_inbox();
 #ifdef TICKTREE_HAS_SAMPLING
   if (thread.is_paused) consider_silence(thread);
 #endif
@@ -67,7 +75,7 @@ EntryHook upcall::find_entry_hook(uintptr_t code_start) {
 // With no signal to be woken by, the hooks only ever fall silent for good.
 void upcall::wake() {}
 uint64_t upcall::claim_waking() { return 0; }
-void upcall::after_protection() {}
+void upcall::after_protection() { mark_protected(false); }
 #endif
 
 }  // namespace ticktree::runtime

@@ -3,6 +3,7 @@
 #include "runtime/base/settings.h"
 #include "runtime/base/upcalls.h"
 #include "runtime/features/sampling/sampling.h"
+#include "runtime/features/sampling/windows/inboxes.h"
 #include "runtime/hooks/protected.h"
 #include "runtime/hooks/silence.h"
 #include "runtime/lifecycle/recording.h"
@@ -63,6 +64,7 @@ bool stays_recorded() {
 
 void note_exit() {
   arch::store(is_exiting, true);
+  read_abandoned_inboxes();
   journal_property("exited", text_of("yes"));  // Sealing gives the others an `exit_ticks` too.
   if (settings.is_attached) end_attachment();
   finish_trace();

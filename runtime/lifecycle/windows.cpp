@@ -3,6 +3,8 @@
 #include "runtime/base/settings.h"
 #include "runtime/features/heap/windows/heap.h"
 #include "runtime/features/imports/windows/imports.h"
+#include "runtime/features/sampling/windows/inboxes.h"
+#include "runtime/hooks/protected.h"
 #include "runtime/hooks/windows/quick_path.h"
 #include "runtime/hooks/windows/redirect.h"
 #include "runtime/os/upcalls.h"
@@ -37,6 +39,15 @@ void upcall::on_module_load(os::Image image, bool is_late) {
 }
 
 void upcall::on_module_unload(uintptr_t start, uintptr_t end) { close_quick_path(start, end); }
+
+// Going protected reads the thread's samples, while their module can still be named.
+void upcall::before_module_removal() {
+  if (has_unread_samples()) protect([](Thread& /*thread*/) {});
+}
+
+void upcall::before_module_unmap() { await_inbox_readers(); }
+
+void upcall::on_thread_stop(uint32_t id, bool is_under_way) { spare_thread(id, is_under_way); }
 
 #ifdef _WIN64
 uintptr_t upcall::undo_redirection(uintptr_t address) { return os::undo_redirection(address); }

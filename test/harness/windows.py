@@ -2,12 +2,18 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from harness.installation import REPOSITORY
 from harness.scenario import assert_right, load
 from harness.workspace import Workspace
 
 HERE = REPOSITORY / "test" / "platforms"
 PROGRAMS = HERE / "programs"
+INSTALLED = REPOSITORY / "build" / "windows" / "installed"
+EXE = f"$WINE {INSTALLED}/bin/ticktree.exe"
+NEEDS_COMMAND = pytest.mark.skipif(not (INSTALLED / "bin" / "ticktree.exe").exists(),
+                                   reason="scripts/build-for-windows has not built ticktree.exe")
 # The options keep each epilogue in one piece, for the assembler to find.
 PENTER = (f"-wrapper {HERE / 'msvc_hooks.py'} -fno-optimize-sibling-calls -fno-schedule-insns2 "
           "-fno-shrink-wrap -fno-partial-inlining -fno-ipa-icf -fno-reorder-blocks-and-partition")

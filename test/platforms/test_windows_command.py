@@ -6,16 +6,13 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from harness.installation import REPOSITORY, Installation
+from harness.installation import Installation
 from harness.ports import MINGW, gcc_folder
 from harness.profile import Profile
-from harness.windows import PROGRAMS, build
+from harness.windows import EXE, INSTALLED, NEEDS_COMMAND, PROGRAMS, build
 from harness.workspace import wait_until
 
-INSTALLED = REPOSITORY / "build" / "windows" / "installed"
-EXE = f"$WINE {INSTALLED}/bin/ticktree.exe"
-pytestmark = pytest.mark.skipif(not (INSTALLED / "bin" / "ticktree.exe").exists(),
-                                reason="scripts/build-for-windows has not built ticktree.exe")
+pytestmark = NEEDS_COMMAND
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +45,7 @@ def test_a_run_in_a_unicode_folder_is_sealed_and_reported_in_every_form(workspac
     workspace.check(f"{EXE} run -q été && test -f été.ticks.old")
     workspace.check(f"{EXE} merge -o 🌲.ticks été.ticks && rm 🌲.ticks")
     profile = report(workspace)
-    assert profile.edges["main", "leaf"] == 1000000 and names(profile) == {"not_sampled"}
+    assert profile.edges["main", "leaf"] == 1000000 and not names(profile)
     leaf = profile.function("leaf")
     assert (PureWindowsPath(leaf["file"]).name, leaf["line"]) == ("calls.c", 3)
     assert workspace.report("été.ticks").edges == profile.edges

@@ -2,11 +2,9 @@
 
 #include "runtime/base/containers.h"
 #include "runtime/base/settings.h"
-#include "runtime/hooks/stubs.h"
-#include "runtime/os/text.h"
+#include "runtime/hooks/code_edit.h"
 #include "runtime/output/journal.h"
 #include "runtime/sites/modules.h"
-#include "runtime/sites/sites.h"
 #include "runtime/unwind/rules.h"
 #include "trace/format/events.h"
 
@@ -28,17 +26,6 @@ uint32_t id_limit() {
                                       : uint32_t{format::kSampleIdLimit};
 }
 
-// In a static program our code is part of the program's module, and readers know it by its names.
-bool is_profilers(uintptr_t address) {
-  os::LoadedModule module;
-  if (!os::find_module(address, module)) return is_in_stub(address);
-  const Text path = text_of(module.loader_name);
-  size_t start = path.size;
-  while (start && path.data[start - 1] != '/') --start;
-  const Text name = {path.data + start, path.size - start};
-  return starts_with(name, text_of("libticktree.so")) || starts_with(name, text_of("libticktree_"));
-}
-
 // `is_call` says that the address is the last byte of a call, and not the start of an instruction.
 uint32_t find_place(uintptr_t address, bool is_call) {
   const Module module = module_at(address);
@@ -46,12 +33,12 @@ uint32_t find_place(uintptr_t address, bool is_call) {
   const uint32_t* const known = places.find(key);
   if (known) return *known;
   if (next_place >= id_limit())
-    return is_profilers(address) ? format::kProfilerPlace : format::kNoPlace;
+    return is_profilers_code(address) ? format::kProfilerPlace : format::kNoPlace;
   uint32_t* const entry = places.at(key);
   if (!entry) return format::kNoPlace;
-  if (is_profilers(address) || (!is_call && module.id && hook_behind(address)))
+  if (is_profilers_code(address) || (!is_call && module.id && hook_behind(address)))
     return *entry = format::kProfilerPlace;
-  const uintptr_t function = address_of_function(address + 1);
+  const uintptr_t function = function_of_place(address);
   JournalRecord(format::RecordType::kPlace)
       .out.numbers(next_place, module.id, address - module.bias,
                    function ? function - module.bias : 0);

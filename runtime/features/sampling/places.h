@@ -14,4 +14,8 @@ uint32_t stack_id(const uintptr_t* frames, size_t count, bool is_cut);
 
 void forget_places();  // And the stacks.
 
+// Each system's folder defines these two.
+bool is_profilers_code(uintptr_t address);
+uintptr_t function_of_place(uintptr_t address);  // As `address_of_function` has it, or 0.
+
 }  // namespace ticktree::runtime

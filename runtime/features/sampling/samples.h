@@ -1,16 +1,16 @@
-// Turns an interruption into an event. Protected.
+// Turns a sample into an event. It changes nothing about the shadow stack, since the sample may
+// have fallen in a hook, or in code whose unwind table is not exact at each instruction. Protected.
 #pragma once
 
-#include "runtime/stream/thread.h"
+#include "runtime/features/sampling/walk.h"
 #include "trace/format/event_types.h"
 
 namespace ticktree::runtime {
 
-// Fills in where the sample fell, and emits it. It changes nothing about the shadow stack, since it
-// may have interrupted a hook, or code whose unwind table is not exact at each instruction.
-void record_sample(Thread& thread, arch::Registers at, format::event::Sample sample);
+// Fills in where the sample fell. False if that is all that there is to do with it; otherwise it
+// goes on to `record_walk`. A `pc` of 0 stands for somewhere in the runtime.
+bool place_sample(Thread& thread, uintptr_t pc, format::event::Sample& sample);
 
-// Gives the thread its open calls, if it has run no hook since a silence.
-void find_calls_around(Thread& thread, arch::Registers at);
+void record_walk(Thread& thread, const Walk& walk, format::event::Sample sample);
 
 }  // namespace ticktree::runtime

@@ -29,13 +29,25 @@ void keep_sampling();
 void sample_without_hooks();
 void follow_fork_without_hooks();  // In the child's fork handler, which is not protected.
 
+#elif defined(_WIN64)
+
+// `ticktree run` takes the samples, of the threads that have run a hook; see windows/inboxes.h.
+void prepare_sampling();
+void open_sampling(bool is_forked_child);
+void start_sampling_thread(Thread& thread);
+void stop_sampling_thread(Thread* thread);
+inline void keep_sampling() {}
+inline void sample_without_hooks() {}
+inline void follow_fork_without_hooks() {}
+
 #else
 
 inline void prepare_sampling() {}
 inline void open_sampling(bool /*is_forked_child*/) {
   if (settings.sampler == Sampler::kOff) return;
   flag(Diagnostic::kNotSampled);
-  journal_property("not_sampled", text_of("Sampling needs glibc on x86-64 Linux."));
+  journal_property("not_sampled",
+                   text_of("Sampling needs glibc on x86-64 Linux, or 64-bit Windows."));
 }
 inline void start_sampling_thread() {}
 inline void stop_sampling_thread(Thread* /*thread*/) {}

@@ -81,9 +81,11 @@ void CALLBACK notify(ULONG reason, const Notification* module, void* /*context*/
   if (reason == kLoaded) return add(module->base, *module->path, true);
   Entry* const entry = entry_at(reinterpret_cast<uintptr_t>(module->base));
   if (!entry) return;
+  runtime::upcall::before_module_removal();
   if (entry->is_depended_on) runtime::upcall::on_module_unload(entry->start, entry->end);
   arch::store(entry->end, 0);
   if (entry->is_depended_on) arch::fetch_add(code_epoch, 1);
+  runtime::upcall::before_module_unmap();
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "runtime/os/upcalls.h"
 #include "runtime/os/windows/loader.h"
 #include "runtime/os/windows/text.h"
+#include "runtime/os/windows/upcalls.h"
 
 namespace ticktree::os {
 namespace {
@@ -146,6 +147,7 @@ class KeptOutside {
     if (thread_ && GetProcessIdOfThread(thread_) == process_id()) id_ = GetThreadId(thread_);
     if (id_ && id_ != thread_id()) place_ = being_stopped.add(id_);
     if (place_) wait_until_outside(id_);
+    if (id_) runtime::upcall::on_thread_stop(id_, true);
     SetLastError(error);
   }
   KeptOutside(const KeptOutside&) = delete;
@@ -160,6 +162,7 @@ class KeptOutside {
       GetThreadContext(thread_, &context);
       arch::compare_exchange(*place_, id_, 0U);
     }
+    if (id_) runtime::upcall::on_thread_stop(id_, false);
     if (thread_) CloseHandle(thread_);
     SetLastError(error);
   }

@@ -10,6 +10,12 @@ namespace ticktree::runtime::upcall {
 void on_module_load(os::Image image, bool is_late);
 // Only for a module that was passed to `depend_on`.
 void on_module_unload(uintptr_t start, uintptr_t end);
+// For any module: while it is still in the table, and once it is not.
+void before_module_removal();
+void before_module_unmap();
+
+// Before and after the program suspends or terminates a thread. Anywhere.
+void on_thread_stop(uint32_t id, bool is_under_way);
 
 // The return address that `address` stands for, if it is one of the hooks' thunks. Anywhere.
 uintptr_t undo_redirection(uintptr_t address);

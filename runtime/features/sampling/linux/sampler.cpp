@@ -5,10 +5,10 @@
 #include "runtime/base/containers.h"
 #include "runtime/base/debug_log.h"
 #include "runtime/base/upcalls.h"
+#include "runtime/features/sampling/linux/interrupted_code.h"
 #include "runtime/features/sampling/linux/interrupted_wait.h"
 #include "runtime/features/sampling/linux/signal.h"
 #include "runtime/features/sampling/places.h"
-#include "runtime/features/sampling/samples.h"
 #include "runtime/features/sampling/sampling.h"
 #include "runtime/hooks/protected.h"
 #include "runtime/os/linux/syscall.h"
@@ -86,7 +86,7 @@ void take_sample(ThreadSampler& sampler, const Interruption& interruption) {
       thread.signal_stack = {reinterpret_cast<uintptr_t>(sampler.stack().ss_sp),
                              reinterpret_cast<uintptr_t>(&sampler)};
       find_calls_around(thread, interruption.at);
-      record_sample(thread, interruption.at, sample);
+      record_sample(thread, interruption, sample);
       renew_sources(sampler.sources);  // Here, so that its time counts as the runtime's.
     });
   }

@@ -1,0 +1,1 @@
+ticktree_add_test(sampler_test sampler_test.cpp USES ticktree_recorder)

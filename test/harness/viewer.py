@@ -8,9 +8,10 @@ from harness.workspace import Workspace, wait_until
 
 
 class Viewer:
-    def __init__(self, workspace: Workspace, arguments: str, **variables: str) -> None:
+    def __init__(self, workspace: Workspace, arguments: str, command: str = "ticktree",
+                 **variables: str) -> None:
         output = workspace / f"address-{id(self)}.txt"
-        job = workspace.start(f"exec ticktree view {arguments} > {output.name}", **variables)
+        job = workspace.start(f"exec {command} view {arguments} > {output.name}", **variables)
         wait_until(lambda: not job.running() or (output.exists() and "\n" in output.read_text()))
         assert job.running(), job.wait().stderr
         self.address = output.read_text().strip()

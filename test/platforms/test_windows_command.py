@@ -9,6 +9,7 @@ import pytest
 from harness.installation import Installation
 from harness.ports import MINGW, gcc_folder
 from harness.profile import Profile
+from harness.viewer import Viewer
 from harness.windows import EXE, INSTALLED, NEEDS_COMMAND, PROGRAMS, build
 from harness.workspace import wait_until
 
@@ -160,6 +161,31 @@ def test_collection_can_be_switched_from_outside(workspace):
     stop(workspace, job)
     assert calls("prog.ticks") - paused_at in (0, 1)
     assert "not recording" in workspace.run(f"{EXE} pause 99996").stderr
+
+
+def test_view_follows_a_run_until_that_is_sealed_and_starts_a_browser(workspace):
+    job, _ = start_server(workspace, "--mode flight", LAST="1000")
+    (workspace / "browser.c").write_text(
+        '#include <stdio.h>\nint main(int count, char** words) {\n'
+        '  FILE* file = fopen("opening", "w");\n'
+        '  return fputs(words[1], file) < 0 || fclose(file) || rename("opening", "opened");\n}\n')
+    workspace.check("$CC browser.c -o browser.exe")
+    viewer = Viewer(workspace, "prog.ticks", EXE, BROWSER="./browser.exe")
+    wait_until((workspace / "opened").exists)
+    assert (workspace / "opened").read_text() == viewer.address
+    status, page = viewer.request(viewer.prefix)
+    assert status == 200 and b"</html>" in page
+    assert viewer.request("/report")[0] == 403
+    assert viewer.ask("report")["running"]
+    taken = workspace.run(f"{EXE} view --no-open --port {viewer.port} prog.ticks")
+    assert taken.status == 1 and "Choose another with --port" in unwrapped(taken.stderr)
+
+    stop(workspace, job)
+    last = viewer.ask("report")
+    assert not last["mayChange"] and not (workspace / "prog.ticks.raw").exists()
+    handle = [each["name"] for each in last["functions"]].index("handle")
+    assert len(viewer.ask(f"series?func={handle}")["begin"]) == report(workspace).calls["handle"]
+    assert viewer.ask("picture?pixels=100")["tracks"]
 
 
 def test_keep_slowest_keeps_totals_and_the_slow_call(workspace):

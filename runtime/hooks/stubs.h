@@ -8,7 +8,7 @@
 
 namespace ticktree::runtime {
 
-#if defined(__x86_64__) && defined(__linux__)
+#ifdef __linux__
 
 // Has the entry's stub, which may be 0 for a new one, count the calls of one more site. Returns the
 // stub that the call has to lead to from now on, or 0 if there is no room.

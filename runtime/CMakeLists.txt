@@ -30,6 +30,7 @@ list(APPEND sources
   os/linux/code.cpp os/linux/file.cpp os/linux/loader.cpp os/linux/memory.cpp os/linux/process.cpp
   os/linux/unwind_table.cpp features/arguments/host_memory_linux.cpp output/flight_children.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  list(APPEND sources hooks/aarch64_code_edit.cpp hooks/aarch64_stubs.cpp)
   set(assembly arch/aarch64.S)
   set(first_glibc GLIBC_2.17)
 else()

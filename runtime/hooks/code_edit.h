@@ -26,7 +26,7 @@ struct CodeEdit {
   uint8_t bytes[6];
 };
 
-#if defined(__x86_64__) && defined(__linux__)
+#ifdef __linux__
 
 constexpr bool kCanPatch = true;
 

@@ -207,12 +207,12 @@ struct CodeRange {
 
 // How to find the frame of the code that a call returns to, and that function's extent, or zeros.
 FrameRule frame_rule(uintptr_t return_address, CodeRange& function);
-// Other threads may be running the code. Up to 8 bytes within one cache line change at once. False
-// if the system does not allow that.
+// Other threads may be running the code. Up to 8 bytes within one cache line change at once, or on
+// Arm one instruction. False if the system does not allow that.
 bool write_code(uintptr_t address, const void* bytes, size_t size);
 bool set_code_writable(uintptr_t address, bool is_writable);  // Its page, for many changes at once.
 // Zeroed pages for `write_code`, followed by as many of data, which a forked child gets as zeros.
-// They lie within reach of a 32-bit displacement from all of the module. 0 if there is no room.
+// They lie within reach of a direct call from all of the module. 0 if there is no room.
 uintptr_t allocate_code_near(const LoadedModule& module, size_t code_bytes, size_t data_bytes);
 bool is_readable(uintptr_t address);
 

@@ -1,13 +1,13 @@
 # The runtime on Windows: one DLL, so that a program and its plugins share one recording.
 
 list(APPEND sources
-  os/windows/file.cpp os/windows/image.cpp os/windows/loader.cpp os/windows/process.cpp
-  os/windows/stopped_threads.cpp os/windows/text.cpp
+  os/windows/code.cpp os/windows/file.cpp os/windows/image.cpp os/windows/loader.cpp
+  os/windows/process.cpp os/windows/stopped_threads.cpp os/windows/text.cpp
   features/arguments/host_memory_windows.cpp
   features/crash/windows.cpp features/heap/windows/heap.cpp lifecycle/windows.cpp)
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   list(APPEND sources
-    os/windows/unwind_table.cpp
+    os/windows/unwind_table.cpp hooks/windows/code_edit.cpp
     hooks/windows/penter.cpp hooks/windows/quick_path.cpp hooks/windows/redirect.cpp
     features/foreign/foreign.cpp features/imports/names.cpp
     features/imports/windows/import_names.cpp features/imports/windows/import_stubs.cpp

@@ -26,7 +26,7 @@ struct CodeEdit {
   uint8_t bytes[6];
 };
 
-#ifdef __linux__
+#if defined(__linux__) || defined(_WIN64)
 
 constexpr bool kCanPatch = true;
 
@@ -45,7 +45,6 @@ CodeEdit redirect_edit(const HookCall& call, uintptr_t target);
 
 constexpr bool kCanPatch = false;
 
-inline uintptr_t hook_behind(uintptr_t /*address*/) { return 0; }
 inline HookCall hook_call_before(uintptr_t /*return_address*/) { return {}; }
 inline HookCall hook_call_at(uintptr_t /*start*/, uintptr_t /*limit*/) { return {}; }
 inline HookCall hook_jump_at(uintptr_t /*start*/, uintptr_t /*limit*/) { return {}; }

@@ -85,7 +85,7 @@ HookKind ticktree::runtime::kind_of_hook(uintptr_t address) {
   return is(ticktree_leave_bare_stub) || is(ticktree_leave_portable_stub) ? HookKind::kExit
                                                                           : HookKind::kNone;
 }
-#elif defined(_WIN32)
+#elif defined(_WIN32) && !defined(_WIN64)
 // Nothing is patched.
 HookKind ticktree::runtime::kind_of_hook(uintptr_t /*address*/) { return HookKind::kNone; }
 #endif

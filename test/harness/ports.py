@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness.installation import REPOSITORY, Installation
+from harness.workspace import Workspace
 
+QEMU = "qemu-aarch64 -L /usr/aarch64-linux-gnu"
 MINGW = "x86_64-w64-mingw32"
 MINGW32 = "i686-w64-mingw32"
 WINE32 = os.environ.get("WINE32", "/usr/lib/wine/wine")
@@ -37,6 +39,14 @@ def cross_build(toolchain: str, build_dir: Path) -> Installation:
         _check("cmake", "--build", folder)
         _check("cmake", "--install", folder, "--prefix", folder / "installed")
     return Installation(folder / "installed")
+
+
+def use_aarch64(workspace: Workspace, build_dir: Path) -> None:
+    """Points the workspace's $CC, $CXX, $FLAGS and $LIBS at the build for 64-bit Arm."""
+    flags = cross_build("aarch64-linux", build_dir).environment
+    workspace.environment |= {"CC": "aarch64-linux-gnu-gcc", "CXX": "aarch64-linux-gnu-g++",
+                              "FLAGS": f"-finstrument-functions {flags['INCLUDES']}",
+                              "LIBS": flags["LIBS"]}
 
 
 def checked_build(installation: Installation, build_dir: Path) -> Installation:

@@ -4,6 +4,7 @@
 #include "runtime/base/memo.h"
 #include "runtime/hooks/hook.h"
 #include "runtime/hooks/protected.h"
+#include "runtime/hooks/silence.h"
 #include "runtime/hooks/windows/quick_path.h"
 #include "runtime/hooks/windows/redirect.h"
 #include "runtime/os/windows/loader.h"
@@ -37,6 +38,7 @@ Prologue::Exit exit_of(os::Image image) {
 
 // False if this thread is not being recorded.
 TICKTREE_NOINLINE bool learn_prologue(uintptr_t pc, Prologue& prologue) {
+  if (is_dormant()) return pass_silently(pc, 0), false;
   bool is_learned = false;
   protect(HookShape::kBare, [&](Thread& /*thread*/) {
     const Lock lock(gate.sites_lock);

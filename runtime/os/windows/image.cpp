@@ -99,8 +99,12 @@ uintptr_t Image::function_used(uintptr_t end) const {
 }
 
 bool Image::follows_penter(uintptr_t pc) const {
+  constexpr uint32_t kNop = 0x00441F0F;
+  if (!holds_code(pc - 5, 5)) return false;
+  if (format::load_unaligned<uint32_t>(bytes_at(pc - 5)) == kNop)
+    return bytes_at(pc)[-1] == kSkippedPenter;
   // Compilers call it directly, and looking at anything else may cost a system call.
-  if (!holds_code(pc - 5, 5) || bytes_at(pc)[-5] != kCall) return false;
+  if (bytes_at(pc)[-5] != kCall) return false;
   const auto hook = reinterpret_cast<uintptr_t>(_penter);
   const uintptr_t called = function_used(pc);
   return called == hook || called == own_image().behind_jumps(hook);

@@ -7,6 +7,9 @@
 
 namespace ticktree::os {
 
+// The last byte of the nop that a call of _penter is patched to, by which it is still known.
+constexpr uint8_t kSkippedPenter = 0x54;
+
 struct Import {
   const char* library;
   const char* name;  // Null if it is imported by number.

@@ -141,8 +141,6 @@ void watch_this_thread() {}  // DllMain hears of them all.
 
 bool call_on_signal(const char* /*signal*/, void (* /*handler*/)(int)) { return false; }
 
-bool write_code(uintptr_t /*address*/, const void* /*bytes*/, size_t /*size*/) { return false; }
-
 #ifndef _WIN64
 StackRange stack_around(uintptr_t address) {
   ULONG_PTR low = 0;

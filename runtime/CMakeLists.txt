@@ -44,18 +44,22 @@ endif()
 include(CheckSymbolExists)
 check_symbol_exists(__GLIBC__ features.h TICKTREE_HAS_GLIBC)
 
+if(TICKTREE_HAS_GLIBC)
+  list(APPEND sources features/sampling/places.cpp features/sampling/samples.cpp
+    features/sampling/linux/interrupted_code.cpp features/sampling/linux/sampler.cpp
+    features/sampling/linux/signal.cpp features/sampling/linux/sources.cpp)
+  set(stand_ins features/sampling/linux/stand_ins.cpp)
+  add_compile_definitions(TICKTREE_HAS_SAMPLING)
+endif()
+
 set(has_foreign_calls OFF)
 if(TICKTREE_HAS_GLIBC AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(has_foreign_calls ON)
   list(APPEND sources arch/x86_64_import.S features/foreign/foreign.cpp features/lines/blocks.cpp
-    features/waits/off_cpu.cpp
-    features/sampling/places.cpp features/sampling/samples.cpp features/sampling/linux/sampler.cpp
-    features/sampling/linux/signal.cpp features/sampling/linux/sources.cpp
-    features/sampling/linux/interrupted_code.cpp features/sampling/linux/interrupted_wait.cpp
+    features/waits/off_cpu.cpp features/sampling/linux/interrupted_wait.cpp
     features/standby/greeting.cpp features/standby/request.cpp features/standby/silent_pause.cpp
     lifecycle/standby.cpp)
-  set(stand_ins features/sampling/linux/stand_ins.cpp)
-  add_compile_definitions(TICKTREE_HAS_FOREIGN_CALLS TICKTREE_HAS_SAMPLING)
+  add_compile_definitions(TICKTREE_HAS_FOREIGN_CALLS TICKTREE_HAS_STANDBY)
 endif()
 
 # Bare hooks run with arguments in vector registers, and save only the general ones.

@@ -12,6 +12,7 @@ namespace ticktree::arch {
 constexpr size_t kPageBytes = 65536;
 constexpr unsigned kDwarfFp = 29;
 constexpr unsigned kDwarfSp = 31;
+constexpr bool kHasLinkRegister = true;
 
 // With no barrier two reads may pass each other. The runtime never lets a thread's time go back.
 TICKTREE_ALWAYS_INLINE uint64_t read_counter() {

@@ -8,6 +8,7 @@
 //   VectorState                     keeps the vector and float state for a scope
 //   kPageBytes                      the largest page size
 //   kDwarfSp, kDwarfFp              register numbers in unwind tables
+//   kHasLinkRegister                whether a call leaves its return address in a register
 //   strip_signature(address)        a saved return address, as a plain one
 #pragma once
 

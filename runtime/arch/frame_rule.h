@@ -26,6 +26,8 @@ struct FrameRule {
   int32_t saved_fp_offset;  // Likewise; 0 if the frame pointer is still the caller's.
   bool from_fp;
   Kind kind;
+  // With kUnknown, on Arm: the return address is in the link register, which only a sample knows.
+  bool is_in_link;
 
   TICKTREE_ALWAYS_INLINE bool leads_out() const { return kind == kExact || kind == kRealigned; }
   TICKTREE_ALWAYS_INLINE uintptr_t cfa(const arch::Registers& at) const {

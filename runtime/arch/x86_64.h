@@ -10,6 +10,7 @@ namespace ticktree::arch {
 constexpr size_t kPageBytes = 4096;
 constexpr unsigned kDwarfFp = 6;
 constexpr unsigned kDwarfSp = 7;
+constexpr bool kHasLinkRegister = false;
 
 TICKTREE_ALWAYS_INLINE uint64_t read_counter() {
   uint64_t low;

@@ -44,7 +44,7 @@ void upcall::on_protection_end(Thread& thread) {
   if (settings.mutes) end_ring_after_burst(thread);
   if (thread.cpu_watch.is_on) restart_cpu_watch(thread);
   read_inbox();
-#ifdef TICKTREE_HAS_SAMPLING
+#ifdef TICKTREE_HAS_STANDBY
   if (thread.is_paused) consider_silence(thread);
 #endif
 }
@@ -71,7 +71,7 @@ EntryHook upcall::find_entry_hook(uintptr_t code_start) {
   return runtime::find_entry_hook(code_start);
 }
 
-#ifndef TICKTREE_HAS_SAMPLING
+#ifndef TICKTREE_HAS_STANDBY
 // With no signal to be woken by, the hooks only ever fall silent for good.
 void upcall::wake() {}
 uint64_t upcall::claim_waking() { return 0; }

@@ -5,7 +5,7 @@
 
 namespace ticktree::runtime {
 
-#ifdef TICKTREE_HAS_SAMPLING
+#ifdef TICKTREE_HAS_STANDBY
 
 // At load. Returns why that is not possible, or null.
 const char* enter_standby();

@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from harness.installation import REPOSITORY
-from harness.ports import cross_build
+from harness.ports import QEMU, cross_build, use_aarch64
+from harness.sampled import build_sampled, check_hookless, check_muted
 from harness.scenario import assert_right, load
 
 CASES = """markup/regions-and-values memory/tags programs/abort programs/deep-recursion
@@ -54,3 +55,23 @@ def test_leak_scan_goes_by_the_real_page_size(workspace, runtime, way):
     memory = workspace.report().json["memory"]
     assert memory["lost_bytes"] in (0, 777)  # qemu's own copy of the registers may hide it.
     assert way != "valloc" or memory["allocated_bytes"] == 777 + 4096 + 100
+
+
+@pytest.mark.parametrize("kind, check, flags", [
+    ("muted", check_muted, ""), ("hookless", check_hookless, "-mbranch-protection=standard")])
+def test_samples_give_time_to_what_has_no_frame(workspace, build_dir, kind, check, flags):
+    use_aarch64(workspace, build_dir)
+    workspace.environment["CC"] += f" {flags}"
+    build_sampled(workspace, "prog")
+    workspace.check(f"{QEMU} ./prog {kind}", TICKTREE_ADAPTIVE="1", TICKTREE_OUTPUT="t.ticks")
+    check(workspace)
+
+
+@pytest.mark.parametrize("trap", ["resets_handlers", "has_signal_stack", "cancels"])
+def test_program_is_sampled_and_sees_nothing(workspace, build_dir, trap):
+    use_aarch64(workspace, build_dir)
+    workspace.build(REPOSITORY / "test/sampling/programs/host.c", "$FLAGS $LIBS", "$CC")
+    workspace.check(f"{QEMU} ./host {trap}", TICKTREE_OUTPUT="t.ticks")
+    profile = workspace.report("t.ticks")
+    assert sum(row.get("samples", 0) for row in profile.json["functions"]) >= 3
+    assert "unsampled_threads" not in str(profile.diagnostics)

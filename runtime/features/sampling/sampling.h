@@ -46,8 +46,7 @@ inline void prepare_sampling() {}
 inline void open_sampling(bool /*is_forked_child*/) {
   if (settings.sampler == Sampler::kOff) return;
   flag(Diagnostic::kNotSampled);
-  journal_property("not_sampled",
-                   text_of("Sampling needs glibc on x86-64 Linux, or 64-bit Windows."));
+  journal_property("not_sampled", text_of("Sampling needs glibc or 64-bit Windows."));
 }
 inline void start_sampling_thread() {}
 inline void stop_sampling_thread(Thread* /*thread*/) {}

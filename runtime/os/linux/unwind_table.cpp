@@ -301,15 +301,16 @@ bool is_signal_return(uintptr_t address) {
 
 FrameRule rule_of(const Row& row) {
   if (row.saved_return == Row::kUndefined) return {.kind = FrameRule::kOutermost};
-  if (!row.saved_return || row.saved_return == Row::kComplex) return {};
+  const bool is_in_link = arch::kHasLinkRegister && !row.saved_return;
+  if ((!row.saved_return && !is_in_link) || row.saved_return == Row::kComplex) return {};
   const auto return_offset = static_cast<int32_t>(row.saved_return);
-  if (row.cfa_register == Row::kStoredNearFp)
+  if (row.cfa_register == Row::kStoredNearFp && !is_in_link)
     return {static_cast<int32_t>(row.cfa_offset), return_offset, 0, true, FrameRule::kRealigned};
   if (row.cfa_register != arch::kDwarfSp && row.cfa_register != arch::kDwarfFp) return {};
   const bool fp_is_saved = row.saved_fp > Row::kComplex;
   return {static_cast<int32_t>(row.cfa_offset), return_offset,
           fp_is_saved ? static_cast<int32_t>(row.saved_fp) : 0, row.cfa_register == arch::kDwarfFp,
-          FrameRule::kExact};
+          is_in_link ? FrameRule::kUnknown : FrameRule::kExact, is_in_link};
 }
 
 }  // namespace

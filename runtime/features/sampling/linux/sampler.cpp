@@ -105,9 +105,11 @@ void handle(void* argument) {
   const Interruption& interruption = *static_cast<const Interruption*>(argument);
   ThreadSampler& sampler = *this_sampler;
   if (interruption.cause == Interruption::kRequest) {
+#ifdef TICKTREE_HAS_STANDBY
     upcall::on_request(reinterpret_cast<uintptr_t>(interruption.details.si_value.sival_ptr));
     greet(interruption);
     restart_interrupted_wait(interruption);
+#endif
   } else if (interruption.cause == Interruption::kGreeting) {
     greet(interruption);
   } else if (arch::load(silence) || sampler.wakings != arch::load(wakings)) {

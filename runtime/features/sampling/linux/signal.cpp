@@ -5,6 +5,7 @@
 
 #include "runtime/os/linux/syscall.h"
 
+#ifdef __x86_64__
 // The instructions by which unwinders and debuggers know a signal frame that has no unwind table.
 extern "C" TICKTREE_HIDDEN void ticktree_signal_return();
 asm(".pushsection .text\n"
@@ -12,6 +13,7 @@ asm(".pushsection .text\n"
     "ticktree_signal_return: movq $15, %rax\n"
     "syscall\n"
     ".popsection");
+#endif
 
 namespace ticktree::runtime {
 namespace {
@@ -39,11 +41,18 @@ Interruption::Cause cause_of(const siginfo_t& details) {
 void on_signal(int number, siginfo_t* details, void* context) {
   auto& saved = *static_cast<ucontext_t*>(context);
   if (details->si_code == SI_TIMER || details->si_code == SI_QUEUE || details->si_code > 0) {
+#ifdef __aarch64__
+    const mcontext_t& registers = saved.uc_mcontext;
+    const arch::Registers at = {registers.pc, registers.sp, registers.regs[29]};
+    const uintptr_t link = registers.regs[30];
+#else
     const greg_t* const registers = saved.uc_mcontext.gregs;
     const arch::Registers at = {static_cast<uintptr_t>(registers[REG_RIP]),
                                 static_cast<uintptr_t>(registers[REG_RSP]),
                                 static_cast<uintptr_t>(registers[REG_RBP])};
-    return sample_handler({cause_of(*details), at, *details, saved});
+    const uintptr_t link = 0;
+#endif
+    return sample_handler({cause_of(*details), at, link, *details, saved});
   }
   if (!(libcs_action.flags & SA_SIGINFO)) return;
   // Cancellation does not return, so it has to run under the mask that it would have had.
@@ -62,11 +71,13 @@ bool catch_sample_signal(void (*handler)(const Interruption&)) {
   if (current.handler == on_signal) return true;
   sample_handler = handler;
   libcs_action = current;
+  Action ours = {on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK, nullptr, ~uint64_t{0}};
+#ifdef __x86_64__  // On Arm the way back is the kernel's.
   // glibc's own way back has the unwind table that a cancelled thread needs.
   constexpr uint64_t kHasRestorer = 0x04000000;
-  const Action ours = {on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | kHasRestorer,
-                       current.flags & SA_SIGINFO ? current.restorer : ticktree_signal_return,
-                       ~uint64_t{0}};
+  ours.flags |= kHasRestorer;
+  ours.restorer = current.flags & SA_SIGINFO ? current.restorer : ticktree_signal_return;
+#endif
   Action replaced = {};
   if (system_call(SYS_rt_sigaction, kSampleSignal, &ours, &replaced, sizeof ours.mask) != 0)
     return false;
@@ -84,7 +95,11 @@ void set_signal_stack(const stack_t& stack) { system_call(SYS_sigaltstack, &stac
 
 bool has_room_for_samples(const stack_t& stack) {
   constexpr unsigned long kSignalFrameSize = 51;  // AT_MINSIGSTKSZ, which older headers lack.
+#ifdef __aarch64__
+  constexpr size_t kLargestUsualFrame = 5120;
+#else
   constexpr size_t kLargestUsualFrame = 3632;
+#endif
   constexpr size_t kForHostsHandler = 8U << 10;
   const size_t frame = getauxval(kSignalFrameSize);
   return stack.ss_size >= 2 * (frame ? frame : kLargestUsualFrame) + kForHostsHandler;

@@ -22,6 +22,7 @@ struct Interruption {
 
   Cause cause;
   arch::Registers at;
+  uintptr_t link;  // The link register, where there is one.
   const siginfo_t& details;
   ucontext_t& saved;  // What the kernel restores afterwards, the thread's alternate stack among it.
 };

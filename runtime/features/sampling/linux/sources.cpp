@@ -1,6 +1,7 @@
 #include "runtime/features/sampling/linux/sources.h"
 
 #include <linux/perf_event.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -26,11 +27,12 @@ constexpr long kTimerPeriodNs = 100'000;
 // up in a thread which blocks them by a raw system call: the kernel sends SIGIO if they overflow.
 constexpr uint64_t kSamplesPerOpening = 1024;
 constexpr uint64_t kLeastSignalQueue = 8 * kSamplesPerOpening;
-constexpr size_t kMappedBytes = 2 * 4096;
 // A thread that ends sooner than this is not worth opening perf's clock for.
 constexpr uint32_t kTicksBeforePerf = 2;
 
 long first_filters;  // Of seccomp, when we were loaded.
+
+size_t mapped_bytes() { return 2 * getauxval(AT_PAGESZ); }  // Of a perf event.
 
 // The number after this name in /proc/thread-self/status; 0 if it has none.
 long status_number(const char* name) {
@@ -75,7 +77,7 @@ bool may_open_perf(bool was_asked_for) {
 }
 
 void close_perf(PerfSource& source) {
-  if (source.records) system_call(SYS_munmap, source.records, kMappedBytes);
+  if (source.records) system_call(SYS_munmap, source.records, mapped_bytes());
   source.records = nullptr;
 }
 
@@ -99,7 +101,7 @@ bool open_perf(PerfSource& source, uint32_t type, uint32_t config, uint64_t peri
   }
   const f_owner_ex owner = {F_OWNER_TID, static_cast<pid_t>(os::thread_id())};
   // Read-only, so that the kernel writes over old records. Only their number is read.
-  const long address = system_call(SYS_mmap, 0, kMappedBytes, PROT_READ, MAP_SHARED, event, 0);
+  const long address = system_call(SYS_mmap, 0, mapped_bytes(), PROT_READ, MAP_SHARED, event, 0);
   if (address >= 0) source.records = reinterpret_cast<void*>(address);
   source.has_failed =
       address < 0 || system_call(SYS_fcntl, event, F_SETOWN_EX, &owner) != 0 ||

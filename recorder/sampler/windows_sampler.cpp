@@ -99,7 +99,7 @@ class Sampler {
       }
       if (!is_over) continue;
       threads_.erase(i);
-      shared(seat.state) = Seat::kFree;
+      shared(seat.state) = Seat::kVacant;
     }
   }
 

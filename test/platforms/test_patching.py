@@ -68,7 +68,7 @@ def test_arm_follows_rules_in_its_stubs(workspace, build_dir):
     build_id = bytes.fromhex(notes.split("Build ID:")[1].split()[0])
     (workspace / "plan").write_bytes(b"".join(map(field, [1, 0, 0, 1, build_id, b"", ranges, b""])))
     assert run(workspace, command, TICKTREE_PLAN="plan", TICKTREE_DEFAULT="off",
-               TICKTREE_COLLECT="wanted", TICKTREE_HIDE="tail") == (result, ["leaf", "tail"])
+               TICKTREE_COLLECT="wanted", TICKTREE_HIDE="tail") == (result, ["leaf"])
     assert +workspace.report("t.ticks").calls == {"wanted": 300, "leaf": 300}
     assert (workspace / "t.ticks").stat().st_size < 4 << 20
 
@@ -96,7 +96,7 @@ def test_a_skipped_call_of_msvcs_hooks_keeps_every_register_and_flag(workspace, 
 def test_a_hidden_leaf_loses_its_hooks_on_windows(workspace, windows, shape):
     windows(shape=shape, runtime=Installation(INSTALLED))
     build(workspace, "patched.c", "-pthread")
-    assert run(workspace, f"{EXE} run -q --hide leaf prog")[1] == ["leaf"]
+    assert run(workspace, f"{EXE} run -q --adaptive --hide leaf prog")[1] == ["leaf", "tail"]
     profile = workspace.report("t.ticks")
     assert not profile.calls["leaf"] and profile.calls["tail"] == profile.calls["left"] == 300000
     assert "repaired_frames" not in str(profile.diagnostics)

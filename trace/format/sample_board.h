@@ -29,8 +29,8 @@ struct OutsideSample {
 };
 
 struct Seat {
-  // The thread moves it on to kLeft, and the command back to kFree.
-  enum State : uint32_t { kFree, kTaken, kReady, kLeft };
+  // The thread moves it on to kLeft, and the command back to kVacant.
+  enum State : uint32_t { kVacant, kTaken, kReady, kLeft };
 
   uint32_t state;
 

@@ -1,8 +1,8 @@
 // Changing and generating code while it runs, on Linux.
 #include <elf.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "runtime/os/linux/auxiliary_vector.h"
 #include "runtime/os/linux/mapping.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
@@ -37,7 +37,7 @@ int rights_of_code(uintptr_t address) {
   constexpr unsigned long kHasBti = 1U << 17;
   constexpr int kGuarded = 0x10;  // PROT_BTI
   LoadedModule module;
-  const bool is_guarded = (getauxval(AT_HWCAP2) & kHasBti) &&
+  const bool is_guarded = (auxiliary_value(AT_HWCAP2) & kHasBti) &&
                           (!find_module(address, module) || is_marked_for_bti(module));
   return PROT_READ | PROT_EXEC | (is_guarded ? kGuarded : 0);
 }
@@ -96,7 +96,7 @@ bool store_code(uintptr_t address, const void* bytes, size_t size) {
 
 bool write_code(uintptr_t address, const void* bytes, size_t size) {
   // It stays executable throughout.
-  const uintptr_t page = address & ~(getauxval(AT_PAGESZ) - 1);
+  const uintptr_t page = address & ~(auxiliary_value(AT_PAGESZ) - 1);
   const size_t length = address + size - page;
   const int rights = rights_of_code(address);
   if (system_call(SYS_mprotect, page, length, rights | PROT_WRITE) != 0) return false;
@@ -106,7 +106,7 @@ bool write_code(uintptr_t address, const void* bytes, size_t size) {
 }
 
 bool set_code_writable(uintptr_t address, bool is_writable) {
-  return system_call(SYS_mprotect, address & ~(getauxval(AT_PAGESZ) - 1), 1,
+  return system_call(SYS_mprotect, address & ~(auxiliary_value(AT_PAGESZ) - 1), 1,
                      rights_of_code(address) | (is_writable ? PROT_WRITE : 0)) == 0;
 }
 

@@ -1,9 +1,9 @@
 // Which ELF module holds an address, and which file that came from.
 #include <dlfcn.h>
 #include <link.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include "runtime/os/linux/auxiliary_vector.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
 #include "runtime/os/text.h"
@@ -69,7 +69,8 @@ bool read_image(const Image& image, uintptr_t address, LoadedModule& module) {
 }
 
 Image program_image() {
-  Image image = {reinterpret_cast<const Segment*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM), 0, ""};
+  Image image = {reinterpret_cast<const Segment*>(auxiliary_value(AT_PHDR)),
+                 auxiliary_value(AT_PHNUM), 0, ""};
   const auto address = reinterpret_cast<uintptr_t>(image.segments);
   for (size_t i = 0; i < image.count; ++i) {
     const Segment& segment = image.segments[i];
@@ -95,7 +96,7 @@ bool find_library(uintptr_t address, LoadedModule& module, bool classify) {
                   module))
     return false;
   // dlopen appends, so whatever is listed before the loader itself was there from the start.
-  const uintptr_t loader = classify ? getauxval(AT_BASE) : 0;
+  const uintptr_t loader = classify ? auxiliary_value(AT_BASE) : 0;
   for (const link_map* listed = _r_debug.r_map; loader && listed; listed = listed->l_next) {
     module.is_permanent |= listed == map;
     if (listed->l_addr == loader) break;
@@ -114,7 +115,7 @@ bool find_library(uintptr_t address, LoadedModule& module, bool /*classify*/) {
     uintptr_t address;
     LoadedModule& module;
     bool past_loader;
-  } search = {address, module, !getauxval(AT_BASE)};
+  } search = {address, module, !auxiliary_value(AT_BASE)};
   return dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* argument) -> int {
         auto& wanted = *static_cast<Search*>(argument);
@@ -122,7 +123,7 @@ bool find_library(uintptr_t address, LoadedModule& module, bool /*classify*/) {
             read_image({info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr, info->dlpi_name},
                        wanted.address, wanted.module);
         wanted.module.is_permanent = !kCanUnload || !wanted.past_loader;
-        wanted.past_loader |= info->dlpi_addr == getauxval(AT_BASE);
+        wanted.past_loader |= info->dlpi_addr == auxiliary_value(AT_BASE);
         return found;
       },
       &search);
@@ -182,7 +183,7 @@ void find_path(const LoadedModule& module, ModuleFile& file) {
     if (size > 0) {
       file.path[size] = 0;
     } else {
-      TextBuilder(file.path) << reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+      TextBuilder(file.path) << reinterpret_cast<const char*>(auxiliary_value(AT_EXECFN));
     }
   }
 }

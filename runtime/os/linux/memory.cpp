@@ -1,9 +1,9 @@
 // The runtime's own memory, and the extent of the host's stacks.
 #include "runtime/os/linux/memory.h"
 
-#include <sys/auxv.h>
 #include <sys/resource.h>
 
+#include "runtime/os/linux/auxiliary_vector.h"
 #include "runtime/os/linux/mapping.h"
 #include "runtime/os/os.h"
 
@@ -29,8 +29,8 @@ __attribute__((constructor(101))) void note_first_thread() {
 
 uintptr_t next_address(Neighbourhood neighbourhood, size_t size) {
   const auto index = static_cast<size_t>(neighbourhood);
-  const uintptr_t page = getauxval(AT_PAGESZ);
-  const uintptr_t hosts_area = getauxval(AT_SYSINFO_EHDR);
+  const uintptr_t page = auxiliary_value(AT_PAGESZ);
+  const uintptr_t hosts_area = auxiliary_value(AT_SYSINFO_EHDR);
   if (hosts_area < 4 * kDistance) return 0;
   return hosts_area - (index + 1) * kDistance +
          arch::fetch_add(taken[index], (size + page - 1) & ~(page - 1));
@@ -55,7 +55,7 @@ bool is_on_own_stack(uintptr_t address) {
     // The kernel keeps the room beneath the first stack free. Probing there would make it grow.
     rlimit limit = {};
     system_call(SYS_prlimit64, 0, RLIMIT_STACK, nullptr, &limit);
-    return getauxval(AT_RANDOM) - address <
+    return auxiliary_value(AT_RANDOM) - address <
            (limit.rlim_cur < kLargestStack ? limit.rlim_cur : kLargestStack);
   }
   // Any other thread's descriptor lies at the top of its stack, and a guard page at the bottom.

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "runtime/os/linux/auxiliary_vector.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
 #include "runtime/os/text.h"
@@ -176,7 +176,7 @@ void read_thread_name(uint32_t id, char* name) {
   if (found[0]) TextBuilder(name, format::kThreadNameBytes) << found;
 }
 
-bool is_privileged() { return getauxval(AT_SECURE); }
+bool is_privileged() { return auxiliary_value(AT_SECURE); }
 
 const char* environment(const char* name) {
   if (is_privileged()) return nullptr;
@@ -190,7 +190,7 @@ const char* environment(const char* name) {
 }
 
 Text program_name() {
-  const Text path = text_of(reinterpret_cast<const char*>(getauxval(AT_EXECFN)));
+  const Text path = text_of(reinterpret_cast<const char*>(auxiliary_value(AT_EXECFN)));
   size_t start = path.size;
   while (start && path.data[start - 1] != '/') --start;
   return start < path.size ? Text{path.data + start, path.size - start} : text_of("program");
@@ -233,7 +233,7 @@ uint64_t resident_bytes() {
   while (*at && *at++ != ' ') continue;
   uint64_t pages = 0;
   for (; *at >= '0'; ++at) pages = pages * 10 + static_cast<uint64_t>(*at - '0');
-  return pages * getauxval(AT_PAGESZ);
+  return pages * auxiliary_value(AT_PAGESZ);
 }
 
 bool has_heap_library() { return ticktree_heap_library_; }

@@ -1,6 +1,6 @@
 #include "runtime/features/heap/pages.h"
+#include "runtime/os/linux/auxiliary_vector.h"
 
-#include <sys/auxv.h>
 #include <time.h>
 
 #include "runtime/os/linux/mapping.h"
@@ -9,7 +9,7 @@ namespace ticktree::heap {
 
 using os::system_call;
 
-size_t page_bytes() { return getauxval(AT_PAGESZ); }
+size_t page_bytes() { return os::auxiliary_value(AT_PAGESZ); }
 
 void* map_pages(size_t bytes) {
   constexpr size_t kHugePageBytes = 2U << 20;

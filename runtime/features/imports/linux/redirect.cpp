@@ -6,12 +6,12 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/libc-version.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "runtime/features/imports/linux/choice.h"
 #include "runtime/features/imports/linux/scope.h"
 #include "runtime/features/imports/linux/stubs.h"
+#include "runtime/os/linux/auxiliary_vector.h"
 
 extern "C" TICKTREE_HIDDEN void ticktree_dlsym_stub();
 
@@ -28,7 +28,7 @@ uintptr_t home_of(uintptr_t target, const char* name, bool is_chosen, const ElfM
   if (!library || !library.holds(target, PF_X) || library.is_program()) return 0;
   if (library.is_instrumented(target)) return 0;
   // Our own interposers stand for libc, as does the code that the kernel lends it.
-  if ((is_ours(library) && *name != '_') || library.holds(getauxval(AT_SYSINFO_EHDR))) {
+  if ((is_ours(library) && *name != '_') || library.holds(os::auxiliary_value(AT_SYSINFO_EHDR))) {
     target = reinterpret_cast<uintptr_t>(gnu_get_libc_version());
     library = ElfModule::at(target);
   }
@@ -48,7 +48,7 @@ uintptr_t lazy_target(const ElfModule& module, const Slot& slot, const Scope& sc
 }
 
 void redirect(const ElfModule& module, const Scope& scope) {
-  if (!module || is_ours(module) || module.holds(getauxval(AT_BASE))) return;
+  if (!module || is_ours(module) || module.holds(os::auxiliary_value(AT_BASE))) return;
   const bool is_program = is_part_of_program(module);
   if (!is_program && !has_exports()) return;
   size_t slots = 0;

@@ -1,7 +1,8 @@
 #include "runtime/features/imports/linux/scope.h"
 
+#include "runtime/os/linux/auxiliary_vector.h"
+
 #include <dlfcn.h>
-#include <sys/auxv.h>
 
 extern "C" TICKTREE_HIDDEN void* ticktree_call_via(void* handle, const char* name,
                                                    const char* version, void* function,
@@ -17,7 +18,7 @@ void for_each_definer(const Request& request, const Visit& visit) {
     const Request& request;
     const Visit& visit;
     uintptr_t kernel_code;  // It is listed, but in no scope.
-  } search = {request, visit, getauxval(AT_SYSINFO_EHDR)};
+  } search = {request, visit, os::auxiliary_value(AT_SYSINFO_EHDR)};
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t /*size*/, void* context) -> int {
         const Search& wanted = *static_cast<Search*>(context);

@@ -1,8 +1,8 @@
 #include "runtime/features/sampling/linux/signal.h"
 
-#include <sys/auxv.h>
 #include <ucontext.h>
 
+#include "runtime/os/linux/auxiliary_vector.h"
 #include "runtime/os/linux/syscall.h"
 
 #ifdef __x86_64__
@@ -101,7 +101,7 @@ bool has_room_for_samples(const stack_t& stack) {
   constexpr size_t kLargestUsualFrame = 3632;
 #endif
   constexpr size_t kForHostsHandler = 8U << 10;
-  const size_t frame = getauxval(kSignalFrameSize);
+  const size_t frame = os::auxiliary_value(kSignalFrameSize);
   return stack.ss_size >= 2 * (frame ? frame : kLargestUsualFrame) + kForHostsHandler;
 }
 

@@ -1,7 +1,6 @@
 #include "runtime/features/sampling/linux/sources.h"
 
 #include <linux/perf_event.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -12,6 +11,7 @@
 #include "runtime/base/settings.h"
 #include "runtime/base/state.h"
 #include "runtime/features/sampling/linux/signal.h"
+#include "runtime/os/linux/auxiliary_vector.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/text.h"
 
@@ -32,7 +32,7 @@ constexpr uint32_t kTicksBeforePerf = 2;
 
 long first_filters;  // Of seccomp, when we were loaded.
 
-size_t mapped_bytes() { return 2 * getauxval(AT_PAGESZ); }  // Of a perf event.
+size_t mapped_bytes() { return 2 * os::auxiliary_value(AT_PAGESZ); }  // Of a perf event.
 
 // The number after this name in /proc/thread-self/status; 0 if it has none.
 long status_number(const char* name) {

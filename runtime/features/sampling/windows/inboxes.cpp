@@ -81,8 +81,8 @@ Inbox* inbox_of(Thread& thread) {
 Seat* take_seat() {
   for (uint32_t i = 0; i < SampleBoard::kSeats; ++i) {
     Seat& seat = board->seats[i];
-    if (arch::load(seat.state) != Seat::kFree ||
-        !arch::compare_exchange(seat.state, uint32_t{Seat::kFree}, uint32_t{Seat::kTaken}))
+    if (arch::load(seat.state) != Seat::kVacant ||
+        !arch::compare_exchange(seat.state, uint32_t{Seat::kVacant}, uint32_t{Seat::kTaken}))
       continue;
     for (uint32_t used = 0; (used = arch::load(board->used_seats)) <= i;)
       arch::compare_exchange(board->used_seats, used, i + 1);

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(ticktree VERSION 0.1.0 LANGUAGES C CXX
+project(ticktree VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A call-graph profiler for C and C++")
 if(NOT MSVC)  # cl is no assembler; runtime/windows.cmake enables MASM.
   enable_language(ASM)

@@ -1,4 +1,5 @@
 """What one recorded call costs, draining included."""
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,6 +12,19 @@ UFTRACE_CALLS = 5_000_000
 XRAY_CALLS = 1_000_000
 XRAY = ("XRAY_OPTIONS='patch_premain=true xray_mode=xray-basic xray_logfile_base=peer.'"
         " XRAY_BASIC_OPTIONS=func_duration_threshold_us=0")
+
+
+def instructions(lab: Lab, kind: str) -> int:
+    """Of an entry hook and its exit hook. Their common case runs straight to the first `ret`."""
+    library = '"$(dirname "$(command -v ticktree)")"/../lib*/libticktree.so.1'
+    symbols = lab.run(f"nm {library}").stdout
+    count = 0
+    for start in re.findall(rf"^(\w+) t ticktree_(?:enter|leave)_{kind}_stub$", symbols, re.M):
+        code = lab.run(f"objdump -d --no-show-raw-insn --start-address=0x{start} {library}").stdout
+        count += re.findall(r"^ +\w+:\t(\w+)", code, re.M).index("ret") + 1
+    if not count:
+        raise MeasurementError("the runtime has no symbols: give an installation that is unstripped")
+    return count
 
 
 def measure(lab: Lab) -> Iterator[Row]:
@@ -45,9 +59,11 @@ def measure(lab: Lab) -> Iterator[Row]:
         "uftrace": partial(peer, f"{UFTRACE_RECORD} {hooked}", UFTRACE_CALLS, "uftrace.data"),
         "XRay": partial(peer, f"{XRAY} {xray}", XRAY_CALLS, "peer.*"),
     })
-    for compiler in ("clang", "gcc"):
+    for compiler, kind in (("clang", "portable"), ("gcc", "bare")):
+        yield Row(f"instructions in the hooks of a call ({compiler})", [instructions(lab, kind)],
+                  unit="")
         yield ratio(f"a recorded call ({compiler}), against two rdtsc",
-                    ns[compiler], ns["floor"], "ns", must=1.4, aim=1.15)
+                    ns[compiler], ns["floor"], "ns", must=1.25, aim=1.1)
     yield ratio("a recorded call, against uftrace", ns["clang"], ns["uftrace"], "ns",
                 must=0.5, aim=0.333)
     yield ratio("a recorded call, against XRay", ns["clang"], ns["XRay"], "ns")

@@ -20,9 +20,9 @@ def measure(lab: Lab) -> Iterator[Row]:
             ("trace", ""), ("summary", "--mode summary"), ("flight", "--mode flight"),
             ("uncollected", "--skip loop"))})
     yield ratio("a call in flight mode, against two rdtsc", ns["flight"], ns["floor"], "ns",
-                must=1.15)
-    yield ratio("a call in summary mode, against trace mode", ns["summary"], ns["trace"], "ns",
-                must=1)
+                must=1.15, aim=1.0)
+    yield ratio("a call in summary mode, against two rdtsc", ns["summary"], ns["floor"], "ns",
+                must=1.4, aim=1.2)
     yield ratio("an uncollected call, against a recorded one", ns["uncollected"], ns["trace"], "ns",
                 must=0.25)
 

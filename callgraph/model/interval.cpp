@@ -9,10 +9,22 @@ namespace {
 constexpr double kNinetyPercent = 1.645;  // In standard deviations, to each side.
 // What lies behind no sample at all, nine times in ten, in samples.
 constexpr double kMostUnseen = 2.3;
+// A hook or a stub can move a stall across the edge of a call: a cache miss for each at most, and
+// in bench/comparisons/truth.py seldom more than this share of the run into any one function.
+constexpr double kCacheMissNs = 150;
+constexpr double kMostMovedShare = 0.01;
 
 Nanoseconds whole(double time) {
   constexpr double kDecades = 1e18;  // Damaged input may hold any times.
   return time > 0 ? std::llround(std::min(time, kDecades)) : 0;
+}
+
+// Only samples are close enough for this to matter. Stamps have a wider doubt of their own.
+double moved_by_hooks_ns(const Profile& profile, const Row& row) {
+  if (profile.sample_ns <= 0) return 0;
+  return std::min({static_cast<double>(row.self.running()),
+                   kCacheMissNs * static_cast<double>(row.calls),
+                   kMostMovedShare * static_cast<double>(profile.total().running())});
 }
 
 }  // namespace
@@ -27,7 +39,9 @@ Interval interval_of(const Costs& costs) {
 }
 
 Interval self_interval(const Profile& profile, const Row& row) {
-  Interval interval = interval_of(row.self);
+  Costs self = row.self;
+  self.doubt_ns = static_cast<float>(std::hypot(self.doubt_ns, moved_by_hooks_ns(profile, row)));
+  Interval interval = interval_of(self);
   if (!row.untimed_calls && profile.has_calls(row.function)) return interval;
   // A count of samples errs upwards by more than it does downwards.
   if (profile.sample_ns > 0) {

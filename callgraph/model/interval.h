@@ -12,7 +12,8 @@ struct Interval {
 };
 
 Interval interval_of(const Costs& costs);
-// Also allows for a muted function that no sample happened to fall in.
+// Also allows for stalls that hooks have moved between a small function and its neighbours, and for
+// a muted function that no sample happened to fall in.
 Interval self_interval(const Profile& profile, const Row& row);
 
 // By how much another run of the same program might differ through its samples alone.

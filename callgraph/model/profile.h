@@ -51,8 +51,8 @@ struct Costs {
   std::uint64_t events = 0;  // Of --sample-event.
   // How sure `time` is; see interval.h. Floats, since a tree may have millions of these.
   float variance = 0;  // Of what came from samples, in square nanoseconds.
-  float doubt_ns =
-      0;  // What the hooks may have added or hidden, which no number of calls averages out.
+  // What the hooks may have added or hidden, which no number of calls averages out.
+  float doubt_ns = 0;
   float stamped_ns = 0;  // What `time` would be by the stamps alone.
 
   Nanoseconds running() const { return time - blocked - preempted; }

@@ -100,6 +100,19 @@ TEST(Durations, AreRoughOnlyIfTheSamplesPlainlyContradictTheStamps) {
   EXPECT_FALSE(are_rough(1, 2));  // Within the noise of two samples.
 }
 
+TEST(Intervals, AllowForMovedStallsOnlyWhereCallsAreMany) {
+  callgraph::Profile profile;
+  profile.functions = std::make_shared<callgraph::FunctionTable>();
+  profile.sample_ns = 1e6;
+  profile.tree.nodes[0].total.time = 1'000'000'000;
+  const auto width = [&](std::uint64_t calls) {
+    const auto [low, high] = self_interval(profile, {.calls = calls, .self = {.time = 50'000'000}});
+    return high - low;
+  };
+  EXPECT_EQ(width(10), 3000);
+  EXPECT_EQ(width(10'000'000), 20'000'000);
+}
+
 TEST(ShareOut, PassesOnWhatACapLeavesOver) {
   const std::vector<double> weights = {3, 1, 0};
   EXPECT_EQ(callgraph::share_out(8, weights, std::vector<double>{9, 9, 9}),

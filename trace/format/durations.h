@@ -47,8 +47,8 @@ class DurationTable {
  public:
   struct Row {
     uint64_t min;
-    uint64_t
-        usual;  // So many durations from `min` on are short, and not above `max`; 0 until busy.
+    // So many durations from `min` on are short, and not above `max`; 0 until busy.
+    uint64_t usual;
     uint64_t sum;
     uint64_t* short_counts;  // Into `counts_`; null until busy.
     uint64_t max;

@@ -19,6 +19,9 @@ constexpr double kDisturbanceOfTime = 0.12;
 // Code between many hooks no longer overlaps its neighbours. This much more of its time is in doubt
 // where hooks take up the whole process.
 constexpr double kDisturbanceOfOverlap = 0.3;
+// The program's instructions next to a hook run in its shadow, where no sample finds them. As a
+// part of the hooks' cost: about a nanosecond a call.
+constexpr double kWorkUnderHooks = 0.025;
 // Preemption is taken to be spread evenly. In one function it may be this much more or less.
 constexpr double kPreemptionDoubt = 0.5;
 
@@ -153,8 +156,9 @@ class Joiner {
       caps.push_back(std::max(node.measured - off[i], 0.0) / stretch_);
     }
     const double by_stamps = sum(stamps);
-    const double by_samples = sum(group, &Evidence::sampled);
     const double hooks = sum(group, &Evidence::hooks);
+    const double by_samples =
+        sum(group, &Evidence::sampled) + std::min(kWorkUnderHooks * hooks, in_profiler);
     std::vector<double> weights;
     for (std::size_t i = 0; i < group.size(); ++i) {
       const Evidence& node = nodes_[group[i]];

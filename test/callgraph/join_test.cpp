@@ -40,11 +40,13 @@ TEST(Join, TakesALongCallFromItsStamps) {
 }
 
 TEST(Join, TakesATinyFunctionFromItsSamples) {
-  EXPECT_NEAR(join_running({timed(5, 1e7, 150, 40)})[0].time, 40 * kMillisecond, 2 * kMillisecond);
+  // With 0.75 ns a call that ran under the hooks.
+  EXPECT_NEAR(join_running({timed(5, 1e7, 150, 40)})[0].time, 47.5 * kMillisecond,
+              2 * kMillisecond);
 }
 
 TEST(Join, GivesBackTheCacheMissesThatACalleesStampsAbsorbed) {
-  EXPECT_NEAR(join_running({timed(5, 1e6, 500, 3)})[0].time, 3 * kMillisecond, 1000);
+  EXPECT_NEAR(join_running({timed(5, 1e6, 500, 3)})[0].time, 3.75 * kMillisecond, 1000);
 }
 
 TEST(Join, KeepsTheStampsOfARunWithTooFewSamples) {

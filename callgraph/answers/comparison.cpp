@@ -19,16 +19,19 @@ constexpr double kLeastShare = 0.005;    // Of all steady time; smaller changes 
 constexpr double kClearRatio = 1.6;      // What one pair of runs can show,
 constexpr double kClearRatioOfFew = 10;  // and for a function with few calls.
 constexpr double kLongestStallNs = 1e8;  // That a scheduler alone might add to such a function.
-constexpr double kLeastRatio = 1.08;     // What any number of them can.
-constexpr double kQuickest = 0.1;        // The share of calls that noise is taken to have spared.
-constexpr double kLeastHooks = 2;        // A busy neighbouring core moves a call by up to this.
+constexpr double kClearRatioOfRunning = 2.5;  // For one whose samples show that it was running,
+constexpr double kLeastRunningNs = 2e7;       // and for at least this much longer.
+constexpr double kLeastRatio = 1.08;          // What any number of runs can show.
+constexpr double kQuickest = 0.1;  // The share of calls that noise is taken to have spared.
+constexpr double kLeastHooks = 2;  // A busy neighbouring core moves a call by up to this.
 
 // One function in one run.
 struct Observation : Measures {
   double quick_ns = 0;          // Its p10, which noise can only raise.
   double callees_quick_ns = 0;  // The part of that which is its callees'.
   double noise_ns = 0;          // Of its samples.
-  double hooks_ns = 0;          // What its own and its callees' hooks add to one call's self time.
+  double running_ns = 0;  // Of its steady time, what samples show to be no stall; 0 without them.
+  double hooks_ns = 0;    // What its own and its callees' hooks add to one call's self time.
 };
 
 struct Observations {
@@ -91,10 +94,8 @@ std::unordered_map<FunctionId, double> own_outliers(const Profile& profile) {
     const Row& callee = *profile.row_of(edge.callee);
     if (edge.caller == edge.callee || !callee.total.time) continue;
     // All of a callee's time that is not steady, as far as it came through this caller.
-    const bool is_rare =
-        static_cast<double>(callee.durations.count())<kEnoughCalls&& static_cast<double>(
-            profile.row_of(edge.caller)->calls)> 10 *
-        static_cast<double>(edge.calls);
+    const bool has_few = kEnoughCalls > static_cast<double>(callee.durations.count());
+    const bool is_rare = has_few && profile.row_of(edge.caller)->calls > 10 * edge.calls;
     const double steady =
         is_rare ? 0 : steady_mean(callee.durations) * static_cast<double>(edge.calls);
     own[edge.caller] -= std::max(static_cast<double>(edge.total.time) - steady, 0.0);
@@ -151,6 +152,9 @@ void add_run(const Profile& profile, std::size_t side, std::size_t run,
     // The few calls that were timed say nothing of a muted function's outliers.
     const double unsteady = samples.change.is_muted ? 0 : outliers.at(row.function);
     sample.steady_ns += std::min(std::clamp(self - unsteady, 0.0, self), measured);
+    if (profile.sample_ns > 0)
+      sample.running_ns =
+          std::min(sample.running_ns + static_cast<double>(own.running()), sample.steady_ns);
     sample.noise_ns += sampling_noise_ns(own) + (samples.change.is_muted ? profile.sample_ns : 0);
     sample.allocations += static_cast<double>(own.allocations);
     const double quick_ns = quick_time(row);
@@ -174,7 +178,7 @@ Observation middle(const std::vector<Observation>& samples) {
   for (double Observation::*field : std::initializer_list<double Observation::*>{
            &Observation::calls, &Observation::self_ns, &Observation::steady_ns,
            &Observation::allocations, &Observation::quick_ns, &Observation::callees_quick_ns,
-           &Observation::hooks_ns, &Observation::noise_ns})
+           &Observation::hooks_ns, &Observation::noise_ns, &Observation::running_ns})
     result.*field = median(column(samples, field));
   return result;
 }
@@ -205,7 +209,9 @@ bool has_clearly_grown(const Observation& low, const Observation& high, double d
   if (is_muted)
     return high.steady_ns - high.noise_ns > kClearRatio * drift * (low.steady_ns + low.noise_ns);
   if (std::min(low.calls, high.calls) < kEnoughCalls)
-    return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns + kLongestStallNs;
+    return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns + kLongestStallNs ||
+           high.running_ns - high.noise_ns >
+               kClearRatioOfRunning * drift * (low.steady_ns + low.noise_ns) + kLeastRunningNs;
   if (high.calls >= kClearRatio * low.calls) return high.steady_ns > kLeastRatio * low.steady_ns;
   const double each = high.steady_ns / high.calls - low.steady_ns / low.calls;
   const double in_callees = std::max(high.callees_quick_ns - drift * low.callees_quick_ns, 0.0);

@@ -70,6 +70,19 @@ TEST(Comparison, IsUnsureOfWhatTheCalleesHooksCouldExplain) {
               testing::ElementsAre("caller"));
 }
 
+TEST(Comparison, BelievesOneLongCallAsFarAsSamplesShowItRunning) {
+  const auto verdict = [](double sample_ns, callgraph::Nanoseconds blocked_ns) {
+    callgraph::Profile before = Script({enter("work", 0), leave(400'000'000)}).profile();
+    before.sample_ns = sample_ns;
+    before.tree.nodes[1].self.blocked = blocked_ns;
+    const callgraph::Profile after = Script({enter("work", 0), leave(100'000'000)}).profile();
+    return callgraph::compare({before}, {after}).verdict;
+  };
+  EXPECT_EQ(verdict(1e6, 0), callgraph::Change::Verdict::kFaster);
+  EXPECT_EQ(verdict(1e6, 300'000'000), callgraph::Change::Verdict::kUnsure);
+  EXPECT_EQ(verdict(0, 0), callgraph::Change::Verdict::kUnsure);
+}
+
 std::string diff_text(const Requests& before, const Requests& after) {
   std::ostringstream out;
   report::write_diff_text(compare_requests(before, after), {}, out);

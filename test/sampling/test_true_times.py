@@ -85,6 +85,9 @@ def test_hot_lines_instructions_and_inlined_bodies_need_no_special_build(workspa
     report, rows = folded(workspace, "")
     assert "churn" not in rows and report["hot_lines"][0]["line"] == HOT_LINE
     assert f"{HOT_LINE}    for (int i" in workspace.check("ticktree lines -n 1").stdout
+    assert f"{HOT_LINE}    for (int i" in workspace.check("ticktree lines compute -n 1").stdout
+    assert f"{HOT_LINE}    for (int i" not in workspace.run("ticktree lines main -n 0").stdout
+    assert "compute" in workspace.run("ticktree lines comptue").stderr
     address = report["hot_instructions"][0]["address"]
     assert address in workspace.check("ticktree lines --instructions -n 1").stdout
     named = workspace.check(f"addr2line -fie work {address}").stdout

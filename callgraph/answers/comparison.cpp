@@ -19,8 +19,8 @@ constexpr double kLeastShare = 0.005;    // Of all steady time; smaller changes 
 constexpr double kClearRatio = 1.6;      // What one pair of runs can show,
 constexpr double kClearRatioOfFew = 10;  // and for a function with few calls.
 constexpr double kLongestStallNs = 1e8;  // That a scheduler alone might add to such a function.
-constexpr double kClearRatioOfRunning = 2.5;  // For one whose samples show that it was running,
-constexpr double kLeastRunningNs = 2e7;       // and for at least this much longer.
+constexpr double kClearRatioOfRunning = 1.8;  // For sampled running time,
+constexpr double kLeastRunningNs = 2e7;       // with this much on top.
 constexpr double kLeastRatio = 1.08;          // What any number of runs can show.
 constexpr double kQuickest = 0.1;  // The share of calls that noise is taken to have spared.
 constexpr double kLeastHooks = 2;  // A busy neighbouring core moves a call by up to this.
@@ -29,9 +29,9 @@ constexpr double kLeastHooks = 2;  // A busy neighbouring core moves a call by u
 struct Observation : Measures {
   double quick_ns = 0;          // Its p10, which noise can only raise.
   double callees_quick_ns = 0;  // The part of that which is its callees'.
-  double noise_ns = 0;          // Of its samples.
-  double running_ns = 0;  // Of its steady time, what samples show to be no stall; 0 without them.
-  double hooks_ns = 0;    // What its own and its callees' hooks add to one call's self time.
+  double noise_ns = 0;          // How far its interval reaches, if it was sampled.
+  double running_ns = 0;        // What samples show to be no stall; 0 without them.
+  double hooks_ns = 0;          // What its own and its callees' hooks add to one call's self time.
 };
 
 struct Observations {
@@ -149,13 +149,14 @@ void add_run(const Profile& profile, std::size_t side, std::size_t run,
     sample.is_present = true;
     sample.calls += static_cast<double>(row.calls);
     sample.self_ns += measured;
-    // The few calls that were timed say nothing of a muted function's outliers.
-    const double unsteady = samples.change.is_muted ? 0 : outliers.at(row.function);
+    // The few calls that were timed say nothing of a muted function's outliers, but samples do.
+    const double unsteady = samples.change.is_muted ? self - static_cast<double>(own.running())
+                                                    : outliers.at(row.function);
     sample.steady_ns += std::min(std::clamp(self - unsteady, 0.0, self), measured);
-    if (profile.sample_ns > 0)
-      sample.running_ns =
-          std::min(sample.running_ns + static_cast<double>(own.running()), sample.steady_ns);
-    sample.noise_ns += sampling_noise_ns(own) + (samples.change.is_muted ? profile.sample_ns : 0);
+    if (profile.sample_ns > 0) sample.running_ns += static_cast<double>(own.running());
+    sample.noise_ns += profile.sample_ns > 0
+                           ? static_cast<double>(self_interval(profile, row).high - row.self.time)
+                           : sampling_noise_ns(own);
     sample.allocations += static_cast<double>(own.allocations);
     const double quick_ns = quick_time(row);
     if (quick_ns < sample.quick_ns) continue;  // Of namesakes, the slowest counts.
@@ -209,15 +210,21 @@ bool has_clearly_grown(const Observation& low, const Observation& high, double d
   if (is_muted)
     return high.steady_ns - high.noise_ns > kClearRatio * drift * (low.steady_ns + low.noise_ns);
   if (std::min(low.calls, high.calls) < kEnoughCalls)
-    return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns + kLongestStallNs ||
-           high.running_ns - high.noise_ns >
-               kClearRatioOfRunning * drift * (low.steady_ns + low.noise_ns) + kLeastRunningNs;
+    return high.steady_ns > kClearRatioOfFew * drift * low.steady_ns + kLongestStallNs;
   if (high.calls >= kClearRatio * low.calls) return high.steady_ns > kLeastRatio * low.steady_ns;
   const double each = high.steady_ns / high.calls - low.steady_ns / low.calls;
   const double in_callees = std::max(high.callees_quick_ns - drift * low.callees_quick_ns, 0.0);
   return high.steady_ns > kClearRatio * low.steady_ns && each > kLeastHooks * high.hooks_ns &&
          high.quick_ns - drift * low.quick_ns - in_callees > each / 2 &&
          high.quick_ns > 1.15 * drift * low.quick_ns;
+}
+
+// Samples tell work from a stall, so this holds however few or uneven the calls are.
+bool has_clearly_run_longer(const Observation& low, const Observation& high, double drift,
+                            double whole_ns) {
+  return high.running_ns - high.noise_ns >
+         kClearRatioOfRunning * drift * (low.self_ns + low.noise_ns) +
+             std::max(kLeastRunningNs, kLeastShare * whole_ns);
 }
 
 void judge(const Observations& samples, double drift, double whole_ns, Change& change) {
@@ -245,8 +252,10 @@ void judge(const Observations& samples, double drift, double whole_ns, Change& c
                                   : std::ranges::max(second) >= std::ranges::min(first);
   const bool is_repeated = high.steady_ns > kLeastRatio * against * low.steady_ns &&
                            differs_beyond_spread(first, second);
-  change.is_confident = matters && !overlaps &&
-                        (is_repeated || has_clearly_grown(low, high, against, change.is_muted));
+  const bool is_steady =
+      matters && (is_repeated || has_clearly_grown(low, high, against, change.is_muted));
+  change.is_confident =
+      !overlaps && (is_steady || has_clearly_run_longer(low, high, against, whole_ns));
   if (change.is_confident)
     change.verdict = is_slower ? Change::Verdict::kSlower : Change::Verdict::kFaster;
 }

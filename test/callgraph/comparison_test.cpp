@@ -83,6 +83,23 @@ TEST(Comparison, BelievesOneLongCallAsFarAsSamplesShowItRunning) {
   EXPECT_EQ(verdict(0, 0), callgraph::Change::Verdict::kUnsure);
 }
 
+TEST(Comparison, TakesNoStallOfAMutedFunctionForAChange) {
+  const auto muted = [](std::uint64_t ns, callgraph::Nanoseconds preempted_ns) {
+    callgraph::Profile profile = Script({enter("work", 0), leave(ns)}).profile();
+    profile.sample_ns = 1e5;
+    profile.rows[0].untimed_calls = 1;
+    profile.tree.nodes[1].self.preempted = preempted_ns;
+    return profile;
+  };
+  const auto is_confident = [&](callgraph::Nanoseconds preempted_ns) {
+    return callgraph::compare({muted(10'000'000, 0)}, {muted(25'000'000, preempted_ns)})
+        .changes[0]
+        .is_confident;
+  };
+  EXPECT_TRUE(is_confident(0));
+  EXPECT_FALSE(is_confident(15'000'000));
+}
+
 std::string diff_text(const Requests& before, const Requests& after) {
   std::ostringstream out;
   report::write_diff_text(compare_requests(before, after), {}, out);

@@ -93,7 +93,7 @@ if(NOT WIN32)
 endif()
 install(DIRECTORY "${tree}/${pkgconfig_dir}/" DESTINATION "${pkgconfig_dir}")
 install(DIRECTORY "${tree}/${package_dir}/" DESTINATION "${package_dir}")
-install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES CHANGELOG.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs/ DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 
 include(cmake/packaging.cmake)

@@ -14,6 +14,9 @@ find_package(ticktree REQUIRED)
 add_executable(sorts sorts.cpp)
 ticktree_instrument(sorts)
 
+add_executable(inventory inventory.cpp)
+ticktree_instrument(inventory)
+
 add_executable(threads threads.cpp)
 target_link_libraries(threads PRIVATE Threads::Threads)
 ticktree_instrument(threads)

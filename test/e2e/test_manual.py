@@ -6,7 +6,8 @@ import pytest
 from harness.installation import REPOSITORY
 
 SHARE = "$(pkg-config --variable=prefix ticktree)/share"
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md",
+         *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 
 def commands(workspace):
@@ -46,9 +47,11 @@ def test_links_between_the_pages_lead_somewhere():
     assert links and [link for link in links if not (link[0].parent / link[1]).exists()] == []
 
 
-def test_commands_of_the_guide_run(workspace):
-    workspace.add(REPOSITORY / "bench/workloads/server.cpp")
-    lines = re.findall(r"^\$ (.*)", (REPOSITORY / "docs/answers.md").read_text(), re.MULTILINE)
+@pytest.mark.parametrize("page, program", [("answers", "bench/workloads/server.cpp"),
+                                           ("tutorial", "examples/inventory.cpp")])
+def test_commands_of_the_guides_run(workspace, page, program):
+    workspace.add(REPOSITORY / program)
+    lines = re.findall(r"^\$ (.*)", (REPOSITORY / f"docs/{page}.md").read_text(), re.MULTILINE)
     assert len(lines) > 8
     for line in lines:
         # Some end in a crash or an exceeded budget on purpose; none may be refused.

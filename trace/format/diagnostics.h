@@ -76,7 +76,7 @@
   ROW(kUnseenFrees, "unseen_frees", kNote, \
       "{} {block was|blocks were} allocated again with no free in between, and {counts|count} as freed then") \
   ROW(kMutedFunctions, "muted_functions", kNote, \
-      "{} hot, tiny {function was|functions were} muted: counted, and not timed call by call. {Its|Their} time comes from samples, or without those is {its|their} callers'") \
+      "{} hot, tiny {function was|functions were} muted: counted, and not timed call by call. Samples give {its|their} time; without any, {its|their} callers have it") \
   ROW(kPatchedCalls, "patched_calls", kNote, \
       "the hooks of muted functions were patched away, so their counts (marked +) are lower bounds; --adaptive-exact keeps them exact") \
   ROW(kCodeNotWritable, "code_not_writable", kNote, \

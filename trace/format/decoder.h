@@ -158,8 +158,8 @@ struct Decoder {
     return word >> kTimeBits == kExit || word >> kTimeBits >= kFirstSite;
   }
 
-  // Decodes entries, exits and tallies until another word comes, or the last. The loop keeps its
-  // state in registers, and so does `Run`.
+  // Decodes entries, exits and tallies until another word comes, or the last two. The loop keeps
+  // its state in registers, and so does `Run`.
   template <Stamps kStamps, typename Run, typename Visitor>
   TICKTREE_OUT_OF_LINE const Word* decode_calls(const Word* next, const Word* end,
                                                 uint32_t site_count, Visitor& visitor) {
@@ -168,16 +168,21 @@ struct Decoder {
     // Near the limit of depth, entries are left to `decode_other`.
     const uint32_t sites =
         static_cast<size_t>(end - next) < kMaxDepth - depth ? site_count - kFirstSite : 0;
-    for (const Word* const last = end - 1; next < last; ++next) {
-      const Word word = *next;
+    // Words are read ahead of the tree's stores, which a later load may have to wait for.
+    Word ahead = *next;
+    for (const Word* const last = end - 2; next < last; ++next) {
+      const Word word = ahead;
+      ahead = next[1];
       const uint32_t code = word >> kTimeBits;
       if (code - kFirstSite < sites) [[likely]] {
-        run.advance(ticks_between<kStamps>(before, word));
-        before = next[1];
-        if (before - (kExit << kTimeBits) <= kTimeMask) [[likely]] {
-          run.call(code, ticks_between<kStamps>(word, before));
-          ++next;
+        if (ahead - (kExit << kTimeBits) <= kTimeMask) [[likely]] {
+          const Word exit = ahead;
+          ahead = (++next)[1];
+          run.advance(ticks_between<kStamps>(before, word));
+          run.call(code, ticks_between<kStamps>(word, exit));
+          before = exit;
         } else {
+          run.advance(ticks_between<kStamps>(before, word));
           before = word;
           run.enter(code);
         }

@@ -144,6 +144,7 @@ class TreeBuilder {
     SiteTotals& site = sites_[id];
     site.last_parent = parent;
     site.last_child = node_end(found);
+    site.last_row = nodes_[found].detail * uint32_t{sizeof(typename DurationTable<Host>::Row)};
     site.measured_parent = nodes_[found].detail ? parent : 0;
   }
 

@@ -40,7 +40,9 @@ struct SiteTotals {
   NodeEnd last_parent;  // The node that `last_child` was looked up under.
   NodeEnd last_child;
   NodeEnd measured_parent;  // `last_parent` if the calls there are measured, or else 0.
-  uint32_t durations;       // Of the function whose key this site is.
+  uint32_t
+      last_row;  // Where `last_child` has its durations, in bytes. It saves a load for each call.
+  uint32_t durations;  // Of the function whose key this site is.
 };
 
 struct TreeFrame {
@@ -98,25 +100,23 @@ class TreeRun {
     node_ = frame.caller;
     sites_[frame.site].time = frame.site_time + time;
     if (how != kSuspend && frame.entered_ticks) [[likely]]
-      end(node, time, frame.entered_ticks);
+      end(node, rows_[node.detail], time, frame.entered_ticks);
   }
 
   // Most calls make none, and need no frame.
   TICKTREE_HOT_INLINE void call(uint32_t id, uint64_t ticks) {
     SiteTotals* totals = &sites_[id];
-    NodeEnd child = totals->last_child;
-    if (totals->measured_parent != node()) [[unlikely]] {
+    if (totals->measured_parent != node()) [[unlikely]]
       totals = &sites_[measured_site(id)];
-      child = sites_[id].last_child;
-    }
-    TreeNode& node = node_at(nodes_, child);
+    TreeNode& node = node_at(nodes_, sites_[id].last_child);
+    Row& row = *reinterpret_cast<Row*>(reinterpret_cast<char*>(rows_) + sites_[id].last_row);
     const uint64_t time = hooks_.call(ticks);
     ++node.calls;
     ++totals->calls;
     node.self += ticks;
     totals->time += time;
     now_ += ticks;
-    end(node, time, now_ - ticks);
+    end(node, row, time, now_ - ticks);
   }
 
   TICKTREE_HOT_INLINE void tally(uint32_t id) {
@@ -136,12 +136,14 @@ class TreeRun {
   }
 
  private:
+  using Row = typename DurationTable<Host>::Row;
+
   NodeEnd node() const { return static_cast<NodeEnd>(node_); }
   uint64_t corrected_now() const { return hooks_.now + (now_ << kFineBits); }
 
-  TICKTREE_HOT_INLINE void end(const TreeNode& node, uint64_t time, uint64_t began) {
+  TICKTREE_HOT_INLINE void end(const TreeNode& node, Row& row, uint64_t time, uint64_t began) {
     const uint64_t ticks = whole_ticks(time);
-    builder_.durations_.add(rows_[node.detail], ticks);
+    builder_.durations_.add(row, ticks);
     builder_.host_.ended(node.key, ticks, began);
   }
 
@@ -160,7 +162,7 @@ class TreeRun {
   Builder& builder_;
   SiteTotals* const sites_;
   TreeNode* nodes_;
-  typename DurationTable<Host>::Row* rows_;
+  Row* rows_;
   TreeFrame* frame_;
   const TreeFrame* const floor_;
   size_t node_;  // A NodeEnd, as wide as an address.

@@ -7,6 +7,20 @@
 #include <utility>
 
 namespace ticktree::report {
+namespace {
+
+// A time's unit stays with its number.
+std::size_t end_of_word(std::string_view text) {
+  const auto end_from = [text](std::size_t start) {
+    return std::min(text.find_first_of(" \n", start), text.size());
+  };
+  const std::size_t end = end_from(0);
+  if (!end || !std::isdigit(static_cast<unsigned char>(text[end - 1]))) return end;
+  const std::string_view rest = text.substr(end, text.find_first_of(" \n.,;:)", end + 1) - end);
+  return rest == " ns" || rest == " us" || rest == " ms" || rest == " s" ? end_from(end + 1) : end;
+}
+
+}  // namespace
 
 std::string Terminal::styled(std::string_view code, std::string_view text) const {
   return has_color && !text.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, text)
@@ -29,7 +43,7 @@ std::string wrapped(std::string_view text, std::size_t width, std::size_t indent
   std::string result;
   std::size_t column = 0;
   for (bool breaks = false; !text.empty();) {
-    const std::size_t end = std::min(text.find_first_of(" \n"), text.size());
+    const std::size_t end = end_of_word(text);
     const std::string word = printable(text.substr(0, end));
     if (breaks || (column > indent && column + 1 + columns_of(word) > width)) {
       result += "\n" + std::string(indent, ' ');

@@ -1,1 +1,1 @@
-ticktree_add_test(page_data_test page_data_test.cpp USES ticktree_report)
+ticktree_add_test(page_data_test page_data_test.cpp table_test.cpp USES ticktree_report)

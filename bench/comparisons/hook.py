@@ -23,7 +23,7 @@ def instructions(lab: Lab, kind: str) -> int:
         code = lab.run(f"objdump -d --no-show-raw-insn --start-address=0x{start} {library}").stdout
         count += re.findall(r"^ +\w+:\t(\w+)", code, re.M).index("ret") + 1
     if not count:
-        raise MeasurementError("the runtime has no symbols: give an installation that is unstripped")
+        raise MeasurementError("the runtime has no symbols: give an unstripped installation")
     return count
 
 

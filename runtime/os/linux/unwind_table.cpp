@@ -308,9 +308,12 @@ FrameRule rule_of(const Row& row) {
     return {static_cast<int32_t>(row.cfa_offset), return_offset, 0, true, FrameRule::kRealigned};
   if (row.cfa_register != arch::kDwarfSp && row.cfa_register != arch::kDwarfFp) return {};
   const bool fp_is_saved = row.saved_fp > Row::kComplex;
-  return {static_cast<int32_t>(row.cfa_offset), return_offset,
-          fp_is_saved ? static_cast<int32_t>(row.saved_fp) : 0, row.cfa_register == arch::kDwarfFp,
-          is_in_link ? FrameRule::kUnknown : FrameRule::kExact, is_in_link};
+  return {static_cast<int32_t>(row.cfa_offset),
+          return_offset,
+          fp_is_saved ? static_cast<int32_t>(row.saved_fp) : 0,
+          row.cfa_register == arch::kDwarfFp,
+          is_in_link ? FrameRule::kUnknown : FrameRule::kExact,
+          is_in_link};
 }
 
 }  // namespace

@@ -67,7 +67,7 @@ void record_sample(Thread& thread, const Interruption& interruption, format::eve
   const auto leave_first = [&](arch::Registers& at, const FrameRule& listed) {
     const FrameRule rule = rule_of_instruction(at.pc, listed);
     return rule.is_in_link ? step_out_by_link(at, rule, interruption.link, stack)
-                                           : step_out(at, rule, stack);
+                           : step_out(at, rule, stack);
   };
   Walk walk;
   unwind(thread, interruption.at, stack, leave_first, walk);

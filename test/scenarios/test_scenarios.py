@@ -98,6 +98,8 @@ def test_random_options_combine_in_the_checked_runtime(workspace, pytestconfig, 
     """TICKTREE_TEST_SEEDS=50 tries more."""
     generator = random.Random(f"{name} {seed}")
     options = " ".join(generator.choice(row) for row in CHOICES)
+    if "--mode summary" in options:  # It keeps no single calls, and refuses this.
+        options = options.replace("--args '*'", "")
     toolchain = generator.choice([*load(CASES / "programs" / name).get("compilers", TOOLCHAINS)])
     print(toolchain, options)
     workspace.environment |= checked_runtime.environment

@@ -160,6 +160,12 @@ def test_a_run_that_records_nothing_leaves_no_stale_trace(workspace, run):
     assert workspace.report("mishaps.ticks.old").calls["main"] == 1
 
 
+def test_no_chance_sample_makes_a_trace_of_a_brief_program_without_hooks(workspace):
+    (workspace / "brief.c").write_text("#include <time.h>\nint main() { while (clock() < 6000); }")
+    workspace.check("gcc brief.c && for i in $(seq 10); do ticktree run -qo $i.ticks ./a.out; done")
+    assert len(list(workspace.folder.glob("*.ticks"))) < 5  # A stalled machine may lengthen some.
+
+
 @pytest.mark.parametrize("command, advice", [
     ("ticktree run -o mishaps ./mishaps load 0", "is not a trace"),
     ("ticktree merge -o mishaps mishaps.ticks", "is not a trace"),

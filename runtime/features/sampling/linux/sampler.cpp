@@ -26,6 +26,8 @@ namespace ticktree::runtime {
 namespace {
 
 constexpr size_t kPage = 4096;
+// Whether a briefer process leaves a trace would depend on where the kernel's tick fell.
+constexpr uint64_t kLeastRunWithoutHooksNs = 10'000'000;
 
 bool is_on;
 bool is_listening;
@@ -78,6 +80,7 @@ void step_aside(ThreadSampler& sampler) {
 
 void take_sample(ThreadSampler& sampler, const Interruption& interruption) {
   if (!arch::load(gate.started) && is_helper()) return close_sampler(sampler);
+  if (!arch::load(gate.started) && process_cpu_ns() < kLeastRunWithoutHooksNs) return;
   was_started_by_sample |= !arch::load(gate.started);
   format::event::Sample sample = weigh(sampler.sources, interruption.cause == Interruption::kTimer);
   if (sample.ns || sample.events) {

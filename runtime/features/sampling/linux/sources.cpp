@@ -212,6 +212,8 @@ format::event::Sample weigh(Sources& sources, bool is_from_timer) {
   return sample;
 }
 
+uint64_t process_cpu_ns() { return read_ns(CLOCK_PROCESS_CPUTIME_ID); }
+
 void renew_sources(Sources& sources) {
   const bool wants_clock = settings.sampler != Sampler::kTimer && !sources.clock.has_failed &&
                            sources.ticks >= kTicksBeforePerf;

@@ -47,6 +47,8 @@ void close_sources(Sources& sources);
 // the timer's ticks stand for nothing, and are no sample.
 format::event::Sample weigh(Sources& sources, bool is_from_timer);
 
+uint64_t process_cpu_ns();
+
 // Opens perf's sources when they are due, and again when they have run out.
 void renew_sources(Sources& sources);
 

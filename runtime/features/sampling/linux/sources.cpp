@@ -20,7 +20,11 @@ namespace {
 
 using os::system_call;
 
-constexpr uint64_t kClockPeriodNs = 997'000;  // Out of step with the tick, and with round periods.
+// Both are out of step with the tick, and with round periods. A short run needs every sample that
+// it can get, but in a virtual machine each costs some 30 us.
+constexpr uint64_t kFirstClockPeriodNs = 997'000;
+constexpr uint64_t kFirstClockSamples = 256;
+constexpr uint64_t kClockPeriodNs = 1'993'000;
 // The timer is due at each tick that finds the thread has run this long since the last.
 constexpr long kTimerPeriodNs = 100'000;
 // perf stops after so many samples until it is opened again. That bounds the signals that can queue
@@ -82,8 +86,10 @@ void close_perf(PerfSource& source) {
 }
 
 bool open_perf(PerfSource& source, uint32_t type, uint32_t config, uint64_t period,
-               bool was_asked_for) {
+               uint64_t samples, bool was_asked_for) {
   close_perf(source);
+  source.period = period;
+  source.allowed = samples;
   source.seen = 0;
   source.has_failed = true;
   if (!may_open_perf(was_asked_for)) return false;
@@ -103,11 +109,10 @@ bool open_perf(PerfSource& source, uint32_t type, uint32_t config, uint64_t peri
   // Read-only, so that the kernel writes over old records. Only their number is read.
   const long address = system_call(SYS_mmap, 0, mapped_bytes(), PROT_READ, MAP_SHARED, event, 0);
   if (address >= 0) source.records = reinterpret_cast<void*>(address);
-  source.has_failed =
-      address < 0 || system_call(SYS_fcntl, event, F_SETOWN_EX, &owner) != 0 ||
-      system_call(SYS_fcntl, event, F_SETSIG, kSampleSignal) != 0 ||
-      system_call(SYS_fcntl, event, F_SETFL, O_ASYNC) != 0 ||
-      system_call(SYS_ioctl, event, PERF_EVENT_IOC_REFRESH, kSamplesPerOpening) != 0;
+  source.has_failed = address < 0 || system_call(SYS_fcntl, event, F_SETOWN_EX, &owner) != 0 ||
+                      system_call(SYS_fcntl, event, F_SETSIG, kSampleSignal) != 0 ||
+                      system_call(SYS_fcntl, event, F_SETFL, O_ASYNC) != 0 ||
+                      system_call(SYS_ioctl, event, PERF_EVENT_IOC_REFRESH, samples) != 0;
   system_call(SYS_close, event);
   if (source.has_failed) close_perf(source);
   return !source.has_failed;
@@ -115,8 +120,10 @@ bool open_perf(PerfSource& source, uint32_t type, uint32_t config, uint64_t peri
 
 void open_clock(Sources& sources) {
   const bool was_asked_for = settings.sampler == Sampler::kPerf;
-  if (!open_perf(sources.clock, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, kClockPeriodNs,
-                 was_asked_for) &&
+  const bool is_first = !sources.clock.period;
+  if (!open_perf(sources.clock, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK,
+                 is_first ? kFirstClockPeriodNs : kClockPeriodNs,
+                 is_first ? kFirstClockSamples : kSamplesPerOpening, was_asked_for) &&
       was_asked_for)
     flag(Diagnostic::kPerfRefused);
 }
@@ -124,7 +131,7 @@ void open_clock(Sources& sources) {
 void open_event(Sources& sources) {
   const format::SampleEvent& event = *sources.wanted_event;
   if (!open_perf(sources.event, event.is_hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
-                 event.config, event.period, true))
+                 event.config, event.period, kSamplesPerOpening, true))
     count(Diagnostic::kEventRefused);
 }
 
@@ -205,9 +212,8 @@ format::event::Sample weigh(Sources& sources, bool is_from_timer) {
     sources.weighed_ns += sample.ns;
     ++sources.ticks;
   } else {
-    sample.ns = take_samples(sources.clock) * kClockPeriodNs;
-    if (sources.wanted_event)
-      sample.events = take_samples(sources.event) * sources.wanted_event->period;
+    sample.ns = take_samples(sources.clock) * sources.clock.period;
+    if (sources.wanted_event) sample.events = take_samples(sources.event) * sources.event.period;
   }
   return sample;
 }
@@ -218,9 +224,9 @@ void renew_sources(Sources& sources) {
   const bool wants_clock = settings.sampler != Sampler::kTimer && !sources.clock.has_failed &&
                            sources.ticks >= kTicksBeforePerf;
   if (wants_clock && !sources.clock.records) sources.kernel_ns = read_kernel_ns();
-  if (wants_clock && (!sources.clock.records || sources.clock.seen >= kSamplesPerOpening))
+  if (wants_clock && (!sources.clock.records || sources.clock.seen >= sources.clock.allowed))
     open_clock(sources);
-  if (sources.event.records && sources.event.seen >= kSamplesPerOpening) open_event(sources);
+  if (sources.event.records && sources.event.seen >= sources.event.allowed) open_event(sources);
 }
 
 void add_times(Sources& sources, format::event::Sample& sample) {

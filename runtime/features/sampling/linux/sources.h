@@ -15,8 +15,10 @@ namespace ticktree::runtime {
 // A perf event that signals the thread. Its mapping keeps it alive, so the host never sees a
 // descriptor of ours.
 struct PerfSource {
-  void* records;  // Null if it is not open.
-  uint64_t seen;  // The samples that have been accounted for.
+  void* records;     // Null if it is not open.
+  uint64_t seen;     // The samples that have been accounted for.
+  uint64_t allowed;  // Samples until it has to be opened again.
+  uint64_t period;
   bool has_failed;
 };
 

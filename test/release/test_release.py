@@ -85,7 +85,7 @@ def test_new_recording_has_every_field_that_the_releases_had(workspace, version,
     release.record_tour(workspace, name)
     # Whether a function is muted depends on how long its first calls happen to take.
     by_chance = {f".functions.{field}" for field in
-                 ("muted", "timed_calls", "calls_are_lower_bound")}
+                 ("muted", "timed_calls", "calls_are_lower_bound", "durations_are_rough")}
     then = field_paths(saved(version / f"{name}.json")["--no-fold"]) - by_chance
     assert then - field_paths(workspace.report(f"{name}.ticks").json) == set()
 
@@ -102,7 +102,7 @@ def install_stand_in(workspace, version):
     (workspace / "versions").write_text("".join(
         f"{wanted} {{ {' '.join(f'{name};' for name, own in defaults if own == wanted)} }};\n"
         for wanted in {own for _, own in defaults}))
-    hooks = ("__cyg_profile_func_enter", "__cyg_profile_func_exit", "__return__")
+    hooks = ("__cyg_profile_func_enter", "__cyg_profile_func_exit", "__fentry__", "__return__")
     for hook in hooks:
         (workspace / f"{hook}.s").write_text(
             f".globl __wrap_{hook}\n__wrap_{hook}: jmp *__real_{hook}@GOTPCREL(%rip)\n"

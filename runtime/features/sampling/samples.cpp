@@ -22,7 +22,7 @@ bool place_sample(Thread& thread, uintptr_t pc, format::event::Sample& sample) {
   return false;
 }
 
-void record_walk(Thread& thread, const Walk& walk, format::event::Sample sample) {
+void record_walk(Thread& thread, const SampleWalk& walk, format::event::Sample sample) {
   sample.dead_frames = walk.dead_frames;
   {
     const Lock lock(gate.sites_lock);

@@ -11,6 +11,6 @@ namespace ticktree::runtime {
 // goes on to `record_walk`. A `pc` of 0 stands for somewhere in the runtime.
 bool place_sample(Thread& thread, uintptr_t pc, format::event::Sample& sample);
 
-void record_walk(Thread& thread, const Walk& walk, format::event::Sample sample);
+void record_walk(Thread& thread, const SampleWalk& walk, format::event::Sample sample);
 
 }  // namespace ticktree::runtime

@@ -7,7 +7,7 @@
 
 namespace ticktree::runtime {
 
-struct Walk {
+struct SampleWalk {
   static constexpr size_t kMostFrames = 128;  // Of those that are kept. The walk goes on past them.
   static constexpr size_t kMostSteps = 1024;
 
@@ -22,7 +22,7 @@ struct Walk {
 // is `step_out` for the sampled instruction, which unlike a call may lie in a prologue or epilogue.
 template <typename Stack, typename LeaveFirst>
 void unwind(const Thread& thread, arch::Registers at, Stack& stack, const LeaveFirst& leave_first,
-            Walk& walk) {
+            SampleWalk& walk) {
   const Frame* const top = thread.top();
   const Frame* const root = thread.stack->frames;
   const Frame* frame = top;
@@ -31,19 +31,19 @@ void unwind(const Thread& thread, arch::Registers at, Stack& stack, const LeaveF
   walk.size = walk.dead_frames = 0;
   walk.is_cut = true;
   for (size_t step = 0;
-       step < Walk::kMostSteps && (step ? step_out(at, rule, stack) : leave_first(at, rule));
+       step < SampleWalk::kMostSteps && (step ? step_out(at, rule, stack) : leave_first(at, rule));
        ++step) {
     while (frame != root && frame->cfa < at.sp) --frame;
     if (frame != root && frame->cfa == at.sp &&
         arch::strip_signature(frame->return_address) == at.pc) {
       walk.dead_frames = static_cast<uint32_t>(top - frame);
-      walk.is_cut = step > Walk::kMostFrames;
+      walk.is_cut = step > SampleWalk::kMostFrames;
       return;
     }
-    if (walk.size < Walk::kMostFrames) walk.frames[++walk.size] = at.pc;
+    if (walk.size < SampleWalk::kMostFrames) walk.frames[++walk.size] = at.pc;
     rule = learn_rule(at.pc).rule;
   }
-  if (rule.kind != FrameRule::kOutermost || walk.size == Walk::kMostFrames) return;
+  if (rule.kind != FrameRule::kOutermost || walk.size == SampleWalk::kMostFrames) return;
   walk.is_cut = false;
   // A fiber that has called no hook since it was switched to is beneath none of the frames.
   walk.dead_frames = static_cast<uint32_t>(top - root);

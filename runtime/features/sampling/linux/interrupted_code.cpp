@@ -69,7 +69,7 @@ void record_sample(Thread& thread, const Interruption& interruption, format::eve
     return rule.is_in_link ? step_out_by_link(at, rule, interruption.link, stack)
                            : step_out(at, rule, stack);
   };
-  Walk walk;
+  SampleWalk walk;
   unwind(thread, interruption.at, stack, leave_first, walk);
   record_walk(thread, walk, sample);
 }

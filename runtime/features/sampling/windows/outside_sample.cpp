@@ -102,7 +102,7 @@ void record_outside_sample(Thread& thread, const format::OutsideSample& taken,
   const auto leave_first = [&stack](arch::Registers& at, const FrameRule& listed) {
     return step_out(at, rule_of_instruction(at.pc, listed), stack);
   };
-  Walk walk;
+  SampleWalk walk;
   unwind(thread, {taken.pc, taken.sp, taken.fp}, stack, leave_first, walk);
   for (size_t i = 1; i <= walk.size; ++i) walk.frames[i] = os::undo_redirection(walk.frames[i]);
   record_walk(thread, walk, sample);

@@ -40,9 +40,8 @@ struct SiteTotals {
   NodeEnd last_parent;  // The node that `last_child` was looked up under.
   NodeEnd last_child;
   NodeEnd measured_parent;  // `last_parent` if the calls there are measured, or else 0.
-  uint32_t
-      last_row;  // Where `last_child` has its durations, in bytes. It saves a load for each call.
-  uint32_t durations;  // Of the function whose key this site is.
+  uint32_t last_row;        // Where `last_child` has its durations, in bytes.
+  uint32_t durations;       // Of the function whose key this site is.
 };
 
 struct TreeFrame {
